@@ -50,6 +50,7 @@ subdir('rpc')
 subdir('kube')
 subdir('topology')
 subdir('devicemgr')
+subdir('plugins')
 subdir('policies')
 subdir('admit')
 

@@ -2,14 +2,14 @@
 #include "admit/live/entry.h"
 #include "admit/plan/plan.h"
 
-static berth_status commit(berth_node *node, const berth_plan *plan, struct record *record, unsigned flags,
-                           berth_error *error)
+static berth_status commit(berth_node *node, const berth_plan *plan, struct admitted_pod *admitted,
+                           unsigned flags, berth_error *error)
 {
-    TRY(node_make_room(node, record, error));
+    TRY(node_make_room(node, admitted, error));
     plan_commit(plan);
-    node_enlist(node, record);
+    node_add_pod(node, admitted);
     if (flags & BERTH_ADMIT_START)
-        node_advance(node, record, record->decision.container_count - 1);
+        node_container_added(node, admitted, admitted->decision.container_count - 1);
     return BERTH_OK;
 }
 
@@ -21,17 +21,17 @@ berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
     if (node->live && !(flags & BERTH_ADMIT_DRY_RUN))
         return live_admit(node, pod, flags, decision, error);
     LOCK_NODE(node);
-    const struct record *held = table_get(&node->by_uid, pod->info.uid);
+    const struct admitted_pod *held = table_get(&node->by_uid, pod->info.uid);
     if (held) {
-        *decision = &record_retain(&held->decision)->decision;
+        *decision = &admitted_pod_retain(&held->decision)->decision;
         return BERTH_OK;
     }
     berth_plan plan;
     TRY(plan_pod(&plan, node, pod, NULL, error));
-    CLEANUP(record_releasep) struct record *record = NULL;
-    TRY(plan_decide(&plan, &record));
-    if (record->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN))
-        TRY(commit(node, &plan, record, flags, error));
-    *decision = &STEAL(record)->decision;
+    CLEANUP(admitted_pod_releasep) struct admitted_pod *admitted = NULL;
+    TRY(plan_decide(&plan, &admitted));
+    if (admitted->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN))
+        TRY(commit(node, &plan, admitted, flags, error));
+    *decision = &STEAL(admitted)->decision;
     return BERTH_OK;
 }

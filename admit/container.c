@@ -1,84 +1,86 @@
 /* AddContainer and RemoveContainer. */
-#include "admit/container.h"
+#include "admit/node/container_map.h"
 
 #include <string.h>
 
 #include "admit/live/entry.h"
-#include "admit/runtime.h"
+#include "admit/runtime/runtime.h"
 
-bool tie_of_id(const berth_node *node, const char *id, struct tie *tie)
+bool container_map_by_id(const berth_node *node, const char *id, struct container_map_entry *mapping)
 {
-    *tie = (struct tie){table_get(&node->by_container_id, id)};
-    if (!tie->record)
+    *mapping = (struct container_map_entry){table_get(&node->by_container_id, id)};
+    if (!mapping->admitted)
         return false;
-    char *const *ids = tie->record->container_ids;
-    while (!ids[tie->container] || strcmp(ids[tie->container], id) != 0)
-        tie->container++;
+    char *const *ids = mapping->admitted->container_ids;
+    while (!ids[mapping->container] || strcmp(ids[mapping->container], id) != 0)
+        mapping->container++;
     return true;
 }
 
-static berth_status check_id_is_free(const berth_node *node, const struct tie *tie, const char *id,
-                                     berth_error *error)
+static berth_status check_id_is_free(const berth_node *node, const struct container_map_entry *mapping,
+                                     const char *id, berth_error *error)
 {
-    struct tie other;
-    if (!tie_of_id(node, id, &other) || (other.record == tie->record && other.container == tie->container))
+    struct container_map_entry other;
+    if (!container_map_by_id(node, id, &other) ||
+        (other.admitted == mapping->admitted && other.container == mapping->container))
         return BERTH_OK;
     return FAIL(error, BERTH_CONFLICT, "container id %s is already that of a container of %s/%s", id,
-                other.record->decision.namespace_name, other.record->decision.name);
+                other.admitted->decision.namespace_name, other.admitted->decision.name);
 }
 
-berth_status tie_find(const berth_node *node, const char *pod_uid, const char *container, const char *id,
-                      struct tie *tie, berth_error *error)
+berth_status container_map_find(const berth_node *node, const char *pod_uid, const char *container,
+                                const char *id, struct container_map_entry *mapping, berth_error *error)
 {
-    *tie = (struct tie){table_get(&node->by_uid, pod_uid)};
-    if (!tie->record)
+    *mapping = (struct container_map_entry){table_get(&node->by_uid, pod_uid)};
+    if (!mapping->admitted)
         return FAIL(error, BERTH_NOT_FOUND, "the node holds no pod with uid %s", pod_uid);
-    const berth_decision *pod = &tie->record->decision;
-    while (tie->container < pod->container_count &&
-           strcmp(pod->containers[tie->container]->name, container) != 0)
-        tie->container++;
-    if (tie->container == pod->container_count)
+    const berth_decision *pod = &mapping->admitted->decision;
+    while (mapping->container < pod->container_count &&
+           strcmp(pod->containers[mapping->container]->name, container) != 0)
+        mapping->container++;
+    if (mapping->container == pod->container_count)
         return FAIL(error, BERTH_NOT_FOUND, "%s/%s has no container %s", pod->namespace_name, pod->name,
                     container);
-    return check_id_is_free(node, tie, id, error);
+    return check_id_is_free(node, mapping, id, error);
 }
 
-berth_status tie_make_room(berth_node *node, struct tie *tie, const char *id, berth_error *error)
+berth_status container_map_make_room(berth_node *node, struct container_map_entry *mapping, const char *id,
+                                     berth_error *error)
 {
-    struct record *record = tie->record;
-    TRY(check_id_is_free(node, tie, id, error));
-    if (!record->container_ids)
-        record->container_ids = calloc(record->decision.container_count, sizeof *record->container_ids);
-    tie->id = strdup(id);
-    bool has_room = record->container_ids && tie->id && table_reserve(&node->by_container_id, 1);
+    struct admitted_pod *admitted = mapping->admitted;
+    TRY(check_id_is_free(node, mapping, id, error));
+    if (!admitted->container_ids)
+        admitted->container_ids = calloc(admitted->decision.container_count, sizeof *admitted->container_ids);
+    mapping->id = strdup(id);
+    bool has_room = admitted->container_ids && mapping->id && table_reserve(&node->by_container_id, 1);
     return has_room ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-void tie_undo(berth_node *node, const struct tie *tie)
+void container_map_remove(berth_node *node, const struct container_map_entry *mapping)
 {
-    CLEANUP(freep) char *id = STEAL(tie->record->container_ids[tie->container]);
+    CLEANUP(freep) char *id = STEAL(mapping->admitted->container_ids[mapping->container]);
     if (id)
         table_remove(&node->by_container_id, id);
 }
 
-void tie_make(berth_node *node, struct tie *tie)
+void container_map_add(berth_node *node, struct container_map_entry *mapping)
 {
-    tie_undo(node, tie);
-    table_put(&node->by_container_id, tie->id, tie->record);
-    tie->record->container_ids[tie->container] = STEAL(tie->id);
+    container_map_remove(node, mapping);
+    table_put(&node->by_container_id, mapping->id, mapping->admitted);
+    mapping->admitted->container_ids[mapping->container] = STEAL(mapping->id);
 }
 
-void tie_free(struct tie *tie)
+void container_map_entry_free(struct container_map_entry *mapping)
 {
-    free(tie->id);
+    free(mapping->id);
 }
 
-void node_untie_containers(berth_node *node, struct record *record)
+void container_map_remove_pod(berth_node *node, struct admitted_pod *admitted)
 {
-    for (size_t container = 0; record->container_ids && container < record->decision.container_count;
+    for (size_t container = 0; admitted->container_ids && container < admitted->decision.container_count;
          container++)
-        tie_undo(node, &(struct tie){record, container});
-    free(STEAL(record->container_ids));
+        container_map_remove(node, &(struct container_map_entry){admitted, container});
+    free(STEAL(admitted->container_ids));
 }
 
 berth_status berth_add_container(berth_node *node, const char *pod_uid, const char *container,
@@ -87,15 +89,15 @@ berth_status berth_add_container(berth_node *node, const char *pod_uid, const ch
     if (node->live)
         return live_add_container(node, pod_uid, container, container_id, runtime, error);
     CLEANUP(runtime_freep) struct runtime *described = NULL;
-    CLEANUP(tie_free) struct tie tie = {0};
+    CLEANUP(container_map_entry_free) struct container_map_entry mapping = {0};
     LOCK_NODE(node);
-    TRY(tie_find(node, pod_uid, container, container_id, &tie, error));
+    TRY(container_map_find(node, pod_uid, container, container_id, &mapping, error));
     if (runtime)
-        TRY(runtime_describe(node, &tie.record->decision, tie.container, &(struct runtime_sources){0},
-                             &described, error));
-    TRY(tie_make_room(node, &tie, container_id, error));
-    tie_make(node, &tie);
-    node_advance(node, tie.record, tie.container);
+        TRY(runtime_describe(node, &mapping.admitted->decision, mapping.container,
+                             &(struct runtime_sources){0}, &described, error));
+    TRY(container_map_make_room(node, &mapping, container_id, error));
+    container_map_add(node, &mapping);
+    node_container_added(node, mapping.admitted, mapping.container);
     if (runtime)
         *runtime = runtime_finish(STEAL(described), node);
     return BERTH_OK;
@@ -105,9 +107,9 @@ berth_status berth_remove_container(berth_node *node, const char *container_id, 
 {
     if (node->live)
         return live_remove_container(node, container_id, error);
-    struct tie tie;
+    struct container_map_entry mapping;
     LOCK_NODE(node);
-    if (tie_of_id(node, container_id, &tie))
-        tie_undo(node, &tie);
+    if (container_map_by_id(node, container_id, &mapping))
+        container_map_remove(node, &mapping);
     return BERTH_OK;
 }

@@ -1,21 +1,8 @@
-engine_sources += files(
-  'admit.c',
-  'container.c',
-  'fit.c',
-  'fork.c',
-  'holdings.c',
-  'hook.c',
-  'library.c',
-  'node.c',
-  'oci.c',
-  'record.c',
-  'remove.c',
-  'restore.c',
-  'runtime.c',
-  'view.c',
-)
+engine_sources += files('admit.c', 'container.c', 'hook.c', 'library.c', 'remove.c')
 subdir('explain')
 subdir('live')
 subdir('plan')
 subdir('snapshot')
 subdir('state')
+subdir('node')
+subdir('runtime')

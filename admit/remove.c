@@ -5,9 +5,9 @@
 
 #include "admit/live/entry.h"
 
-static bool has_uid(const struct record *record, const void *uid)
+static bool has_uid(const struct admitted_pod *admitted, const void *uid)
 {
-    return strcmp(record->decision.uid, uid) == 0;
+    return strcmp(admitted->decision.uid, uid) == 0;
 }
 
 berth_status berth_remove_pod(berth_node *node, const char *uid, berth_error *error)
@@ -15,9 +15,9 @@ berth_status berth_remove_pod(berth_node *node, const char *uid, berth_error *er
     if (node->live)
         return live_remove(node, has_uid, uid, error);
     LOCK_NODE(node);
-    struct record *record = table_get(&node->by_uid, uid);
-    if (record)
-        node_release(node, record, false);
+    struct admitted_pod *admitted = table_get(&node->by_uid, uid);
+    if (admitted)
+        node_release(node, admitted, false);
     return BERTH_OK;
 }
 
@@ -25,11 +25,11 @@ struct pod_name {
     const char *namespace_name, *name;
 };
 
-static bool has_name(const struct record *record, const void *context)
+static bool has_name(const struct admitted_pod *admitted, const void *context)
 {
     const struct pod_name *wanted = context;
-    return strcmp(record->decision.name, wanted->name) == 0 &&
-           strcmp(record->decision.namespace_name, wanted->namespace_name) == 0;
+    return strcmp(admitted->decision.name, wanted->name) == 0 &&
+           strcmp(admitted->decision.namespace_name, wanted->namespace_name) == 0;
 }
 
 berth_status berth_remove_pod_named(berth_node *node, const char *namespace_name, const char *name,
@@ -39,18 +39,18 @@ berth_status berth_remove_pod_named(berth_node *node, const char *namespace_name
     if (node->live)
         return live_remove(node, has_name, &wanted, error);
     LOCK_NODE(node);
-    for (struct record *record = table_get(&node->by_name, name), *next; record; record = next) {
-        next = record->namesake;
-        if (has_name(record, &wanted))
-            node_release(node, record, false);
+    for (struct admitted_pod *admitted = table_get(&node->by_name, name), *next; admitted; admitted = next) {
+        next = admitted->namesake;
+        if (has_name(admitted, &wanted))
+            node_release(node, admitted, false);
     }
     return BERTH_OK;
 }
 
 /* The host's list cannot know of a pod that is still being admitted. */
-static bool is_not_kept(const struct record *record, const void *kept)
+static bool is_not_kept(const struct admitted_pod *admitted, const void *kept)
 {
-    return !record->reserved && !table_get(kept, record->decision.uid);
+    return !admitted->reserved && !table_get(kept, admitted->decision.uid);
 }
 
 berth_status berth_keep_pods(berth_node *node, const char *const *uids, size_t uid_count, berth_error *error)
@@ -62,10 +62,10 @@ berth_status berth_keep_pods(berth_node *node, const char *const *uids, size_t u
     if (node->live)
         return live_remove(node, is_not_kept, &kept, error);
     LOCK_NODE(node);
-    for (struct record *record = node->first, *next; record; record = next) {
-        next = record->next;
-        if (is_not_kept(record, &kept))
-            node_release(node, record, false);
+    for (struct admitted_pod *admitted = node->first, *next; admitted; admitted = next) {
+        next = admitted->next;
+        if (is_not_kept(admitted, &kept))
+            node_release(node, admitted, false);
     }
     return BERTH_OK;
 }

@@ -1,7 +1,7 @@
-base_sources += files('arena.c', 'error.c', 'id_list.c', 'table.c', 'text.c')
+base_sources += files('arena.c', 'error.c', 'id_list.c', 'os.c', 'table.c', 'text.c')
 subdir('document')
 
-base_needs = [libyaml, jansson]
+base_needs = [libyaml, jansson, threads]
 base = static_library(
   'berth-base',
   base_sources,

@@ -41,14 +41,14 @@ static bool add_reusable(const struct device_plan *plan, int numa_count, struct 
                          struct demand *demand)
 {
     const struct device_resource *resource = plan->resource;
-    size_t count = bits_count(plan->books.reusable, resource->words);
-    int64_t *free = arena_copy(arena, plan->books.free_on, (size_t)numa_count * sizeof *free);
+    size_t count = bits_count(plan->state.reusable, resource->words);
+    int64_t *free = arena_copy(arena, plan->state.free_on, (size_t)numa_count * sizeof *free);
     numa_set *touches = ARENA_NEW(arena, numa_set, count);
     if (!free || !touches)
         return false;
     demand->rows->free = free;
     demand->touches = touches;
-    FOR_EACH_BIT (index, plan->books.reusable, resource->words) {
+    FOR_EACH_BIT (index, plan->state.reusable, resource->words) {
         numa_set set = resource->devices[index].numa;
         FOR_EACH_NUMA (numa, set)
             free[numa]++;
@@ -70,13 +70,13 @@ bool device_demand(const struct device_plan *plan, int64_t count, struct searche
                               .may = searcher->map->all};
     if (!demand->rows)
         return false;
-    *demand->rows = (struct demand_row){resource->name, count, plan->books.free_on, resource->total};
+    *demand->rows = (struct demand_row){resource->name, count, plan->state.free_on, resource->total};
     if (!resource->has_numa)
         return true;
     demand->min_width = min_width(resource, count, searcher, arena);
     if (plan->reuses && !add_reusable(plan, searcher->map->count, arena, demand))
         return false;
-    return list_spans(resource, plan->books.free, plan->books.reusable, arena, demand);
+    return list_spans(resource, plan->state.free, plan->state.reusable, arena, demand);
 }
 
 /* One Allocate under way. */
@@ -138,7 +138,8 @@ static void take_preferred(struct allocation *allocation)
             available[question.available_count++] = resource->devices[index].id;
     }
     const char *const *ids = NULL;
-    size_t id_count = request->advisor->prefer(request->advisor->context, &question, &ids);
+    size_t id_count =
+        request->preference_source->prefer(request->preference_source->context, &question, &ids);
     for (size_t i = 0; i < id_count; i++) {
         size_t index = device_find(resource, ids[i]);
         if (index != NO_BIT)
@@ -150,8 +151,8 @@ static void take_free(struct allocation *allocation, numa_set set)
 {
     if (!allocation->need)
         return;
-    gather(allocation, allocation->plan->books.free, set);
-    if (allocation->request->advisor && allocation->plan->resource->offers_preference)
+    gather(allocation, allocation->plan->state.free, set);
+    if (allocation->request->preference_source && allocation->plan->resource->offers_preference)
         take_preferred(allocation);
     take_lowest(allocation);
 }
@@ -169,7 +170,7 @@ static void take_nearest(struct allocation *allocation, numa_set hint)
 static enum device_outcome take_named(struct allocation *allocation, numa_set fence)
 {
     const berth_device_choice *choice = allocation->request->choice;
-    const device_bits *sources[] = {allocation->plan->books.reusable, allocation->plan->books.free};
+    const device_bits *sources[] = {allocation->plan->state.reusable, allocation->plan->state.free};
     for (size_t source = 0; source < COUNT_OF(sources); source++) {
         gather(allocation, sources[source], fence);
         for (size_t i = 0; i < choice->index_count; i++)
@@ -189,7 +190,7 @@ static enum device_outcome choose_devices(struct allocation *allocation)
     if (request->choice && request->choice->indexes)
         return take_named(allocation, fence);
     if (allocation->plan->reuses) {
-        gather(allocation, allocation->plan->books.reusable, fence);
+        gather(allocation, allocation->plan->state.reusable, fence);
         take_lowest(allocation);
     }
     if (hint)
@@ -217,9 +218,9 @@ enum device_outcome device_allocate(struct device_plan *plan, const struct devic
     if (outcome != DEVICES_TAKEN)
         return outcome;
     FOR_EACH_BIT (index, taken, resource->words) {
-        device_set_free(resource, &plan->books, index, false);
-        (request->hands_on ? bits_set : bits_clear)(plan->books.reusable, index);
+        device_set_free(resource, &plan->state, index, false);
+        (request->is_plain_init ? bits_set : bits_clear)(plan->state.reusable, index);
     }
-    plan->reuses |= request->hands_on;
+    plan->reuses |= request->is_plain_init;
     return DEVICES_TAKEN;
 }

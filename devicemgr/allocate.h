@@ -5,11 +5,11 @@
 
 struct device_plan {
     struct device_resource *resource;
-    struct device_books books;
+    struct device_state state;
     bool reuses; /* false while no device has ever been reusable */
 };
 
-/* What GetPreferredAllocation is asked. It lives until the advisor returns. */
+/* What GetPreferredAllocation is asked. It lives until the preference_source returns. */
 struct preference_question {
     size_t container;
     const char *resource;
@@ -23,7 +23,7 @@ struct preference_question {
 /* Stands for the plugins that offer a preference. Planning holds the node's lock, so `prefer` only gives an
  * answer that it has already; without one it notes the question and returns 0. Returns how many ids there
  * are. */
-struct device_advisor {
+struct preference_source {
     size_t (*prefer)(void *context, const struct preference_question *question, const char *const **ids);
     void *context;
 };
@@ -32,10 +32,10 @@ struct device_request {
     size_t container;
     int64_t count;
     numa_set hint;
-    bool hands_on; /* a plain init container's devices become reusable */
+    bool is_plain_init; /* a plain init container's devices become reusable */
     bool confined;
-    const berth_device_choice *choice;    /* may be NULL */
-    const struct device_advisor *advisor; /* may be NULL */
+    const berth_device_choice *choice;                 /* may be NULL */
+    const struct preference_source *preference_source; /* may be NULL */
 };
 
 enum device_outcome {
@@ -49,6 +49,6 @@ enum device_outcome {
 MUST_USE bool device_demand(const struct device_plan *plan, int64_t count, struct searcher *searcher,
                             struct arena *arena, struct demand *demand);
 
-/* Adds the devices to `taken`, which is empty. The books change only with DEVICES_TAKEN. */
+/* Adds the devices to `taken`, which is empty. The state change only with DEVICES_TAKEN. */
 enum device_outcome device_allocate(struct device_plan *plan, const struct device_request *request,
                                     struct searcher *searcher, device_bits *taken);

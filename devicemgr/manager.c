@@ -40,39 +40,39 @@ size_t device_find(const struct device_resource *resource, const char *id)
     return device ? (size_t)(device - resource->devices) : NO_BIT;
 }
 
-void device_set_free(const struct device_resource *resource, struct device_books *books, size_t index,
+void device_set_free(const struct device_resource *resource, struct device_state *state, size_t index,
                      bool free)
 {
-    if (bits_has(books->free, index) == free)
+    if (bits_has(state->free, index) == free)
         return;
-    (free ? bits_set : bits_clear)(books->free, index);
+    (free ? bits_set : bits_clear)(state->free, index);
     FOR_EACH_NUMA (numa, resource->devices[index].numa)
-        books->free_on[numa] += free ? 1 : -1;
+        state->free_on[numa] += free ? 1 : -1;
 }
 
 void device_set_held(struct device_resource *resource, size_t index, bool held)
 {
     (held ? bits_set : bits_clear)(resource->held, index);
-    device_set_free(resource, &resource->books, index, !held && resource->devices[index].healthy);
+    device_set_free(resource, &resource->state, index, !held && resource->devices[index].healthy);
 }
 
-static bool new_books(size_t words, int numa_count, struct device_books *books, struct arena *arena)
+static bool new_state(size_t words, int numa_count, struct device_state *state, struct arena *arena)
 {
-    books->size = ((size_t)numa_count + 2 * words) * sizeof(uint64_t);
-    books->free_on = arena_alloc(arena, books->size);
-    if (!books->free_on)
+    state->size = ((size_t)numa_count + 2 * words) * sizeof(uint64_t);
+    state->free_on = arena_alloc(arena, state->size);
+    if (!state->free_on)
         return false;
-    books->free = (device_bits *)books->free_on + numa_count;
-    books->reusable = books->free + words;
+    state->free = (device_bits *)state->free_on + numa_count;
+    state->reusable = state->free + words;
     return true;
 }
 
-bool device_books_copy(const struct device_resource *resource, int numa_count, struct device_books *copy,
+bool device_state_copy(const struct device_resource *resource, int numa_count, struct device_state *copy,
                        struct arena *arena)
 {
-    if (!new_books(resource->words, numa_count, copy, arena))
+    if (!new_state(resource->words, numa_count, copy, arena))
         return false;
-    memcpy(copy->free_on, resource->books.free_on, copy->size);
+    memcpy(copy->free_on, resource->state.free_on, copy->size);
     return true;
 }
 
@@ -96,12 +96,12 @@ static bool make_room(struct device_resource *resource, size_t count, int numa_c
     resource->devices = ARENA_NEW(&resource->arena, struct device, count);
     resource->held = ARENA_NEW(&resource->arena, device_bits, (3 + (size_t)numa_count) * words);
     if (!resource->devices || !resource->held ||
-        !new_books(words, numa_count, &resource->books, &resource->arena))
+        !new_state(words, numa_count, &resource->state, &resource->arena))
         return false;
     resource->withdrawn = resource->held + words;
     resource->spanning = resource->held + 2 * words;
     resource->on_numa = resource->held + 3 * words;
-    memset(resource->books.free_on, 0, resource->books.size);
+    memset(resource->state.free_on, 0, resource->state.size);
     return true;
 }
 

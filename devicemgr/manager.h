@@ -1,4 +1,4 @@
-/* The device manager's books: each resource's devices, and which of them are free. */
+/* The device manager's state: each resource's devices, and which of them are free. */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +9,7 @@
 typedef uint64_t device_bits;
 
 /* All that a plan changes, in one block of `size` bytes that starts at `free_on`. */
-struct device_books {
+struct device_state {
     int64_t *free_on;      /* by numa_index; a device on several NUMA nodes counts on each */
     device_bits *free;     /* healthy and not held */
     device_bits *reusable; /* only ever set in a plan */
@@ -34,7 +34,7 @@ struct device_resource {
     bool plugin_away;       /* its plugin has gone, or has not come back since a restart */
     int64_t total[BERTH_MAX_NUMA_NODES];
     int64_t largest[BERTH_MAX_NUMA_NODES + 1]; /* on the i NUMA nodes that have the most */
-    struct device_books books;
+    struct device_state state;
 };
 
 /* Zero, with `numa_count` set, is an empty manager. */
@@ -58,8 +58,8 @@ struct device_resource *device_manager_find(const struct device_manager *manager
 size_t device_find(const struct device_resource *resource, const char *id);
 
 void device_set_held(struct device_resource *resource, size_t index, bool held);
-void device_set_free(const struct device_resource *resource, struct device_books *books, size_t index,
+void device_set_free(const struct device_resource *resource, struct device_state *state, size_t index,
                      bool free);
 
-MUST_USE bool device_books_copy(const struct device_resource *resource, int numa_count,
-                                struct device_books *copy, struct arena *arena);
+MUST_USE bool device_state_copy(const struct device_resource *resource, int numa_count,
+                                struct device_state *copy, struct arena *arena);

@@ -1,4 +1,3 @@
 engine_sources += files('allocate.c', 'device.c', 'manager.c')
 subdir('claims')
 subdir('inventory')
-subdir('plugins')

@@ -1,10 +1,10 @@
 /* berth's policy `aligned`: admits a pod whenever each container can have all its resources from one set of
- * NUMA nodes, no wider than its widest resource needs. This file has its options; aligned/puzzle.h leads to
+ * NUMA nodes, no wider than its widest resource needs. This file has its options; aligned/problem.h leads to
  * the rest. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "policies/aligned/puzzle.h"
+#include "policies/aligned/problem.h"
 #include "policies/built_in.h"
 
 #define ALIGNMENT_ANNOTATION "berth/alignment"
@@ -91,41 +91,41 @@ static void *open_options(const berth_policy_setup *setup)
 }
 
 /* NULL, or what is wrong with them. */
-static const char *read_annotations(struct puzzle *puzzle)
+static const char *read_annotations(struct problem *problem)
 {
-    const char *alignment = puzzle->planner->annotation(puzzle->plan, ALIGNMENT_ANNOTATION);
-    if (alignment && !set_alignment(&puzzle->options, alignment))
+    const char *alignment = problem->planner->annotation(problem->plan, ALIGNMENT_ANNOTATION);
+    if (alignment && !set_alignment(&problem->options, alignment))
         return "the annotation " ALIGNMENT_ANNOTATION " must be numa-node or socket";
-    puzzle->pod_unaligned = puzzle->planner->annotation(puzzle->plan, UNALIGNED_ANNOTATION);
-    if (puzzle->pod_unaligned && !are_device_resources(puzzle->pod_unaligned))
+    problem->pod_unaligned = problem->planner->annotation(problem->plan, UNALIGNED_ANNOTATION);
+    if (problem->pod_unaligned && !are_device_resources(problem->pod_unaligned))
         return "the annotation " UNALIGNED_ANNOTATION " must list device resources such as example.com/nic";
     return NULL;
 }
 
 /* Only the CPU manager can give the kubelet's reason word for a count that is no whole cores. */
-static bool fail_on_cores(const struct puzzle *puzzle)
+static bool fail_on_cores(const struct problem *problem)
 {
     berth_allocation allocation = {.size = sizeof allocation, .parts = BERTH_ALLOCATE_CPUS};
-    while (allocation.container < puzzle->pod->container_count &&
-           puzzle->planner->allocate(puzzle->plan, &allocation))
+    while (allocation.container < problem->pod->container_count &&
+           problem->planner->allocate(problem->plan, &allocation))
         allocation.container++;
     return false;
 }
 
 static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner)
 {
-    struct puzzle puzzle = {
+    struct problem problem = {
         .options = *(struct aligned_options *)state, .pod = pod, .plan = plan, .planner = planner};
-    const char *fault = puzzle.options.allows_annotations ? read_annotations(&puzzle) : NULL;
+    const char *fault = problem.options.allows_annotations ? read_annotations(&problem) : NULL;
     if (fault)
         return planner->refuse(
             plan,
             &(berth_refusal){.size = sizeof(berth_refusal), .container = BERTH_WHOLE_POD, .message = fault});
-    if (!puzzle_set_up(&puzzle))
+    if (!problem_set_up(&problem))
         return false;
-    if (puzzle.splits_a_core)
-        return fail_on_cores(&puzzle);
-    return choose_sets(&puzzle) && carry_out(&puzzle);
+    if (problem.splits_a_core)
+        return fail_on_cores(&problem);
+    return choose_sets(&problem) && allocate_containers(&problem);
 }
 
 const berth_policy policy_aligned = {

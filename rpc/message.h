@@ -4,7 +4,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/arena.h"
-#include "rpc/status.h"
+#include "rpc/grpc/status.h"
 
 /* A message with its defaults, or NULL. */
 void *rpc_message_new(struct arena *arena, const ProtobufCMessageDescriptor *type);

@@ -15,18 +15,9 @@ struct address {
     int anchor;
 };
 
-void rpc_close_fd(int *fd)
-{
-    int before = errno;
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-    errno = before;
-}
-
 static void address_close(struct address *address)
 {
-    rpc_close_fd(&address->anchor);
+    close_fd(&address->anchor);
 }
 
 /* `anchored` is the length of the part of `path` that exists already. */
@@ -67,13 +58,13 @@ int rpc_socket_connect(const char *path)
         return -1;
     int fd = new_socket();
     if (fd >= 0 && connect(fd, (struct sockaddr *)&address.name, sizeof address.name) < 0)
-        rpc_close_fd(&fd);
+        close_fd(&fd);
     return fd;
 }
 
 berth_status rpc_socket_probe(const char *path, bool *listening, berth_error *error)
 {
-    CLEANUP(rpc_close_fd) int fd = rpc_socket_connect(path);
+    CLEANUP(close_fd) int fd = rpc_socket_connect(path);
     if (fd >= 0 || errno == EAGAIN)
         *listening = true;
     else if (errno == ECONNREFUSED || errno == ENOENT || errno == ENOTDIR)
@@ -131,6 +122,6 @@ void rpc_listener_close(struct rpc_listener *listener)
     if (listener->path && lstat(listener->path, &file) == 0 && file.st_dev == listener->file.st_dev &&
         file.st_ino == listener->file.st_ino)
         unlink(listener->path);
-    rpc_close_fd(&listener->fd);
+    close_fd(&listener->fd);
     free(STEAL(listener->path));
 }

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "base/error.h"
+#include "base/os.h"
 
 /* Whether a server is there. Fails when that cannot be told, as with another user's socket. */
 MUST_USE berth_status rpc_socket_probe(const char *path, bool *listening, berth_error *error);
@@ -22,6 +22,3 @@ MUST_USE berth_status rpc_listener_open(struct rpc_listener *listener, const cha
 
 /* Removes the file too, unless it has become another's. */
 void rpc_listener_close(struct rpc_listener *listener);
-
-/* For CLEANUP on a descriptor that may be -1. Keeps errno. */
-void rpc_close_fd(int *fd);

@@ -13,8 +13,8 @@ enum {
 struct explanation {
     berth_explanation shown;
     struct arena arena;
-    struct record *record;
-    struct roll *roll;
+    struct admitted_pod *admitted;
+    struct holder_cache *holder_cache;
 };
 
 DEFINE_CLEANUP(const berth_explanation *, berth_explanation_free)
@@ -43,9 +43,9 @@ static const berth_explained_cause *explain_cause(berth_node *node, struct expla
     struct arena *arena = &explanation->arena;
     struct holders holders;
     berth_explained_cause *explained = ARENA_NEW(arena, berth_explained_cause, 1);
-    if (!explained || !find_holders(node, cause, arena, &explanation->roll, &holders))
+    if (!explained || !find_holders(node, cause, arena, &explanation->holder_cache, &holders))
         return NULL;
-    put_sentence(&(struct sentence){text, node, &explanation->record->decision, cause, &holders});
+    put_sentence(&(struct sentence){text, node, &explanation->admitted->decision, cause, &holders});
     *explained = (berth_explained_cause){sizeof *explained,      cause,        kind_names[cause->kind],
                                          keep_text(text, arena), holders.list, holders.count};
     return explained->message && list_conflict(cause->evidence, arena, explained) ? explained : NULL;
@@ -53,7 +53,7 @@ static const berth_explained_cause *explain_cause(berth_node *node, struct expla
 
 static berth_status explain_rejection(berth_node *node, struct explanation *explanation, berth_error *error)
 {
-    const berth_decision *decision = &explanation->record->decision;
+    const berth_decision *decision = &explanation->admitted->decision;
     const berth_explained_cause **causes =
         ARENA_NEW(&explanation->arena, const berth_explained_cause *, decision->cause_count);
     CLEANUP(text_free) struct text text = {malloc(USUAL_SENTENCE), 0, USUAL_SENTENCE};
@@ -72,7 +72,7 @@ static berth_status explain_rejection(berth_node *node, struct explanation *expl
 static berth_status explain_admission(berth_node *node, struct explanation *explanation, berth_error *error)
 {
     struct misalignments found;
-    TRY(find_misalignments(node, &explanation->record->decision, &explanation->arena, &found, error));
+    TRY(find_misalignments(node, &explanation->admitted->decision, &explanation->arena, &found, error));
     explanation->shown.misalignments = found.list;
     explanation->shown.misalignment_count = found.count;
     return BERTH_OK;
@@ -84,7 +84,8 @@ berth_status berth_explain(berth_node *node, const berth_decision *decision,
     struct explanation *explanation = malloc(sizeof *explanation);
     if (!explanation)
         return FAIL_MEMORY(error);
-    *explanation = (struct explanation){{sizeof explanation->shown}, .record = record_retain(decision)};
+    *explanation =
+        (struct explanation){{sizeof explanation->shown}, .admitted = admitted_pod_retain(decision)};
     CLEANUP(berth_explanation_freep) const berth_explanation *shown = &explanation->shown;
     LOCK_NODE(node);
     TRY(decision->admitted ? explain_admission(node, explanation, error)
@@ -98,8 +99,8 @@ void berth_explanation_free(const berth_explanation *shown)
     struct explanation *explanation = (struct explanation *)shown;
     if (!explanation)
         return;
-    roll_release(explanation->roll);
-    record_release(explanation->record);
+    holder_cache_release(explanation->holder_cache);
+    admitted_pod_release(explanation->admitted);
     arena_free(&explanation->arena);
     free(explanation);
 }

@@ -167,7 +167,7 @@ static bool draft_unpinned_memory(struct change *change)
         blamed |= fix_is_blamed(change->search, memory->types[type].name);
     /* Running pods that have pinned memory would not stand. */
     if (!change->config->static_memory || !blamed ||
-        numa_sum(memory->books.blocks, numa_below(memory->numa_count)))
+        numa_sum(memory->state.blocks, numa_below(memory->numa_count)))
         return false;
     put_key(change, "memoryManagerPolicy");
     text_puts(change->keys, "\"None\"");

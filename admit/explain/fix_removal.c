@@ -11,7 +11,7 @@ enum {
 
 /* A pod of the fork, which is taken off it and put back. */
 struct tenant {
-    struct record *record;
+    struct admitted_pod *admitted;
     struct tenant *leader; /* the first of its namespace and name: a removal by name takes them all */
     double weight;         /* how much of what the pod lacks it holds */
     numa_set numa;
@@ -28,13 +28,13 @@ struct removal {
     struct tenant **leaders; /* the heaviest first */
     size_t leader_count;
     size_t best_count;
-    struct memory_books memory; /* with every pod */
+    struct memory_state memory; /* with every pod */
 };
 
 static void removal_free(struct removal *removal)
 {
     for (size_t i = 0; i < removal->count; i++)
-        record_release(removal->tenants[i].record);
+        admitted_pod_release(removal->tenants[i].admitted);
     arena_free(&removal->scratch);
 }
 
@@ -68,10 +68,10 @@ static numa_set locate(const berth_node *node, const berth_decision *tenant)
 
 static struct tenant *leader_for(struct removal *removal, struct tenant *tenant)
 {
-    const berth_decision *pod = &tenant->record->decision;
-    for (struct tenant *other = removal->tenants; tenant->record->namesake && other < tenant; other++)
-        if (strcmp(other->record->decision.name, pod->name) == 0 &&
-            strcmp(other->record->decision.namespace_name, pod->namespace_name) == 0)
+    const berth_decision *pod = &tenant->admitted->decision;
+    for (struct tenant *other = removal->tenants; tenant->admitted->namesake && other < tenant; other++)
+        if (strcmp(other->admitted->decision.name, pod->name) == 0 &&
+            strcmp(other->admitted->decision.namespace_name, pod->namespace_name) == 0)
             return other;
     return removal->leaders[removal->leader_count++] = tenant;
 }
@@ -88,28 +88,28 @@ static berth_status list_tenants(struct removal *removal)
     removal->tenants = ARENA_NEW(&removal->scratch, struct tenant, fork->by_uid.count);
     removal->leaders = ARENA_NEW(&removal->scratch, struct tenant *, fork->by_uid.count);
     if (!removal->tenants || !removal->leaders ||
-        !memory_books_copy(&fork->memory, &removal->memory, &removal->scratch))
+        !memory_state_copy(&fork->memory, &removal->memory, &removal->scratch))
         return FAIL_MEMORY(removal->search->error);
-    for (struct record *record = fork->first; record; record = record->next) {
+    for (struct admitted_pod *admitted = fork->first; admitted; admitted = admitted->next) {
         struct tenant *tenant = &removal->tenants[removal->count++];
-        *tenant = (struct tenant){record_retain(&record->decision), .best = true};
+        *tenant = (struct tenant){admitted_pod_retain(&admitted->decision), .best = true};
         tenant->leader = leader_for(removal, tenant);
-        tenant->leader->weight += weigh(removal->search, &record->decision);
-        tenant->leader->numa |= locate(fork, &record->decision);
+        tenant->leader->weight += weigh(removal->search, &admitted->decision);
+        tenant->leader->numa |= locate(fork, &admitted->decision);
     }
     qsort(removal->leaders, removal->leader_count, sizeof *removal->leaders, heavier_first);
     removal->best_count = removal->leader_count;
     return BERTH_OK;
 }
 
-/* Putting a pod back does not undo its removal in the books of a group, so they are worked out afresh. */
+/* Putting a pod back does not undo its removal in the state of a group, so they are worked out afresh. */
 static void replay_memory(const struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
-    memory_books_commit(&fork->memory, &removal->memory);
+    memory_state_commit(&fork->memory, &removal->memory);
     for (size_t i = 0; i < removal->count; i++)
         if (removal->tenants[i].gone)
-            node_release_memory(fork, &fork->memory.books, removal->tenants[i].record);
+            node_release_memory(fork, &fork->memory.state, removal->tenants[i].admitted);
 }
 
 /* Makes the fork lack exactly the tenants that leave. */
@@ -117,13 +117,13 @@ static berth_status settle(struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
     for (struct tenant *tenant = removal->tenants; tenant < removal->tenants + removal->count; tenant++) {
-        const struct record *record = tenant->record;
+        const struct admitted_pod *admitted = tenant->admitted;
         if (tenant->gone == tenant->leader->leaves)
             continue;
         if (tenant->gone)
-            TRY(node_restore(fork, &record->decision, record->progress, removal->search->error));
+            TRY(node_restore(fork, &admitted->decision, admitted->progress, removal->search->error));
         else
-            node_release(fork, table_get(&fork->by_uid, record->decision.uid), false);
+            node_release(fork, table_get(&fork->by_uid, admitted->decision.uid), false);
         tenant->gone = !tenant->gone;
     }
     replay_memory(removal);
@@ -223,7 +223,7 @@ static berth_status offer_best(const struct removal *removal)
     size_t count = 0;
     for (const struct tenant *tenant = removal->tenants; pods && tenant < removal->tenants + removal->count;
          tenant++) {
-        const berth_decision *pod = &tenant->record->decision;
+        const berth_decision *pod = &tenant->admitted->decision;
         if (tenant != tenant->leader || !tenant->best)
             continue;
         pods[count] = arena_printf(search->arena, "%s/%s", pod->namespace_name, pod->name);

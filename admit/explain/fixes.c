@@ -46,11 +46,11 @@ berth_status fix_offer_if_admitted(struct fix_search *search, berth_fix fix, ber
         text_clear(&search->message);
         return BERTH_OK;
     }
-    CLEANUP(record_releasep) struct record *record = NULL;
-    TRY(plan_decide(&plan, &record));
+    CLEANUP(admitted_pod_releasep) struct admitted_pod *admitted = NULL;
+    TRY(plan_decide(&plan, &admitted));
     CLEANUP(arena_free) struct arena scratch = {0};
     struct misalignments found;
-    TRY(find_misalignments(fork, &record->decision, &scratch, &found, search->error));
+    TRY(find_misalignments(fork, &admitted->decision, &scratch, &found, search->error));
     fix.unaligned = found.count;
     if (fix.unaligned) {
         text_printf(&search->message,
@@ -123,7 +123,7 @@ static berth_status search_fixes(struct fix_search *search, bool *retryable)
     TRY(plan_pod(&plan, search->fork, search->pod, NULL, search->error));
     if (plan.refusal.stage == NOT_REFUSED)
         return BERTH_OK;
-    CLEANUP(record_releasep) struct record *rejection = NULL;
+    CLEANUP(admitted_pod_releasep) struct admitted_pod *rejection = NULL;
     TRY(plan_decide(&plan, &rejection));
     search->rejection = &rejection->decision;
     if (empty_admits)

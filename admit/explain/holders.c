@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "admit/explain/evidence.h"
+#include "admit/plan/causes/evidence.h"
 
 /* What one pod holds. */
 struct tally {
@@ -76,29 +76,29 @@ static int64_t count_devices(const struct device_resource *resource, const berth
     return count;
 }
 
-static struct tally tally_exclusive(const struct census *census, const struct record *record)
+static struct tally tally_exclusive(const struct census *census, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
     uint64_t *seen =
-        record->decision.container_count > 1 ? memset(census->seen, 0, census->words * sizeof *seen) : NULL;
-    for (size_t i = record->decision.container_count; i--;) {
-        const berth_placement *placement = record->decision.containers[i];
-        if (!holds_cpus_and_devices(record, i))
+        admitted->decision.container_count > 1 ? memset(census->seen, 0, census->words * sizeof *seen) : NULL;
+    for (size_t i = admitted->decision.container_count; i--;) {
+        const berth_placement *placement = admitted->decision.containers[i];
+        if (!holds_cpus_and_devices(admitted, i))
             continue;
         int64_t amount = census->devices ? count_devices(census->devices, placement, seen, &tally.numa)
                                          : count_cpus(census->node, placement->cpus, seen, &tally.numa);
         tally.amount += amount;
-        tally.idle += placement->role == BERTH_ROLE_INIT && record->progress.started ? amount : 0;
+        tally.idle += placement->role == BERTH_ROLE_INIT && admitted->progress.started ? amount : 0;
     }
     return tally;
 }
 
-static struct tally tally_memory(const struct census *census, const struct record *record)
+static struct tally tally_memory(const struct census *census, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
-    for (size_t i = 0; i < record->decision.container_count; i++) {
-        const berth_placement *placement = record->decision.containers[i];
-        for (size_t at = 0; at < placement->block_count && holds_memory(record, i); at++) {
+    for (size_t i = 0; i < admitted->decision.container_count; i++) {
+        const berth_placement *placement = admitted->decision.containers[i];
+        for (size_t at = 0; at < placement->block_count && holds_memory(admitted, i); at++) {
             const berth_memory_block *block = placement->blocks[at];
             bool counts = strcmp(block->type, census->cause->resource) == 0;
             tally.amount += counts ? block->bytes : 0;
@@ -110,17 +110,17 @@ static struct tally tally_memory(const struct census *census, const struct recor
     return tally;
 }
 
-static struct tally tally_request(const struct census *census, const struct record *record)
+static struct tally tally_request(const struct census *census, const struct admitted_pod *admitted)
 {
-    return (struct tally){.amount = requested_by(&record->decision, census->cause->resource)};
+    return (struct tally){.amount = requested_by(&admitted->decision, census->cause->resource)};
 }
 
 /* For a claim that could not be aligned, the evidence has no users: any claimed device may be in the way. */
-static struct tally tally_all_claimed(const struct census *census, const struct record *record)
+static struct tally tally_all_claimed(const struct census *census, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
-    for (size_t i = 0; i < record->decision.claim_count; i++) {
-        const berth_claim_allocation *claim = record->decision.claims[i];
+    for (size_t i = 0; i < admitted->decision.claim_count; i++) {
+        const berth_claim_allocation *claim = admitted->decision.claims[i];
         for (size_t at = 0; at < claim->device_count; at++) {
             tally.amount += !claim->devices[at]->admin_access;
             tally.numa |= claim->devices[at]->admin_access
@@ -131,12 +131,12 @@ static struct tally tally_all_claimed(const struct census *census, const struct 
     return tally;
 }
 
-static struct tally tally_claimed(const struct census *census, const struct record *record)
+static struct tally tally_claimed(const struct census *census, const struct admitted_pod *admitted)
 {
     const struct berth_evidence *evidence = census->cause->evidence;
     struct tally tally = {0};
-    for (size_t i = 0; record->decision.claim_count && i < evidence->user_count; i++) {
-        if (strcmp(evidence->users[i]->pod_uid, record->decision.uid) == 0) {
+    for (size_t i = 0; admitted->decision.claim_count && i < evidence->user_count; i++) {
+        if (strcmp(evidence->users[i]->pod_uid, admitted->decision.uid) == 0) {
             tally.amount++;
             tally.numa |= evidence->users[i]->numa;
         }
@@ -156,7 +156,7 @@ enum way {
 };
 
 static const struct {
-    struct tally (*tally)(const struct census *census, const struct record *record);
+    struct tally (*tally)(const struct census *census, const struct admitted_pod *admitted);
     bool lasts; /* it depends on nothing but the pods, so a roll can keep it */
 } ways[] = {
     [COUNT_CPUS] = {tally_exclusive, true},          [COUNT_DEVICES] = {tally_exclusive, false},
@@ -218,7 +218,7 @@ static void insert_by_amount(struct holders *holders, const berth_holder *holder
     holders->list[low] = holder;
 }
 
-static bool take_census(const berth_node *node, const berth_cause *cause, struct roll_key key,
+static bool take_census(const berth_node *node, const berth_cause *cause, struct holder_cache_key key,
                         struct arena *arena, struct holders *holders)
 {
     struct census census = {
@@ -231,11 +231,11 @@ static bool take_census(const berth_node *node, const berth_cause *cause, struct
     census.numa_ids = node_numa_ids(node, node->map.all, arena).ids;
     if (!next || !holders->list || !census.seen || !census.numa_ids)
         return false;
-    for (const struct record *record = node->first; record; record = record->next) {
-        struct tally tally = ways[key.way].tally(&census, record);
+    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
+        struct tally tally = ways[key.way].tally(&census, admitted);
         if (key.there ? !(tally.numa & key.there) : !tally.amount && !tally.numa)
             continue;
-        if (!name_holder(&census, &record->decision, tally, arena, next))
+        if (!name_holder(&census, &admitted->decision, tally, arena, next))
             return false;
         holders->idle += tally.idle;
         if (tally.idle && !holders->idler_count++)
@@ -245,21 +245,21 @@ static bool take_census(const berth_node *node, const berth_cause *cause, struct
     return true;
 }
 
-bool find_holders(berth_node *node, const berth_cause *cause, struct arena *arena, struct roll **roll,
-                  struct holders *holders)
+bool find_holders(berth_node *node, const berth_cause *cause, struct arena *arena,
+                  struct holder_cache **holder_cache, struct holders *holders)
 {
     *holders = (struct holders){0};
-    struct roll_key key = {choose_way(node, cause), cause->resource};
+    struct holder_cache_key key = {choose_way(node, cause), cause->resource};
     if (key.way == COUNT_NONE || !node->last)
         return true;
     if (mechanisms[cause->evidence->mechanism].holding == HELD_PINNED_THERE)
         key.there = node_numa_set(node, cause->numa_nodes);
     if (!ways[key.way].lasts)
         return take_census(node, cause, key, arena, holders);
-    *roll = *roll ? *roll : roll_of_node(node);
-    const struct holders *known = *roll ? roll_find(*roll, key) : NULL;
+    *holder_cache = *holder_cache ? *holder_cache : holder_cache_of_node(node);
+    const struct holders *known = *holder_cache ? holder_cache_find(*holder_cache, key) : NULL;
     if (known)
         *holders = *known;
-    return known || (*roll && take_census(node, cause, key, &(*roll)->arena, holders) &&
-                     roll_add(*roll, key, *holders));
+    return known || (*holder_cache && take_census(node, cause, key, &(*holder_cache)->arena, holders) &&
+                     holder_cache_add(*holder_cache, key, *holders));
 }

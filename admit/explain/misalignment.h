@@ -3,7 +3,7 @@
 
 #include <berth/explain.h>
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 
 struct misalignments {
     const berth_misalignment **list;

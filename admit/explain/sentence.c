@@ -7,7 +7,7 @@
 
 enum {
     MOST_GROUPS = 3,
-    MOST_SEATS = 4,
+    MOST_SOLO_FITS = 4,
     LONGEST_SELECTOR = 120
 };
 
@@ -169,16 +169,16 @@ static bool field_places(const struct sentence *sentence)
     return true;
 }
 
-static bool field_seats(const struct sentence *sentence)
+static bool field_solo_fits(const struct sentence *sentence)
 {
     const struct berth_evidence *evidence = evidence_of(sentence);
-    for (size_t i = 0; i < MIN(evidence->seat_count, MOST_SEATS); i++) {
+    for (size_t i = 0; i < MIN(evidence->solo_fit_count, MOST_SOLO_FITS); i++) {
         say(sentence, i ? "; " : "");
-        say(sentence, evidence->seats[i]->container);
-        say_where_it_fits(sentence, evidence->seats[i]->where, evidence->seats[i]->width);
+        say(sentence, evidence->solo_fits[i]->container);
+        say_where_it_fits(sentence, evidence->solo_fits[i]->where, evidence->solo_fits[i]->width);
     }
-    say(sentence, evidence->seat_count > MOST_SEATS ? "; and so on" : "");
-    return evidence->seat_count;
+    say(sentence, evidence->solo_fit_count > MOST_SOLO_FITS ? "; and so on" : "");
+    return evidence->solo_fit_count;
 }
 
 /* "has only 3 CPUs", of the cause's NUMA nodes. */
@@ -259,30 +259,30 @@ static void say_quoted(const struct sentence *sentence, const char *source)
     say(sentence, *source ? "...`" : "`");
 }
 
-static void say_sieve(const struct sentence *sentence, const struct sieve_digest *sieve)
+static void say_filter_step(const struct sentence *sentence, const struct filter_step_digest *filter_step)
 {
     static const struct {
         const char *rule, *verb;
-    } words[] = {[CLAIM_SIEVE_CLASS_SELECTOR] = {"the class's selector ", " rules out "},
-                 [CLAIM_SIEVE_SELECTOR] = {"its selector ", " rules out "},
-                 [CLAIM_SIEVE_TAINT] = {"taints that it does not tolerate", " rule out "},
-                 [CLAIM_SIEVE_HELD] = {"other claims", " hold "},
-                 [CLAIM_SIEVE_NUMA_FILTER] = {"alignment", " rules out "},
-                 [CLAIM_SIEVE_CONSTRAINT] = {"matchAttribute ", " rules out "}};
-    say(sentence, words[sieve->kind].rule);
-    if (sieve->text)
-        say_quoted(sentence, sieve->text);
-    if (!sieve->device_count) {
+    } words[] = {[CLAIM_FILTER_CLASS_SELECTOR] = {"the class's selector ", " rules out "},
+                 [CLAIM_FILTER_SELECTOR] = {"its selector ", " rules out "},
+                 [CLAIM_FILTER_TAINT] = {"taints that it does not tolerate", " rule out "},
+                 [CLAIM_FILTER_HELD] = {"other claims", " hold "},
+                 [CLAIM_FILTER_NUMA_FILTER] = {"alignment", " rules out "},
+                 [CLAIM_FILTER_CONSTRAINT] = {"matchAttribute ", " rules out "}};
+    say(sentence, words[filter_step->kind].rule);
+    if (filter_step->text)
+        say_quoted(sentence, filter_step->text);
+    if (!filter_step->device_count) {
         say(sentence, " binds it");
         return;
     }
-    say(sentence, words[sieve->kind].verb);
-    size_t most = COUNT_OF(sieve->first_names); /* "and 1 more" would be no shorter than the name */
-    size_t named = sieve->device_count <= most ? sieve->device_count : most - 1;
-    size_t more = sieve->device_count - named;
+    say(sentence, words[filter_step->kind].verb);
+    size_t most = COUNT_OF(filter_step->first_names); /* "and 1 more" would be no shorter than the name */
+    size_t named = filter_step->device_count <= most ? filter_step->device_count : most - 1;
+    size_t more = filter_step->device_count - named;
     for (size_t i = 0; i < named; i++) {
         put_separator(sentence->text, i, named + (more > 0));
-        say(sentence, sieve->first_names[i]);
+        say(sentence, filter_step->first_names[i]);
     }
     if (more) {
         say(sentence, " and ");
@@ -291,33 +291,33 @@ static void say_sieve(const struct sentence *sentence, const struct sieve_digest
     }
 }
 
-static bool field_sieves(const struct sentence *sentence)
+static bool field_filter_steps(const struct sentence *sentence)
 {
     const struct berth_evidence *evidence = evidence_of(sentence);
-    for (size_t i = 0; i < evidence->sieve_count; i++) {
+    for (size_t i = 0; i < evidence->filter_step_count; i++) {
         say(sentence, i ? "; " : "");
-        say_sieve(sentence, evidence->sieves[i]);
+        say_filter_step(sentence, evidence->filter_steps[i]);
     }
-    return evidence->sieve_count;
+    return evidence->filter_step_count;
 }
 
-static int64_t usable(const struct stock *stock)
+static int64_t usable(const struct availability *availability)
 {
-    return stock->capacity - stock->reserved - stock->hugepages;
+    return availability->capacity - availability->reserved - availability->hugepages;
 }
 
 /* Fields that are one expression of the sentence `s`, its cause `c` and that cause's evidence `e`. */
 #define SHORT_FIELDS(X)                                                                                      \
     X(only, say_only(s, c->available))                                                                       \
     X(available, say_amount(s, c->available) || true)                                                        \
-    X(capacity, say_amount(s, e->stock.capacity))                                                            \
-    X(reserved, say_amount(s, e->stock.reserved))                                                            \
-    X(held, say_amount(s, e->stock.held))                                                                    \
-    X(own, say_amount(s, e->stock.own))                                                                      \
-    X(unhealthy, say_amount(s, e->stock.unhealthy))                                                          \
-    X(hugepages, say_amount(s, e->stock.hugepages))                                                          \
-    X(allocatable, say_amount(s, usable(&e->stock)))                                                         \
-    X(usable, say_only(s, usable(&e->stock)))                                                                \
+    X(capacity, say_amount(s, e->availability.capacity))                                                     \
+    X(reserved, say_amount(s, e->availability.reserved))                                                     \
+    X(held, say_amount(s, e->availability.held))                                                             \
+    X(own, say_amount(s, e->availability.own))                                                               \
+    X(unhealthy, say_amount(s, e->availability.unhealthy))                                                   \
+    X(hugepages, say_amount(s, e->availability.hugepages))                                                   \
+    X(allocatable, say_amount(s, usable(&e->availability)))                                                  \
+    X(usable, say_only(s, usable(&e->availability)))                                                         \
     X(idle, s->holders->idle && (put_supply(s->text, e->unit, s->holders->idle, c->resource), true))         \
     X(by_socket,                                                                                             \
       e->by_socket &&say(s, "whole sockets, which alignment: socket allows, cannot hold it either"))         \
@@ -353,11 +353,11 @@ static const struct field {
     const char *name;
     size_t length;
     bool (*say)(const struct sentence *sentence);
-} fields[] = {FIELD(asked),    FIELD(misnomer), SHORT_FIELDS(SHORT_FIELD) FIELD(width),
-              FIELD(rule),     FIELD(wanted),   FIELD(no_set),
-              FIELD(shares),   FIELD(places),   FIELD(seats),
-              FIELD(narrower), FIELD(groups),   FIELD(lacking),
-              FIELD(idlers),   FIELD(sieves),   FIELD(reserved_cpus)};
+} fields[] = {FIELD(asked),    FIELD(misnomer),     SHORT_FIELDS(SHORT_FIELD) FIELD(width),
+              FIELD(rule),     FIELD(wanted),       FIELD(no_set),
+              FIELD(shares),   FIELD(places),       FIELD(solo_fits),
+              FIELD(narrower), FIELD(groups),       FIELD(lacking),
+              FIELD(idlers),   FIELD(filter_steps), FIELD(reserved_cpus)};
 
 static bool say_field(const struct sentence *sentence, const char *name, size_t length)
 {

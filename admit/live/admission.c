@@ -1,7 +1,7 @@
 /* An admission on a live node: plan, reserve, call out, save and confirm; or roll the whole pod back. */
+#include "admit/live/claims.h"
 #include "admit/live/preference.h"
-#include "admit/live/preparation.h"
-#include "rpc/wait.h"
+#include "base/os.h"
 
 enum {
     /* A driver that let a prepare hang may do the same with the unprepare, which goes on after this. */
@@ -13,28 +13,29 @@ struct admission {
     const berth_pod *pod;
     bool starts;
     struct arena arena;
-    struct advice advice;
+    struct preferred_allocations preferences;
     struct blame blame;
-    struct record *record; /* the result */
+    struct admitted_pod *admitted; /* the result */
 };
 
 static void admission_free(struct admission *admission)
 {
-    record_release(admission->record);
-    advice_free(&admission->advice);
+    admitted_pod_release(admission->admitted);
+    preferred_allocations_free(&admission->preferences);
     arena_free(&admission->arena);
 }
 
 /* Leaves a plan that stands on the node as it now is, unless the pod turns out to be held. */
-static berth_status plan_with_advice(struct admission *admission, berth_plan *plan)
+static berth_status plan_with_preferences(struct admission *admission, berth_plan *plan)
 {
     berth_node *node = admission->node;
-    for (bool dropped_lock = true; dropped_lock && !settled_record(node, admission->pod->info.uid);) {
-        TRY(preparations_clear_way(node, admission->pod, &dropped_lock, &admission->blame));
+    for (bool dropped_lock = true; dropped_lock && !settled_pod(node, admission->pod->info.uid);) {
+        TRY(claims_await_unprepare(node, admission->pod, &dropped_lock, &admission->blame));
         if (dropped_lock)
             continue;
-        TRY(plan_pod(plan, node, admission->pod, advice_rewind(&admission->advice), &admission->blame.error));
-        TRY(advice_ask(&admission->advice, plan, &dropped_lock, &admission->blame));
+        TRY(plan_pod(plan, node, admission->pod, preferred_allocations_rewind(&admission->preferences),
+                     &admission->blame.error));
+        TRY(preferred_allocations_ask(&admission->preferences, plan, &dropped_lock, &admission->blame));
     }
     return BERTH_OK;
 }
@@ -42,13 +43,14 @@ static berth_status plan_with_advice(struct admission *admission, berth_plan *pl
 /* The runtime's settings are made only for the clashes that making them logs. */
 static berth_status start_containers(struct admission *admission, struct answers answers)
 {
-    const struct record *record = admission->record;
-    for (size_t container = 0; container < record->decision.container_count; container++) {
+    const struct admitted_pod *admitted = admission->admitted;
+    for (size_t container = 0; container < admitted->decision.container_count; container++) {
         CLEANUP(runtime_freep) struct runtime *runtime = NULL;
-        TRY(answers_pre_start(admission->node, &record->decision, container, answers, &admission->blame));
+        TRY(call_pre_start_container(admission->node, &admitted->decision, container, answers,
+                                     &admission->blame));
         if (answers.count)
-            TRY(answers_describe(admission->node, record, container, answers, &runtime,
-                                 &admission->blame.error));
+            TRY(describe_container(admission->node, admitted, container, answers, &runtime,
+                                   &admission->blame.error));
     }
     return BERTH_OK;
 }
@@ -57,13 +59,13 @@ static berth_status call_out_and_confirm(struct admission *admission,
                                          struct reservation_in_flight *reservation)
 {
     berth_node *node = admission->node;
-    struct record *record = admission->record;
+    struct admitted_pod *admitted = admission->admitted;
     struct blame *blame = &admission->blame;
     struct answers answers;
-    TRY(preparations_join(node, record, &blame->error));
-    TRY(preparations_check_drivers(node, record, blame));
-    TRY(answers_gather(node, &record->decision, &admission->arena, &answers, blame));
-    TRY(preparations_perform(node, record, blame));
+    TRY(claims_add_user(node, admitted, &blame->error));
+    TRY(claims_check_drivers(node, admitted, blame));
+    TRY(call_allocate(node, &admitted->decision, &admission->arena, &answers, blame));
+    TRY(claims_prepare(node, admitted, blame));
     if (admission->starts)
         TRY(start_containers(admission, answers));
     return reservation_confirm(node, reservation, answers.items, answers.count, admission->starts,
@@ -75,24 +77,24 @@ static berth_status commit(struct admission *admission, const berth_plan *plan)
     berth_node *node = admission->node;
     struct reservation_in_flight reservation;
     TRY(reservation_begin(node, &reservation, &admission->arena, &admission->blame.error));
-    TRY(node_make_room(node, admission->record, &admission->blame.error));
+    TRY(node_make_room(node, admission->admitted, &admission->blame.error));
     plan_commit(plan);
-    node_enlist(node, admission->record);
-    reservation_open(node, &reservation, admission->record);
+    node_add_pod(node, admission->admitted);
+    reservation_open(node, &reservation, admission->admitted);
     berth_status status = call_out_and_confirm(admission, &reservation);
     if (status != BERTH_OK)
-        reservation_cancel(node, &reservation, rpc_deadline_in(UNDO_PATIENCE_MS));
+        reservation_cancel(node, &reservation, deadline_in(UNDO_PATIENCE_MS));
     return status;
 }
 
 /* The pod keeps its decision whatever its drivers say: AddContainer tries again, and can fail. */
-static void readmit(struct admission *admission, struct record *held)
+static void readmit(struct admission *admission, struct admitted_pod *held)
 {
     berth_node *node = admission->node;
     struct blame blame = {.error = BERTH_ERROR_INIT};
-    admission->record = record_retain(&held->decision);
+    admission->admitted = admitted_pod_retain(&held->decision);
     CALLING_FOR(node, held);
-    if (preparations_perform(node, held, &blame) != BERTH_OK)
+    if (claims_prepare(node, held, &blame) != BERTH_OK)
         log_printf(&node->log, BERTH_LOG_WARNING, "%s/%s: its claims were not prepared again: %s",
                    held->decision.namespace_name, held->decision.name, blame.error.message);
 }
@@ -101,17 +103,17 @@ static berth_status decide(struct admission *admission)
 {
     LOCK_NODE(admission->node);
     berth_plan plan;
-    berth_status planned = plan_with_advice(admission, &plan);
+    berth_status planned = plan_with_preferences(admission, &plan);
     /* Another thread may have admitted it while this one waited for a plugin, even one that then failed. */
-    struct record *held = settled_record(admission->node, admission->pod->info.uid);
+    struct admitted_pod *held = settled_pod(admission->node, admission->pod->info.uid);
     if (held) {
         admission->blame.kind = NULL;
         readmit(admission, held);
         return BERTH_OK;
     }
     TRY(planned);
-    TRY(plan_decide(&plan, &admission->record));
-    return admission->record->decision.admitted ? commit(admission, &plan) : BERTH_OK;
+    TRY(plan_decide(&plan, &admission->admitted));
+    return admission->admitted->decision.admitted ? commit(admission, &plan) : BERTH_OK;
 }
 
 static berth_status reject(struct admission *admission, const berth_decision **decision, berth_error *error)
@@ -133,10 +135,10 @@ static berth_status reject(struct admission *admission, const berth_decision **d
                                   .request_count = pod->info.request_count,
                                   .causes = (const berth_cause *[]){&cause},
                                   .cause_count = 1};
-    struct record *record = cause.detail ? record_new(&draft) : NULL;
-    if (!record)
+    struct admitted_pod *admitted = cause.detail ? admitted_pod_new(&draft) : NULL;
+    if (!admitted)
         return FAIL_MEMORY(error);
-    *decision = &record->decision;
+    *decision = &admitted->decision;
     return BERTH_OK;
 }
 
@@ -150,7 +152,7 @@ berth_status live_admit(berth_node *node, const berth_pod *pod, unsigned flags,
     if (admission.blame.kind)
         return reject(&admission, decision, error);
     TRY(blame_report(&admission.blame, status, error));
-    *decision = &STEAL(admission.record)->decision;
+    *decision = &STEAL(admission.admitted)->decision;
     return BERTH_OK;
 }
 
@@ -163,7 +165,7 @@ static berth_status restore(berth_node *node, const berth_decision *decision, st
     TRY(reservation_begin(node, &reservation, &arena, error));
     TRY(node_restore(node, decision, progress, error));
     reservation_open(node, &reservation, node->last);
-    berth_status status = preparations_join(node, reservation.record, error);
+    berth_status status = claims_add_user(node, reservation.admitted, error);
     if (status == BERTH_OK)
         status = reservation_confirm(node, &reservation, NULL, 0, false, error);
     if (status != BERTH_OK)

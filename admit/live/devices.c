@@ -8,14 +8,14 @@
 /* Makes the resource known, and a plugin's. */
 static berth_status plug(berth_node *node, const char *resource, berth_error *error)
 {
-    if (table_get(&node->live->plugged, resource))
+    if (table_get(&node->live->plugin_resources, resource))
         return BERTH_OK;
     char *name = arena_strdup(&node->arena, resource);
-    if (!name || !table_reserve(&node->live->plugged, 1))
+    if (!name || !table_reserve(&node->live->plugin_resources, 1))
         return FAIL_MEMORY(error);
     if (!device_manager_find(&node->devices, resource))
         TRY(node_update_devices(node, resource, NULL, 0, error));
-    table_put(&node->live->plugged, name, name);
+    table_put(&node->live->plugin_resources, name, name);
     return BERTH_OK;
 }
 
@@ -27,7 +27,7 @@ static void mark_away(berth_node *node, const char *name)
         return;
     for (size_t index = 0; index < resource->count; index++) {
         resource->devices[index].healthy = false;
-        device_set_free(resource, &resource->books, index, false);
+        device_set_free(resource, &resource->state, index, false);
     }
     resource->healthy_count = 0;
     resource->plugin_away = true;
@@ -110,9 +110,9 @@ static void save_devices(berth_node *node, const char *name)
 
 static void lose(berth_node *node, const char *resource)
 {
-    bool is_plugged = plug(node, resource, NULL) == BERTH_OK;
+    bool is_plugin_resource = plug(node, resource, NULL) == BERTH_OK;
     mark_away(node, resource);
-    if (is_plugged)
+    if (is_plugin_resource)
         save_devices(node, resource);
 }
 
@@ -139,7 +139,8 @@ void devices_listed(void *context, const char *resource, const struct plugin_dev
     struct plugin_options options;
     struct device_resource *known = device_manager_find(&node->devices, resource);
     known->plugin_away = false;
-    known->offers_preference = hub_options(node->live->hub, resource, &options) && options.offers_preference;
+    known->offers_preference =
+        plugin_manager_options(node->live->manager, resource, &options) && options.offers_preference;
     save_devices(node, resource);
 }
 
@@ -197,7 +198,7 @@ berth_status devices_load_held(berth_node *node, const berth_decision *pod, stru
 {
     for (size_t i = 0; i < answers.count; i++) {
         const char *resource = answers.items[i]->resource;
-        if (table_get(&node->live->plugged, resource))
+        if (table_get(&node->live->plugin_resources, resource))
             continue;
         TRY(check_name(resource, error));
         TRY(plug(node, resource, error));
@@ -206,7 +207,7 @@ berth_status devices_load_held(berth_node *node, const berth_decision *pod, stru
     for (size_t container = 0; container < pod->container_count; container++) {
         const berth_placement *placement = pod->containers[container];
         for (size_t i = 0; i < placement->device_count; i++)
-            if (table_get(&node->live->plugged, placement->devices[i]->resource))
+            if (table_get(&node->live->plugin_resources, placement->devices[i]->resource))
                 TRY(list_held(node, placement->devices[i], error));
     }
     return BERTH_OK;

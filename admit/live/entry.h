@@ -3,14 +3,14 @@
 
 #include <berth/container.h>
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 
 MUST_USE berth_status live_admit(berth_node *node, const berth_pod *pod, unsigned flags,
                                  const berth_decision **decision, berth_error *error);
 MUST_USE berth_status live_restore(berth_node *node, const berth_decision *decision, struct progress progress,
                                    berth_error *error);
 
-typedef bool pod_filter(const struct record *record, const void *context);
+typedef bool pod_filter(const struct admitted_pod *admitted, const void *context);
 
 /* Removes all the pods that `chosen` picks, or none. */
 MUST_USE berth_status live_remove(berth_node *node, pod_filter *chosen, const void *context,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "rpc/wait.h"
+#include "base/os.h"
 
 enum {
     FIRST_PAUSE_MS = 200,
@@ -30,119 +30,121 @@ static void init_condition(pthread_cond_t *condition)
 
 static void wait_until(struct ledger *ledger, pthread_cond_t *condition, int64_t deadline)
 {
-    const int64_t second = 1000 * RPC_MILLISECOND;
-    if (deadline == RPC_NEVER)
+    const int64_t second = 1000 * MILLISECOND;
+    if (deadline == DEADLINE_NEVER)
         pthread_cond_wait(condition, ledger->lock);
     else
         pthread_cond_timedwait(condition, ledger->lock,
                                &(struct timespec){deadline / second, deadline % second});
 }
 
-void ledger_init(struct ledger *ledger, const struct work_kind *kind, void *context, pthread_mutex_t *lock,
-                 struct journal *journal)
+void ledger_init(struct ledger *ledger, const struct operation_kind *kind, void *context,
+                 pthread_mutex_t *lock, struct journal *journal)
 {
     *ledger = (struct ledger){kind, context, lock, journal};
     init_condition(&ledger->call_ended);
     init_condition(&ledger->undo_due);
 }
 
-bool ledger_add(struct ledger *ledger, struct work *work)
+bool ledger_add(struct ledger *ledger, struct operation *operation)
 {
-    if (!table_put(&ledger->by_name, work->name, work))
+    if (!table_put(&ledger->by_name, operation->name, operation))
         return false;
-    work->due = RPC_NEVER;
-    work->next = ledger->first;
-    ledger->first = work;
+    operation->due = DEADLINE_NEVER;
+    operation->next = ledger->first;
+    ledger->first = operation;
     return true;
 }
 
-static void forget(struct ledger *ledger, struct work *work)
+static void forget(struct ledger *ledger, struct operation *operation)
 {
-    struct work **link = &ledger->first;
-    while (*link != work)
+    struct operation **link = &ledger->first;
+    while (*link != operation)
         link = &(*link)->next;
-    *link = work->next;
-    table_remove(&ledger->by_name, work->name);
-    ledger->kind->forget(ledger->context, work);
+    *link = operation->next;
+    table_remove(&ledger->by_name, operation->name);
+    ledger->kind->forget(ledger->context, operation);
 }
 
 /* Calls */
 
-static void call_free(struct work_call *call)
+static void call_free(struct operation_call *call)
 {
     arena_free(&call->arena);
 }
 
-static bool call_make_room(struct work_call *call, size_t most)
+static bool call_make_room(struct operation_call *call, size_t most)
 {
-    call->works = ARENA_NEW(&call->arena, struct work *, most);
+    call->operations = ARENA_NEW(&call->arena, struct operation *, most);
     call->done = ARENA_NEW(&call->arena, bool, most);
     call->results = ARENA_NEW(&call->arena, ProtobufCBinaryData, most);
-    return call->works && call->done && call->results;
+    return call->operations && call->done && call->results;
 }
 
-static berth_status call_out(struct ledger *ledger, struct work_call *call, bool undo, berth_error *error)
+static berth_status call_out(struct ledger *ledger, struct operation_call *call, bool undo,
+                             berth_error *error)
 {
     for (size_t i = 0; i < call->count; i++) {
-        call->works[i]->busy = true;
-        call->works[i]->done = false;
+        call->operations[i]->busy = true;
+        call->operations[i]->done = false;
     }
     pthread_mutex_unlock(ledger->lock);
     berth_status status = (undo ? ledger->kind->undo : ledger->kind->perform)(ledger->context, call, error);
     pthread_mutex_lock(ledger->lock);
     for (size_t i = 0; i < call->count; i++)
-        call->works[i]->busy = false;
+        call->operations[i]->busy = false;
     pthread_cond_broadcast(&ledger->call_ended);
     return status;
 }
 
-static void save_work(const struct ledger *ledger, const struct work *work, const ProtobufCBinaryData *result,
-                      struct delta *delta)
+static void save_operation(const struct ledger *ledger, const struct operation *operation,
+                           const ProtobufCBinaryData *result, struct delta *delta)
 {
     Saved__Work saved = SAVED__WORK__INIT;
-    saved.peer = (char *)work->peer;
-    saved.id = (char *)work->id;
-    saved.order = work->order;
+    saved.peer = (char *)operation->peer;
+    saved.id = (char *)operation->id;
+    saved.args = operation->args;
     saved.has_result = result != NULL;
     saved.result = result ? *result : saved.result;
-    delta_put(delta, ledger->kind->name, work->name, &saved);
+    delta_put(delta, ledger->kind->name, operation->name, &saved);
 }
 
 /* For the works marked in `clear`, of which the peer has nothing. An intent that stays in the file costs
  * one needless undo after a restart. */
-static void strike_out(struct ledger *ledger, const struct work_call *call, const bool *clear)
+static void drop_intent(struct ledger *ledger, const struct operation_call *call, const bool *clear)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     berth_error error = BERTH_ERROR_INIT;
     for (size_t i = 0; i < call->count; i++) {
         if (!clear[i])
             continue;
-        call->works[i]->begun = false;
-        delta_delete(&delta, ledger->kind->name, call->works[i]->name);
+        call->operations[i]->begun = false;
+        delta_delete(&delta, ledger->kind->name, call->operations[i]->name);
     }
     if (delta.count && journal_commit(ledger->journal, &delta, &error) != BERTH_OK)
         log_printf(ledger->journal->log, BERTH_LOG_WARNING,
-                   "%s: an undo may be sent again after a restart: %s", call->works[0]->peer, error.message);
+                   "%s: an undo may be sent again after a restart: %s", call->operations[0]->peer,
+                   error.message);
 }
 
 /* Undoing */
 
-static bool is_pending(const struct ledger *ledger, const struct work *work)
+static bool is_pending(const struct ledger *ledger, const struct operation *operation)
 {
-    if (!work_is_owed(work) || work->busy || work->due == RPC_NEVER)
+    if (!operation_is_owed(operation) || operation->busy || operation->due == DEADLINE_NEVER)
         return false;
     size_t calls = 0;
     for (const struct undoer *undoer = ledger->undoers; undoer; undoer = undoer->next)
-        calls += undoer->peer && strcmp(undoer->peer, work->peer) == 0;
+        calls += undoer->peer && strcmp(undoer->peer, operation->peer) == 0;
     return calls < MOST_UNDOS_AT_ONE_PEER;
 }
 
-static struct work *next_due(const struct ledger *ledger)
+static struct operation *next_due(const struct ledger *ledger)
 {
-    struct work *next = NULL;
-    for (struct work *work = ledger->first; work; work = work->next)
-        if (is_pending(ledger, work) && (!next || work->due < next->due))
-            next = work;
+    struct operation *next = NULL;
+    for (struct operation *operation = ledger->first; operation; operation = operation->next)
+        if (is_pending(ledger, operation) && (!next || operation->due < next->due))
+            next = operation;
     return next;
 }
 
@@ -154,7 +156,7 @@ static berth_status add_undoer(struct ledger *ledger, berth_error *error)
     if (!undoer)
         return FAIL_MEMORY(error);
     *undoer = (struct undoer){ledger->undoers, ledger};
-    TRY(rpc_thread_start(&undoer->thread, "berth-undo", run_undoer, undoer, error));
+    TRY(thread_start(&undoer->thread, "berth-undo", run_undoer, undoer, error));
     ledger->undoers = STEAL(undoer);
     ledger->idle_undoers++;
     return BERTH_OK;
@@ -170,53 +172,53 @@ static void wake_undoer(struct ledger *ledger)
     pthread_cond_signal(&ledger->undo_due);
 }
 
-/* The next try has no time yet, so one that ledger_hurry sets during the call stands. */
-static void begin_try(struct work *work)
+/* The next try has no time yet, so one that ledger_retry_now sets during the call stands. */
+static void begin_try(struct operation *operation)
 {
-    work->due = RPC_NEVER;
-    work->busy = true;
+    operation->due = DEADLINE_NEVER;
+    operation->busy = true;
 }
 
-static void put_off(struct work *work, int64_t now)
+static void put_off(struct operation *operation, int64_t now)
 {
-    unsigned pause = FIRST_PAUSE_MS << MIN(work->failures, MOST_DOUBLINGS);
-    if (work->due == RPC_NEVER)
-        work->due = now + MIN(pause, LONGEST_PAUSE_MS) * RPC_MILLISECOND;
-    work->failures++;
+    unsigned pause = FIRST_PAUSE_MS << MIN(operation->failures, MOST_DOUBLINGS);
+    if (operation->due == DEADLINE_NEVER)
+        operation->due = now + MIN(pause, LONGEST_PAUSE_MS) * MILLISECOND;
+    operation->failures++;
 }
 
-static void end_tries(struct ledger *ledger, const struct work_call *call)
+static void end_tries(struct ledger *ledger, const struct operation_call *call)
 {
-    int64_t now = rpc_now();
-    strike_out(ledger, call, call->done);
+    int64_t now = clock_now();
+    drop_intent(ledger, call, call->done);
     for (size_t i = 0; i < call->count; i++) {
-        struct work *work = call->works[i];
+        struct operation *operation = call->operations[i];
         /* A waiter that came during the call is owed a try of its own, unless a user has come too. */
-        if (work->due == RPC_NEVER || work->users)
-            work->waiter = NULL;
-        if (work_is_owed(work))
-            put_off(work, now);
-        else if (!work->users)
-            forget(ledger, work);
+        if (operation->due == DEADLINE_NEVER || operation->users)
+            operation->waiter = NULL;
+        if (operation_is_owed(operation))
+            put_off(operation, now);
+        else if (!operation->users)
+            forget(ledger, operation);
     }
 }
 
 /* Undoes `first`, with the others of its peer that are due and were released with it. */
-static void send_undo(struct undoer *undoer, struct work *first)
+static void send_undo(struct undoer *undoer, struct operation *first)
 {
     struct ledger *ledger = undoer->ledger;
-    CLEANUP(call_free) struct work_call call = {0};
-    int64_t now = rpc_now();
+    CLEANUP(call_free) struct operation_call call = {0};
+    int64_t now = clock_now();
     if (!call_make_room(&call, ledger->by_name.count)) {
-        first->due = now + FIRST_PAUSE_MS * RPC_MILLISECOND;
+        first->due = now + FIRST_PAUSE_MS * MILLISECOND;
         first->waiter = NULL;
         pthread_cond_broadcast(&ledger->call_ended);
         return;
     }
-    for (struct work *work = ledger->first; work; work = work->next)
-        if (work_is_owed(work) && !work->busy && work->due <= now && work->waiter == first->waiter &&
-            strcmp(work->peer, first->peer) == 0)
-            begin_try(call.works[call.count++] = work);
+    for (struct operation *operation = ledger->first; operation; operation = operation->next)
+        if (operation_is_owed(operation) && !operation->busy && operation->due <= now &&
+            operation->waiter == first->waiter && strcmp(operation->peer, first->peer) == 0)
+            begin_try(call.operations[call.count++] = operation);
     undoer->peer = first->peer;
     ledger->idle_undoers--;
     wake_undoer(ledger);
@@ -236,49 +238,49 @@ static void *run_undoer(void *argument)
     struct ledger *ledger = undoer->ledger;
     pthread_mutex_lock(ledger->lock);
     while (!ledger->stopped) {
-        struct work *work = next_due(ledger);
-        if (work && work->due <= rpc_now())
-            send_undo(undoer, work);
+        struct operation *operation = next_due(ledger);
+        if (operation && operation->due <= clock_now())
+            send_undo(undoer, operation);
         else
-            wait_until(ledger, &ledger->undo_due, work ? work->due : RPC_NEVER);
+            wait_until(ledger, &ledger->undo_due, operation ? operation->due : DEADLINE_NEVER);
     }
     pthread_mutex_unlock(ledger->lock);
     return NULL;
 }
 
-void ledger_retry(struct ledger *ledger, struct work *work, const void *waiter)
+void ledger_retry(struct ledger *ledger, struct operation *operation, const void *waiter)
 {
-    work->due = 0;
-    work->waiter = waiter;
+    operation->due = 0;
+    operation->waiter = waiter;
     wake_undoer(ledger);
 }
 
-void ledger_hurry(struct ledger *ledger, const char *peer)
+void ledger_retry_now(struct ledger *ledger, const char *peer)
 {
-    for (struct work *work = ledger->first; work; work = work->next) {
-        if (work_is_owed(work) && strcmp(work->peer, peer) == 0) {
-            work->due = 0;
-            work->failures = 0;
+    for (struct operation *operation = ledger->first; operation; operation = operation->next) {
+        if (operation_is_owed(operation) && strcmp(operation->peer, peer) == 0) {
+            operation->due = 0;
+            operation->failures = 0;
         }
     }
     wake_undoer(ledger);
 }
 
-void ledger_release(struct ledger *ledger, struct work *work, const void *waiter)
+void ledger_release(struct ledger *ledger, struct operation *operation, const void *waiter)
 {
-    if (--work->users)
+    if (--operation->users)
         return;
-    work->failures = 0;
-    if (work->begun)
-        ledger_retry(ledger, work, waiter);
+    operation->failures = 0;
+    if (operation->begun)
+        ledger_retry(ledger, operation, waiter);
     else
-        forget(ledger, work);
+        forget(ledger, operation);
 }
 
 static bool is_awaited(const struct ledger *ledger, const void *waiter)
 {
-    for (const struct work *work = ledger->first; work; work = work->next)
-        if (work->waiter == waiter)
+    for (const struct operation *operation = ledger->first; operation; operation = operation->next)
+        if (operation->waiter == waiter)
             return true;
     return false;
 }
@@ -287,80 +289,80 @@ void ledger_await(struct ledger *ledger, const void *waiter, int64_t deadline)
 {
     if (!is_awaited(ledger, waiter))
         return;
-    while (ledger->undoers && !ledger->stopped && is_awaited(ledger, waiter) && rpc_now() < deadline)
+    while (ledger->undoers && !ledger->stopped && is_awaited(ledger, waiter) && clock_now() < deadline)
         wait_until(ledger, &ledger->call_ended, deadline);
-    for (struct work *work = ledger->first; work; work = work->next)
-        if (work->waiter == waiter)
-            work->waiter = NULL;
+    for (struct operation *operation = ledger->first; operation; operation = operation->next)
+        if (operation->waiter == waiter)
+            operation->waiter = NULL;
     pthread_cond_broadcast(&ledger->call_ended);
 }
 
 /* Doing */
 
-void ledger_use(struct ledger *ledger, struct work *work)
+void ledger_use(struct ledger *ledger, struct operation *operation)
 {
-    work->users++;
-    if (work->waiter && !work->busy) {
-        work->waiter = NULL;
+    operation->users++;
+    if (operation->waiter && !operation->busy) {
+        operation->waiter = NULL;
         pthread_cond_broadcast(&ledger->call_ended);
     }
 }
 
-static void wait_for_calls(struct ledger *ledger, struct work *const *works, size_t count)
+static void wait_for_calls(struct ledger *ledger, struct operation *const *operations, size_t count)
 {
     for (size_t i = 0; i < count;) {
-        bool busy = works[i]->busy;
+        bool busy = operations[i]->busy;
         if (busy)
-            wait_until(ledger, &ledger->call_ended, RPC_NEVER);
+            wait_until(ledger, &ledger->call_ended, DEADLINE_NEVER);
         i = busy ? 0 : i + 1;
     }
 }
 
 /* Marks in `fresh` the works that were not begun before. */
-static berth_status save_intents(struct ledger *ledger, const struct work_call *call, bool *fresh,
+static berth_status save_intents(struct ledger *ledger, const struct operation_call *call, bool *fresh,
                                  berth_error *error)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     if (!ledger->undoers && !ledger->stopped)
         TRY(add_undoer(ledger, error));
     for (size_t i = 0; i < call->count; i++)
-        if ((fresh[i] = !call->works[i]->begun))
-            save_work(ledger, call->works[i], NULL, &delta);
+        if ((fresh[i] = !call->operations[i]->begun))
+            save_operation(ledger, call->operations[i], NULL, &delta);
     TRY(journal_commit(ledger->journal, &delta, error));
     for (size_t i = 0; i < call->count; i++)
-        call->works[i]->begun = true;
+        call->operations[i]->begun = true;
     return BERTH_OK;
 }
 
-static berth_status save_results(struct ledger *ledger, const struct work_call *call, berth_error *error)
+static berth_status save_results(struct ledger *ledger, const struct operation_call *call, berth_error *error)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     for (size_t i = 0; i < call->count; i++)
         if (call->done[i])
-            save_work(ledger, call->works[i], &call->results[i], &delta);
+            save_operation(ledger, call->operations[i], &call->results[i], &delta);
     TRY(journal_commit(ledger->journal, &delta, error));
     for (size_t i = 0; i < call->count; i++)
-        call->works[i]->done = call->done[i];
+        call->operations[i]->done = call->done[i];
     return BERTH_OK;
 }
 
-berth_status ledger_perform(struct ledger *ledger, struct work *const *works, size_t count,
+berth_status ledger_perform(struct ledger *ledger, struct operation *const *operations, size_t count,
                             berth_error *error)
 {
-    CLEANUP(call_free) struct work_call call = {0};
+    CLEANUP(call_free) struct operation_call call = {0};
     bool *fresh = ARENA_NEW(&call.arena, bool, count);
     if (!fresh || !call_make_room(&call, count))
         return FAIL_MEMORY(error);
-    wait_for_calls(ledger, works, count);
+    wait_for_calls(ledger, operations, count);
     for (size_t i = 0; i < count; i++)
-        if (!works[i]->done)
-            call.works[call.count++] = works[i];
+        if (!operations[i]->done)
+            call.operations[call.count++] = operations[i];
     if (!call.count)
         return BERTH_OK;
     TRY(save_intents(ledger, &call, fresh, error));
     berth_status status = call_out(ledger, &call, false, error);
     if (status == BERTH_NOT_FOUND)
-        strike_out(ledger, &call, fresh);
+        drop_intent(ledger, &call, fresh);
     berth_status saved = save_results(ledger, &call, status == BERTH_OK ? error : NULL);
     return status == BERTH_OK ? saved : status;
 }

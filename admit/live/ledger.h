@@ -8,13 +8,13 @@
 #include "admit/state/journal.h"
 
 /* The owner makes and frees it, and sets the first four. */
-struct work {
+struct operation {
     const char *peer;
     const char *id;
-    const char *name;          /* "peer/id" */
-    ProtobufCBinaryData order; /* what the owner needs to make this work again after a restart */
+    const char *name;         /* "peer/id" */
+    ProtobufCBinaryData args; /* what the owner needs to make this work again after a restart */
 
-    struct work *next;
+    struct operation *next;
     size_t users;
     bool begun; /* its intent is saved: the peer may have done some of it */
     bool done;  /* since this process started */
@@ -25,30 +25,30 @@ struct work {
 };
 
 /* One call, for works of one peer. The callee fills `done` and, for the work itself, `results`. */
-struct work_call {
-    struct work **works;
+struct operation_call {
+    struct operation **operations;
     size_t count;
     struct arena arena;
     bool *done;
     ProtobufCBinaryData *results;
 };
 
-struct work_kind {
+struct operation_kind {
     const char *name; /* of the journal's keys */
     /* These two run without the lock. BERTH_NOT_FOUND says that the peer never got the call. */
-    berth_status (*perform)(void *context, struct work_call *call, berth_error *error);
-    berth_status (*undo)(void *context, struct work_call *call, berth_error *error);
-    void (*forget)(void *context, struct work *work);
+    berth_status (*perform)(void *context, struct operation_call *call, berth_error *error);
+    berth_status (*undo)(void *context, struct operation_call *call, berth_error *error);
+    void (*forget)(void *context, struct operation *operation);
 };
 
 struct ledger {
-    const struct work_kind *kind;
+    const struct operation_kind *kind;
     void *context;
     pthread_mutex_t *lock;
     struct journal *journal;
 
     struct table by_name;
-    struct work *first;
+    struct operation *first;
     struct undoer *undoers;
     size_t idle_undoers;
     pthread_cond_t call_ended, undo_due;
@@ -56,38 +56,38 @@ struct ledger {
 };
 
 /* These two are called without the lock. Stop the ledger before closing it, which undoes nothing. */
-void ledger_init(struct ledger *ledger, const struct work_kind *kind, void *context, pthread_mutex_t *lock,
-                 struct journal *journal);
+void ledger_init(struct ledger *ledger, const struct operation_kind *kind, void *context,
+                 pthread_mutex_t *lock, struct journal *journal);
 void ledger_close(struct ledger *ledger);
 
 /* Sends no more undos, and ends every wait for one. */
 void ledger_stop(struct ledger *ledger);
 
-/* A work that is already begun comes from the journal: its undo waits for ledger_hurry. False when out of
+/* A work that is already begun comes from the journal: its undo waits for ledger_retry_now. False when out of
  * memory. */
-MUST_USE bool ledger_add(struct ledger *ledger, struct work *work);
+MUST_USE bool ledger_add(struct ledger *ledger, struct operation *operation);
 
 /* A new user takes the place of any undo that is still to be sent. */
-void ledger_use(struct ledger *ledger, struct work *work);
+void ledger_use(struct ledger *ledger, struct operation *operation);
 
 /* Has works of one peer done, in one call for those that are not done yet. The caller is a user of each. */
-MUST_USE berth_status ledger_perform(struct ledger *ledger, struct work *const *works, size_t count,
+MUST_USE berth_status ledger_perform(struct ledger *ledger, struct operation *const *operations, size_t count,
                                      berth_error *error);
 
 /* After the last user, the work is undone or at once forgotten. ledger_await must follow, with the same
  * `waiter`: any address that no other thread uses. */
-void ledger_release(struct ledger *ledger, struct work *work, const void *waiter);
+void ledger_release(struct ledger *ledger, struct operation *operation, const void *waiter);
 
 /* Sends an undo now that has no waiter and is not in flight. ledger_await must follow. */
-void ledger_retry(struct ledger *ledger, struct work *work, const void *waiter);
+void ledger_retry(struct ledger *ledger, struct operation *operation, const void *waiter);
 
 /* Waits until each of the waiter's undos has been tried once. Those that fail are retried later. */
 void ledger_await(struct ledger *ledger, const void *waiter, int64_t deadline);
 
 /* The peer is back: sends its undos now. */
-void ledger_hurry(struct ledger *ledger, const char *peer);
+void ledger_retry_now(struct ledger *ledger, const char *peer);
 
-static inline bool work_is_owed(const struct work *work)
+static inline bool operation_is_owed(const struct operation *operation)
 {
-    return work->begun && !work->users;
+    return operation->begun && !operation->users;
 }

@@ -6,25 +6,25 @@
 
 #include "admit/live/entry.h"
 #include "admit/live/ledger.h"
-#include "admit/runtime.h"
+#include "admit/runtime/runtime.h"
 #include "admit/state/codec.h"
-#include "devicemgr/plugins/hub.h"
+#include "plugins/plugin_manager.h"
 
 struct live {
     /* These do not change once the node is open. */
     berth_live_options options;
-    struct hub *hub; /* NULL without plugins */
+    struct plugin_manager *manager; /* NULL without plugins */
 
     /* Under the node's lock. */
     pthread_cond_t settled; /* a pod's calls out have ended */
     struct journal journal;
     struct ledger ledger;
-    struct table plugged; /* the resources whose devices come from a plugin */
+    struct table plugin_resources; /* the resources whose devices come from a plugin */
     struct reservation_in_flight *reservations;
     cpu_bits *noted_free_cpus;
     bool pool_changed;
 
-    pthread_mutex_t hub_lock; /* taken before the node's; covers starting and stopping the hub */
+    pthread_mutex_t plugin_manager_lock; /* taken before the node's; covers starting and stopping the hub */
     bool may_listen;
 
     pthread_mutex_t pool_lock; /* taken before the node's; keeps the host's callbacks in order */
@@ -43,19 +43,19 @@ static inline void node_relock(berth_node **node)
 
 struct pod_calls {
     berth_node *node;
-    struct record *record;
+    struct admitted_pod *admitted;
 };
 
 static inline void pod_calls_end(const struct pod_calls *calls)
 {
-    calls->record->callers--;
+    calls->admitted->callers--;
     pthread_cond_broadcast(&calls->node->live->settled);
 }
 
 /* Keeps a held pod from being removed until the end of the block, while the lock comes and goes. */
-#define CALLING_FOR(node, record)                                                                            \
+#define CALLING_FOR(node, admitted)                                                                          \
     __attribute__((unused))                                                                                  \
-    CLEANUP(pod_calls_end) struct pod_calls calls_ = {node, ((record)->callers++, (record))}
+    CLEANUP(pod_calls_end) struct pod_calls calls_ = {node, ((admitted)->callers++, (admitted))}
 
 /* blame.c */
 
@@ -81,17 +81,18 @@ berth_status blame_report(const struct blame *blame, berth_status status, berth_
 
 /* reservation.c */
 
-/* A pod that the books show as held, and that is not saved yet. */
+/* A pod that the state show as held, and that is not saved yet. */
 struct reservation_in_flight {
     struct reservation_in_flight *next;
-    struct record *record;
-    struct memory_books before, after;
+    struct admitted_pod *admitted;
+    struct memory_state before, after;
 };
 
-/* Call it just before the pod enters the books, and reservation_open just after. */
+/* Call it just before the pod enters the state, and reservation_open just after. */
 MUST_USE berth_status reservation_begin(berth_node *node, struct reservation_in_flight *reservation,
                                         struct arena *arena, berth_error *error);
-void reservation_open(berth_node *node, struct reservation_in_flight *reservation, struct record *record);
+void reservation_open(berth_node *node, struct reservation_in_flight *reservation,
+                      struct admitted_pod *admitted);
 
 /* Saves the pod with the plugins' answers; `starts` adds all its containers. Cancel it after a failure. */
 MUST_USE berth_status reservation_confirm(berth_node *node, struct reservation_in_flight *reservation,
@@ -102,18 +103,18 @@ MUST_USE berth_status reservation_confirm(berth_node *node, struct reservation_i
 void reservation_cancel(berth_node *node, struct reservation_in_flight *reservation, int64_t deadline);
 
 /* The held pod of that uid, or NULL, after waiting for an admission of it to end. */
-struct record *settled_record(berth_node *node, const char *uid);
+struct admitted_pod *settled_pod(berth_node *node, const char *uid);
 
-/* The memory books without the reserved pods other than `kept`. False, and the delta fails, without memory.
+/* The memory state without the reserved pods other than `kept`. False, and the delta fails, without memory.
  */
-bool draft_memory(const berth_node *node, const struct record *kept, struct memory_books *books,
+bool draft_memory(const berth_node *node, const struct admitted_pod *kept, struct memory_state *state,
                   struct delta *delta);
 
 /* Saves `progress`, and the container ids with that of `container` replaced by `id`, which may be NULL. */
-void save_progress(const struct record *record, struct progress progress, size_t container, const char *id,
-                   struct delta *delta);
+void save_progress(const struct admitted_pod *admitted, struct progress progress, size_t container,
+                   const char *id, struct delta *delta);
 
-/* answers.c */
+/* device_plugins.c */
 
 struct answers {
     Saved__Answer **items;
@@ -121,16 +122,17 @@ struct answers {
 };
 
 /* Calls Allocate for each container and resource that has a plugin. */
-MUST_USE berth_status answers_gather(berth_node *node, const berth_decision *pod, struct arena *arena,
-                                     struct answers *answers, struct blame *blame);
+MUST_USE berth_status call_allocate(berth_node *node, const berth_decision *pod, struct arena *arena,
+                                    struct answers *answers, struct blame *blame);
 
 /* Calls PreStartContainer for each of the container's resources whose plugin wants it. */
-MUST_USE berth_status answers_pre_start(berth_node *node, const berth_decision *pod, size_t container,
-                                        struct answers answers, struct blame *blame);
+MUST_USE berth_status call_pre_start_container(berth_node *node, const berth_decision *pod, size_t container,
+                                               struct answers answers, struct blame *blame);
 
 /* runtime_describe, with what the pod's plugins and drivers have said. */
-MUST_USE berth_status answers_describe(berth_node *node, const struct record *record, size_t container,
-                                       struct answers answers, struct runtime **runtime, berth_error *error);
+MUST_USE berth_status describe_container(berth_node *node, const struct admitted_pod *admitted,
+                                         size_t container, struct answers answers, struct runtime **runtime,
+                                         berth_error *error);
 
 /* devices.c */
 
@@ -150,7 +152,7 @@ MUST_USE berth_status devices_load_held(berth_node *node, const berth_decision *
 MUST_USE berth_status objects_load(berth_node *node, berth_error *error);
 
 /* For a pod that is being removed. */
-void objects_save_spent(const berth_node *node, const berth_decision *pod, struct delta *delta);
+void objects_save_released(const berth_node *node, const berth_decision *pod, struct delta *delta);
 
 /* load.c */
 

@@ -1,15 +1,15 @@
 /* Putting the saved state back on a node that has just been opened. */
 #include <string.h>
 
-#include "admit/container.h"
-#include "admit/live/preparation.h"
+#include "admit/live/claims.h"
+#include "admit/node/container_map.h"
 #include "admit/state/memory.h"
 #include "admit/state/setting.h"
 
 static berth_status check_kinds(const struct journal *journal, berth_error *error)
 {
     static const char *const kinds[] = {KIND_SETTING,  KIND_POD,    KIND_PROGRESS, KIND_MEMORY,
-                                        KIND_RESOURCE, KIND_OBJECT, KIND_SPENT,    KIND_PREPARED};
+                                        KIND_RESOURCE, KIND_OBJECT, KIND_RELEASED, KIND_PREPARED};
     for (const struct journal_entry *entry = journal->first; entry; entry = entry->next) {
         bool known = false;
         for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -21,15 +21,16 @@ static berth_status check_kinds(const struct journal *journal, berth_error *erro
     return BERTH_OK;
 }
 
-static berth_status load_ids(berth_node *node, struct record *record, const Saved__Progress *progress,
+static berth_status load_ids(berth_node *node, struct admitted_pod *admitted, const Saved__Progress *progress,
                              berth_error *error)
 {
     for (size_t i = 0; i < progress->n_ids; i++) {
-        CLEANUP(tie_free) struct tie tie = {record, progress->ids[i]->container};
-        if (tie.container >= record->decision.container_count)
+        CLEANUP(container_map_entry_free)
+        struct container_map_entry mapping = {admitted, progress->ids[i]->container};
+        if (mapping.container >= admitted->decision.container_count)
             return FAIL(error, BERTH_BAD_STATE, "id %s belongs to no container", progress->ids[i]->id);
-        TRY(tie_make_room(node, &tie, progress->ids[i]->id, error));
-        tie_make(node, &tie);
+        TRY(container_map_make_room(node, &mapping, progress->ids[i]->id, error));
+        container_map_add(node, &mapping);
     }
     return BERTH_OK;
 }
@@ -49,10 +50,10 @@ static berth_status load_pod(berth_node *node, const char *uid, berth_error *err
     TRY(devices_load_held(node, &decision, (struct answers){pod->answers, pod->n_answers}, error));
     TRY(node_restore(node, &decision, (struct progress){progress->finished_before, progress->started},
                      error));
-    struct record *record = node->last;
-    record->skips_unused_claims = pod->skips_unused_claims;
-    TRY(preparations_join(node, record, error));
-    return load_ids(node, record, progress, error);
+    struct admitted_pod *admitted = node->last;
+    admitted->skips_unused_claims = pod->skips_unused_claims;
+    TRY(claims_add_user(node, admitted, error));
+    return load_ids(node, admitted, progress, error);
 }
 
 static berth_status load_all(berth_node *node, berth_error *error)
@@ -64,12 +65,12 @@ static berth_status load_all(berth_node *node, berth_error *error)
         TRY(setting_check(node, journal, error));
     TRY(objects_load(node, error));
     TRY(devices_load(node, error));
-    TRY(preparations_load(node, error));
+    TRY(claims_load(node, error));
     for (EACH_SAVED(entry, journal, KIND_POD))
         TRY(load_pod(node, journal_name(entry), error));
     /* Again, to withdraw the devices that were listed only for their holders. */
     TRY(devices_load(node, error));
-    TRY(preparations_hold_unused(node, error));
+    TRY(claims_hold_unused(node, error));
     return memory_load(node, journal, error);
 }
 

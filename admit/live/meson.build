@@ -1,8 +1,9 @@
 engine_sources += files(
   'admission.c',
-  'answers.c',
   'blame.c',
+  'claims.c',
   'containers.c',
+  'device_plugins.c',
   'devices.c',
   'ledger.c',
   'load.c',
@@ -10,7 +11,6 @@ engine_sources += files(
   'open.c',
   'pool.c',
   'preference.c',
-  'preparation.c',
   'prepared.c',
   'removal.c',
   'reservation.c',

@@ -26,12 +26,12 @@ static berth_status read_object(const char *name, const char *json, berth_object
 
 /* A claim that is given anew holds its devices again. */
 static berth_status save_object(berth_node *node, const berth_object *object, const Saved__Object *saved,
-                                const Saved__SpentClaim *spent, berth_error *error)
+                                const Saved__SpentClaim *released, berth_error *error)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     delta_put(&delta, KIND_OBJECT, saved_name(object->kind, object->key, &delta), saved);
     if (object->kind == DRA_CLAIM)
-        delta_put(&delta, KIND_SPENT, object->key, spent);
+        delta_put(&delta, KIND_RELEASED, object->key, released);
     return journal_commit(&node->live->journal, &delta, error);
 }
 
@@ -43,16 +43,16 @@ static berth_status save_and_apply(berth_node *node, const berth_object *object,
     if (!name)
         return FAIL_MEMORY(error);
     const Saved__Object *earlier;
-    const Saved__SpentClaim *spent;
+    const Saved__SpentClaim *released;
     TRY(journal_get(journal, KIND_OBJECT, name, &saved__object__descriptor, &scratch.arena, &earlier, error));
-    TRY(journal_get(journal, KIND_SPENT, object->key, &saved__spent_claim__descriptor, &scratch.arena, &spent,
-                    error));
+    TRY(journal_get(journal, KIND_RELEASED, object->key, &saved__spent_claim__descriptor, &scratch.arena,
+                    &released, error));
     Saved__Object saved = SAVED__OBJECT__INIT;
     saved.json = (char *)object->json;
     TRY(save_object(node, object, &saved, NULL, error));
     berth_status status = claim_store_apply(node->claims, object, error);
     berth_error problem = BERTH_ERROR_INIT;
-    if (status != BERTH_OK && save_object(node, object, earlier, spent, &problem) != BERTH_OK)
+    if (status != BERTH_OK && save_object(node, object, earlier, released, &problem) != BERTH_OK)
         log_printf(&node->log, BERTH_LOG_ERROR, "%s was refused, but stays saved: %s", name, problem.message);
     return status;
 }
@@ -75,7 +75,7 @@ berth_status live_retract(berth_node *node, const berth_object *object, berth_er
     return BERTH_OK;
 }
 
-void objects_save_spent(const berth_node *node, const berth_decision *pod, struct delta *delta)
+void objects_save_released(const berth_node *node, const berth_decision *pod, struct delta *delta)
 {
     for (size_t i = 0; i < pod->claim_count; i++) {
         const berth_claim_allocation *claim = pod->claims[i];
@@ -85,12 +85,12 @@ void objects_save_spent(const berth_node *node, const berth_decision *pod, struc
         delta->failed =
             delta->failed || journal_get(&node->live->journal, KIND_OBJECT, name, &saved__object__descriptor,
                                          &delta->arena, &object, NULL) != BERTH_OK;
-        Saved__SpentClaim spent = SAVED__SPENT_CLAIM__INIT;
-        spent.namespace_name = (char *)pod->namespace_name;
-        spent.name = (char *)claim->claim_name;
-        spent.uid = (char *)claim->claim_uid;
+        Saved__SpentClaim released = SAVED__SPENT_CLAIM__INIT;
+        released.namespace_name = (char *)pod->namespace_name;
+        released.name = (char *)claim->claim_name;
+        released.uid = (char *)claim->claim_uid;
         if (object)
-            delta_put(delta, KIND_SPENT, key, &spent);
+            delta_put(delta, KIND_RELEASED, key, &released);
     }
 }
 
@@ -105,15 +105,15 @@ static berth_status load_object(berth_node *node, const struct journal_entry *en
 }
 
 /* A user comes and goes once more. */
-static berth_status load_spent(berth_node *node, const struct journal_entry *entry, berth_error *error)
+static berth_status load_released(berth_node *node, const struct journal_entry *entry, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const Saved__SpentClaim *spent;
-    TRY(saved_unpack(entry->value, entry->size, &saved__spent_claim__descriptor, &arena, &spent, error));
-    const berth_claim_allocation claim = {sizeof claim, spent->name, spent->name, spent->uid};
+    const Saved__SpentClaim *released;
+    TRY(saved_unpack(entry->value, entry->size, &saved__spent_claim__descriptor, &arena, &released, error));
+    const berth_claim_allocation claim = {sizeof claim, released->name, released->name, released->uid};
     const struct claim_allocations claims = {(const berth_claim_allocation *[]){&claim}, 1};
-    TRY(claim_store_hold(node->claims, "", spent->namespace_name, claims, error));
-    claim_store_release(node->claims, "", spent->namespace_name, claims);
+    TRY(claim_store_hold(node->claims, "", released->namespace_name, claims, error));
+    claim_store_release(node->claims, "", released->namespace_name, claims);
     return BERTH_OK;
 }
 
@@ -121,7 +121,7 @@ berth_status objects_load(berth_node *node, berth_error *error)
 {
     for (EACH_SAVED(entry, &node->live->journal, KIND_OBJECT))
         TRY(load_object(node, entry, error));
-    for (EACH_SAVED(entry, &node->live->journal, KIND_SPENT))
-        TRY(load_spent(node, entry, error));
+    for (EACH_SAVED(entry, &node->live->journal, KIND_RELEASED))
+        TRY(load_released(node, entry, error));
     return BERTH_OK;
 }

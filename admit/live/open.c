@@ -2,13 +2,13 @@
 #include <limits.h>
 #include <string.h>
 
-#include "admit/live/preparation.h"
+#include "admit/live/claims.h"
 
 static void driver_registered(void *context, const char *driver)
 {
     berth_node *node = context;
     LOCK_NODE(node);
-    ledger_hurry(&node->live->ledger, driver);
+    ledger_retry_now(&node->live->ledger, driver);
 }
 
 static void call_finished(void *context, const struct plugin_call_report *report)
@@ -27,10 +27,10 @@ static unsigned milliseconds(int64_t configured)
     return (unsigned)MIN(configured, UINT_MAX);
 }
 
-static berth_status open_hub(berth_node *node, const char *root, berth_error *error)
+static berth_status open_plugin_manager(berth_node *node, const char *root, berth_error *error)
 {
     __auto_type timeouts = &node->config->timeouts;
-    const struct hub_settings settings = {
+    const struct plugin_manager_settings settings = {
         .root = root,
         .timeouts = {milliseconds(timeouts->connect), milliseconds(timeouts->options),
                      milliseconds(timeouts->preferred_allocation), milliseconds(timeouts->allocate),
@@ -39,7 +39,7 @@ static berth_status open_hub(berth_node *node, const char *root, berth_error *er
         .log = &node->log,
         .events = {node, devices_listed, devices_lost, driver_registered, call_finished},
     };
-    return hub_open(&node->live->hub, &settings, error);
+    return plugin_manager_open(&node->live->manager, &settings, error);
 }
 
 static berth_status make_live(berth_node *node, const berth_live_options *options, berth_error *error)
@@ -50,14 +50,14 @@ static berth_status make_live(berth_node *node, const berth_live_options *option
     *live = (struct live){.options = *options,
                           .settled = PTHREAD_COND_INITIALIZER,
                           .journal.file = {.folder = -1, .fd = -1},
-                          .hub_lock = PTHREAD_MUTEX_INITIALIZER,
+                          .plugin_manager_lock = PTHREAD_MUTEX_INITIALIZER,
                           .may_listen = true,
                           .pool_lock = PTHREAD_MUTEX_INITIALIZER};
     live->options.root_dir = NULL;
     ledger_init(&live->ledger, &preparation_kind, node, &node->lock, &live->journal);
     /* First, so that nothing is made in a folder where a kubelet listens. */
     if (!options->without_plugins)
-        TRY(open_hub(node, options->root_dir, error));
+        TRY(open_plugin_manager(node, options->root_dir, error));
     TRY(journal_open(&live->journal, options->root_dir, &node->log, error));
     LOCK_NODE(node);
     TRY(live_load(node, error));
@@ -81,14 +81,14 @@ berth_status berth_node_open_live(const berth_node_options *options, const berth
 berth_status berth_node_listen(berth_node *node, berth_error *error)
 {
     struct live *live = node->live;
-    if (!live || !live->hub)
+    if (!live || !live->manager)
         return FAIL(error, BERTH_BAD_INPUT, "only a node that was opened live, with plugins, can listen");
-    pthread_mutex_lock(&live->hub_lock);
+    pthread_mutex_lock(&live->plugin_manager_lock);
     berth_status status =
-        live->may_listen ? hub_serve(live->hub, error)
+        live->may_listen ? plugin_manager_serve(live->manager, error)
                          : FAIL(error, BERTH_CONFLICT, "a node can listen once, and not after an interrupt");
     live->may_listen = false;
-    pthread_mutex_unlock(&live->hub_lock);
+    pthread_mutex_unlock(&live->plugin_manager_lock);
     return status;
 }
 
@@ -104,10 +104,10 @@ void berth_node_interrupt(berth_node *node)
     if (!live)
         return;
     stop_undoing(node);
-    pthread_mutex_lock(&live->hub_lock);
+    pthread_mutex_lock(&live->plugin_manager_lock);
     live->may_listen = false;
-    hub_stop(live->hub);
-    pthread_mutex_unlock(&live->hub_lock);
+    plugin_manager_stop(live->manager);
+    pthread_mutex_unlock(&live->plugin_manager_lock);
 }
 
 void live_close(berth_node *node)
@@ -115,13 +115,13 @@ void live_close(berth_node *node)
     struct live *live = node->live;
     berth_node_interrupt(node);
     ledger_close(&live->ledger);
-    hub_close(live->hub);
-    for (struct record *record = node->first; record; record = record->next)
-        free(STEAL(record->works));
+    plugin_manager_close(live->manager);
+    for (struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next)
+        free(STEAL(admitted->operations));
     journal_close(&live->journal);
-    table_free(&live->plugged);
+    table_free(&live->plugin_resources);
     pthread_cond_destroy(&live->settled);
-    pthread_mutex_destroy(&live->hub_lock);
+    pthread_mutex_destroy(&live->plugin_manager_lock);
     pthread_mutex_destroy(&live->pool_lock);
     free(STEAL(node->live));
 }

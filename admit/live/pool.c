@@ -11,7 +11,7 @@ static size_t cpu_bits_size(const berth_node *node)
 berth_status pool_open(berth_node *node, berth_error *error)
 {
     struct live *live = node->live;
-    live->noted_free_cpus = arena_copy(&node->arena, node->cpus.books.free, cpu_bits_size(node));
+    live->noted_free_cpus = arena_copy(&node->arena, node->cpus.state.free, cpu_bits_size(node));
     live->pool_ids = ARENA_NEW(&node->arena, uint32_t, node->machine->cpu_count);
     return live->noted_free_cpus && live->pool_ids ? BERTH_OK : FAIL_MEMORY(error);
 }
@@ -19,8 +19,8 @@ berth_status pool_open(berth_node *node, berth_error *error)
 void pool_note(berth_node *node)
 {
     struct live *live = node->live;
-    live->pool_changed |= memcmp(live->noted_free_cpus, node->cpus.books.free, cpu_bits_size(node)) != 0;
-    memcpy(live->noted_free_cpus, node->cpus.books.free, cpu_bits_size(node));
+    live->pool_changed |= memcmp(live->noted_free_cpus, node->cpus.state.free, cpu_bits_size(node)) != 0;
+    memcpy(live->noted_free_cpus, node->cpus.state.free, cpu_bits_size(node));
 }
 
 static bool take_news(berth_node *node, berth_id_list *cpus)

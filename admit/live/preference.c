@@ -12,7 +12,7 @@ struct question {
     struct plugin_choice choice; /* both lists are in byte order */
 };
 
-struct topic {
+struct preference {
     size_t container;
     const char *resource;
     struct question open; /* the last that the current plan had no answer to */
@@ -33,15 +33,15 @@ static bool has_id(struct plugin_strings sorted, const char *id)
 }
 
 /* Whether the same is asked, and all that the plugin chose is still on offer. */
-static bool answer_serves(const struct topic *topic, const struct plugin_choice *now)
+static bool answer_serves(const struct preference *preference, const struct plugin_choice *now)
 {
-    const struct plugin_choice *then = &topic->asked.choice;
-    bool serves = topic->times_asked && then->must_include.count == now->must_include.count;
+    const struct plugin_choice *then = &preference->asked.choice;
+    bool serves = preference->times_asked && then->must_include.count == now->must_include.count;
     for (size_t i = 0; serves && i < now->must_include.count; i++)
         serves = strcmp(then->must_include.items[i], now->must_include.items[i]) == 0;
-    for (size_t i = 0; serves && i < topic->answer.count; i++)
-        serves = has_id(now->available, topic->answer.items[i]) ||
-                 !has_id(then->available, topic->answer.items[i]);
+    for (size_t i = 0; serves && i < preference->answer.count; i++)
+        serves = has_id(now->available, preference->answer.items[i]) ||
+                 !has_id(then->available, preference->answer.items[i]);
     return serves;
 }
 
@@ -64,83 +64,89 @@ static bool note_question(struct question *question, const struct plugin_choice 
 }
 
 /* NULL when out of memory. */
-static struct topic *topic_for(struct advice *advice, const struct preference_question *question)
+static struct preference *preference_for(struct preferred_allocations *preferences,
+                                         const struct preference_question *question)
 {
-    for (size_t i = advice->topic_count; i-- > 0;)
-        if (advice->topics[i]->container == question->container &&
-            strcmp(advice->topics[i]->resource, question->resource) == 0)
-            return advice->topics[i];
-    struct topic *topic = ARENA_NEW(&advice->arena, struct topic, 1);
-    const char *resource = arena_strdup(&advice->arena, question->resource);
-    struct topic **place =
-        topic && resource ? ARENA_PUSH(&advice->arena, advice->topics, advice->topic_count) : NULL;
+    for (size_t i = preferences->preference_count; i-- > 0;)
+        if (preferences->items[i]->container == question->container &&
+            strcmp(preferences->items[i]->resource, question->resource) == 0)
+            return preferences->items[i];
+    struct preference *preference = ARENA_NEW(&preferences->arena, struct preference, 1);
+    const char *resource = arena_strdup(&preferences->arena, question->resource);
+    struct preference **place = preference && resource ? ARENA_PUSH(&preferences->arena, preferences->items,
+                                                                    preferences->preference_count)
+                                                       : NULL;
     if (!place)
         return NULL;
-    *topic = (struct topic){question->container, resource};
-    return *place = topic;
+    *preference = (struct preference){question->container, resource};
+    return *place = preference;
 }
 
 static size_t prefer(void *context, const struct preference_question *question, const char *const **ids)
 {
-    struct advice *advice = context;
+    struct preferred_allocations *preferences = context;
     const struct plugin_choice choice = {{question->available, question->available_count},
                                          {question->must_include, question->must_include_count},
                                          question->size};
-    struct topic *topic = topic_for(advice, question);
-    if (topic)
-        topic->is_open = topic->times_asked < MOST_QUESTIONS && !answer_serves(topic, &choice);
-    advice->out_of_memory |= !topic || (topic->is_open && !note_question(&topic->open, &choice));
-    if (!topic || topic->is_open)
+    struct preference *preference = preference_for(preferences, question);
+    if (preference)
+        preference->is_open = preference->times_asked < MOST_QUESTIONS && !answer_serves(preference, &choice);
+    preferences->out_of_memory |=
+        !preference || (preference->is_open && !note_question(&preference->open, &choice));
+    if (!preference || preference->is_open)
         return 0;
-    *ids = topic->answer.items;
-    return topic->answer.count;
+    *ids = preference->answer.items;
+    return preference->answer.count;
 }
 
-const struct device_advisor *advice_rewind(struct advice *advice)
+const struct preference_source *preferred_allocations_rewind(struct preferred_allocations *preferences)
 {
-    for (size_t i = 0; i < advice->topic_count; i++)
-        advice->topics[i]->is_open = false;
-    advice->advisor = (struct device_advisor){prefer, advice};
-    return &advice->advisor;
+    for (size_t i = 0; i < preferences->preference_count; i++)
+        preferences->items[i]->is_open = false;
+    preferences->preference_source = (struct preference_source){prefer, preferences};
+    return &preferences->preference_source;
 }
 
 /* A policy that backtracks leaves questions about choices that it gave up. */
-static bool bears_on_plan(const struct topic *topic, const berth_plan *plan)
+static bool bears_on_plan(const struct preference *preference, const berth_plan *plan)
 {
     if (plan->refusal.stage != NOT_REFUSED)
-        return !topic->times_asked;
-    const struct wants *wants = &plan->wants[topic->container];
+        return !preference->times_asked;
+    const struct wants *wants = &plan->wants[preference->container];
     for (const struct device_want *want = wants->devices; want < wants->devices + wants->device_count;
          want++) {
         const struct device_resource *resource = want->plan->resource;
-        FOR_EACH_BIT (index, want->taken, strcmp(resource->name, topic->resource) == 0 ? resource->words : 0)
-            if (!has_id(topic->open.choice.available, resource->devices[index].id))
+        FOR_EACH_BIT (index, want->taken,
+                      strcmp(resource->name, preference->resource) == 0 ? resource->words : 0)
+            if (!has_id(preference->open.choice.available, resource->devices[index].id))
                 return false;
     }
     return true;
 }
 
-static berth_status ask(berth_node *node, struct topic *topic, berth_error *error)
+static berth_status ask(berth_node *node, struct preference *preference, berth_error *error)
 {
-    struct question earlier = topic->asked;
-    topic->asked = topic->open;
-    topic->open = earlier;
-    topic->times_asked++;
+    struct question earlier = preference->asked;
+    preference->asked = preference->open;
+    preference->open = earlier;
+    preference->times_asked++;
     UNLOCK_NODE(node);
-    return hub_prefer(node->live->hub, topic->resource, &topic->asked.choice, &topic->asked.arena,
-                      &topic->answer, error);
+    return plugin_manager_prefer(node->live->manager, preference->resource, &preference->asked.choice,
+                                 &preference->asked.arena, &preference->answer, error);
 }
 
-berth_status advice_ask(struct advice *advice, const berth_plan *plan, bool *asked, struct blame *blame)
+berth_status preferred_allocations_ask(struct preferred_allocations *preferences, const berth_plan *plan,
+                                       bool *asked, struct blame *blame)
 {
-    if (advice->out_of_memory)
+    if (preferences->out_of_memory)
         return FAIL_MEMORY(&blame->error);
     /* The earliest container's alone: what later ones are offered depends on the answer. */
-    struct topic *first = NULL;
-    for (size_t i = 0; i < advice->topic_count; i++) {
-        struct topic *topic = advice->topics[i];
-        if (topic->is_open && (!first || topic->container < first->container) && bears_on_plan(topic, plan))
-            first = topic;
+    struct preference *first = NULL;
+    for (size_t i = 0; i < preferences->preference_count; i++) {
+        struct preference *preference = preferences->items[i];
+        if (preference->is_open && (!first || preference->container < first->container) &&
+            bears_on_plan(preference, plan))
+            first = preference;
     }
     *asked = first != NULL;
     if (!first)
@@ -149,11 +155,11 @@ berth_status advice_ask(struct advice *advice, const berth_plan *plan, bool *ask
     return blame_plugin(blame, ask(plan->node, first, &blame->error), first->resource, container);
 }
 
-void advice_free(struct advice *advice)
+void preferred_allocations_free(struct preferred_allocations *preferences)
 {
-    for (size_t i = 0; i < advice->topic_count; i++) {
-        arena_free(&advice->topics[i]->open.arena);
-        arena_free(&advice->topics[i]->asked.arena);
+    for (size_t i = 0; i < preferences->preference_count; i++) {
+        arena_free(&preferences->items[i]->open.arena);
+        arena_free(&preferences->items[i]->asked.arena);
     }
-    arena_free(&advice->arena);
+    arena_free(&preferences->arena);
 }

@@ -5,19 +5,19 @@
 #include "admit/live/live.h"
 #include "admit/plan/plan.h"
 
-struct advice {
-    struct device_advisor advisor;
+struct preferred_allocations {
+    struct preference_source preference_source;
     struct arena arena;
-    struct topic **topics; /* one for each container and resource that has left a choice */
-    size_t topic_count;
+    struct preference **items; /* one for each container and resource that has left a choice */
+    size_t preference_count;
     bool out_of_memory;
 };
 
 /* Before each plan. Zero is an empty advice. */
-const struct device_advisor *advice_rewind(struct advice *advice);
+const struct preference_source *preferred_allocations_rewind(struct preferred_allocations *preferences);
 
 /* Asks the plan's first open question, if it has one; the plan is then void. */
-MUST_USE berth_status advice_ask(struct advice *advice, const berth_plan *plan, bool *asked,
-                                 struct blame *blame);
+MUST_USE berth_status preferred_allocations_ask(struct preferred_allocations *preferences,
+                                                const berth_plan *plan, bool *asked, struct blame *blame);
 
-void advice_free(struct advice *advice);
+void preferred_allocations_free(struct preferred_allocations *preferences);

@@ -1,5 +1,5 @@
 /* What the drivers answered for a pod's claims, for the host. */
-#include "admit/live/preparation.h"
+#include "admit/live/claims.h"
 
 struct prepared {
     berth_prepared public;
@@ -15,11 +15,11 @@ void berth_prepared_free(const berth_prepared *prepared)
 
 DEFINE_CLEANUP(const berth_prepared *, berth_prepared_free)
 
-static berth_status list_claim(const berth_node *node, const struct record *record,
+static berth_status list_claim(const berth_node *node, const struct admitted_pod *admitted,
                                const berth_claim_allocation *claim, struct prepared *list, berth_error *error)
 {
     struct prepared_devices found;
-    TRY(preparations_devices(node, record, claim, &list->arena, &found, error));
+    TRY(claims_prepared_devices(node, admitted, claim, &list->arena, &found, error));
     for (size_t i = 0; i < found.count; i++) {
         const Saved__PreparedDevice *saved = found.items[i];
         const berth_prepared_device device = {sizeof device,
@@ -51,11 +51,11 @@ berth_status berth_list_prepared(berth_node *node, const char *pod_uid, const be
     *list = (struct prepared){{sizeof list->public}, arena};
     CLEANUP(berth_prepared_freep) const berth_prepared *result = &list->public;
     LOCK_NODE(node);
-    const struct record *record = table_get(&node->by_uid, pod_uid);
-    if (!record)
+    const struct admitted_pod *admitted = table_get(&node->by_uid, pod_uid);
+    if (!admitted)
         return FAIL(error, BERTH_NOT_FOUND, "the node holds no pod with uid %s", pod_uid);
-    for (size_t i = 0; i < record->decision.claim_count; i++)
-        TRY(list_claim(node, record, record->decision.claims[i], list, error));
+    for (size_t i = 0; i < admitted->decision.claim_count; i++)
+        TRY(list_claim(node, admitted, admitted->decision.claims[i], list, error));
     *prepared = STEAL(result);
     return BERTH_OK;
 }

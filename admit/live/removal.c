@@ -1,10 +1,10 @@
 /* Removing pods from a live node. */
-#include "admit/live/preparation.h"
+#include "admit/live/claims.h"
 #include "admit/state/memory.h"
-#include "rpc/wait.h"
+#include "base/os.h"
 
 struct choice_of_pods {
-    struct record **records;
+    struct admitted_pod **records;
     size_t count;
 };
 
@@ -12,35 +12,36 @@ struct choice_of_pods {
 static void choose_pods(berth_node *node, pod_filter *chosen, const void *context,
                         struct choice_of_pods *pods, struct delta *delta)
 {
-    for (struct record *record = node->first; record && !delta->failed;) {
-        bool is_chosen = chosen(record, context);
-        if (is_chosen && (record->reserved || record->callers)) {
+    for (struct admitted_pod *admitted = node->first; admitted && !delta->failed;) {
+        bool is_chosen = chosen(admitted, context);
+        if (is_chosen && (admitted->reserved || admitted->callers)) {
             pthread_cond_wait(&node->live->settled, &node->lock);
             *pods = (struct choice_of_pods){0};
-            record = node->first;
+            admitted = node->first;
             continue;
         }
-        struct record **place = is_chosen ? ARENA_PUSH(&delta->arena, pods->records, pods->count) : NULL;
+        struct admitted_pod **place =
+            is_chosen ? ARENA_PUSH(&delta->arena, pods->records, pods->count) : NULL;
         if (place)
-            *place = record;
+            *place = admitted;
         delta->failed = is_chosen && !place;
-        record = record->next;
+        admitted = admitted->next;
     }
 }
 
 static void save_removal(const berth_node *node, struct choice_of_pods pods, struct delta *delta)
 {
-    struct memory_books books;
-    if (!draft_memory(node, NULL, &books, delta))
+    struct memory_state state;
+    if (!draft_memory(node, NULL, &state, delta))
         return;
     for (size_t i = 0; i < pods.count; i++) {
         const berth_decision *pod = &pods.records[i]->decision;
         delta_delete(delta, KIND_POD, pod->uid);
         delta_delete(delta, KIND_PROGRESS, pod->uid);
-        objects_save_spent(node, pod, delta);
-        node_release_memory(node, &books, pods.records[i]);
+        objects_save_released(node, pod, delta);
+        node_release_memory(node, &state, pods.records[i]);
     }
-    memory_save(node, &books, delta);
+    memory_save(node, &state, delta);
 }
 
 static berth_status remove_pods(berth_node *node, pod_filter *chosen, const void *context, const void *waiter,
@@ -55,7 +56,7 @@ static berth_status remove_pods(berth_node *node, pod_filter *chosen, const void
     save_removal(node, pods, &delta);
     TRY(journal_commit(&node->live->journal, &delta, error));
     for (size_t i = 0; i < pods.count; i++) {
-        preparations_leave(node, pods.records[i], false, waiter);
+        claims_remove_user(node, pods.records[i], false, waiter);
         node_release(node, pods.records[i], false);
     }
     return BERTH_OK;
@@ -67,6 +68,6 @@ berth_status live_remove(berth_node *node, pod_filter *chosen, const void *conte
     TRY(remove_pods(node, chosen, context, &waiter, error));
     pool_announce(node);
     LOCK_NODE(node);
-    ledger_await(&node->live->ledger, &waiter, RPC_NEVER);
+    ledger_await(&node->live->ledger, &waiter, DEADLINE_NEVER);
     return BERTH_OK;
 }

@@ -8,7 +8,7 @@ static const char *name_of(const berth_plan *plan, const berth_allocation *alloc
     return plan->pod->containers[allocation->container].name;
 }
 
-static bool hands_on(const berth_plan *plan, const berth_allocation *allocation)
+static bool is_plain_init(const berth_plan *plan, const berth_allocation *allocation)
 {
     return plan->pod->containers[allocation->container].role == BERTH_ROLE_INIT;
 }
@@ -35,10 +35,10 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
     for (struct device_want *want = wants->devices; want < wants->devices + wants->device_count; want++) {
         const char *resource = want->plan->resource->name;
         device_bits *taken = PLAN_NEW(plan, device_bits, want->plan->resource->words);
-        struct device_request request = {allocation->container, want->count,
-                                         allocation->hint.numa, hands_on(plan, allocation),
-                                         allocation->confined,  choice_for(allocation, resource),
-                                         plan->advisor};
+        struct device_request request = {allocation->container,  want->count,
+                                         allocation->hint.numa,  is_plain_init(plan, allocation),
+                                         allocation->confined,   choice_for(allocation, resource),
+                                         plan->preference_source};
         enum device_outcome outcome =
             taken ? device_allocate(want->plan, &request, &plan->searcher, taken) : DEVICES_NO_MEMORY;
         if (!plan_had_memory(plan, outcome != DEVICES_NO_MEMORY))
@@ -52,7 +52,7 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
             return refuse(plan, allocation, REFUSED_BY_DEVICES, resource);
         want->taken = taken;
     }
-    if (!hands_on(plan, allocation))
+    if (!is_plain_init(plan, allocation))
         plan_charge_hosted(plan, allocation->container, allocation->hint.numa);
     return true;
 }
@@ -79,7 +79,7 @@ static bool allocate_cpus(berth_plan *plan, const berth_allocation *allocation)
             plan, "gave container %s a CPU quota that is outside its hint, or does not add up to its request",
             name_of(plan, allocation));
     cpu_bits *taken = PLAN_NEW(plan, cpu_bits, plan->node->cpus.layout.words);
-    struct cpu_request request = {count, allocation->hint.numa, hands_on(plan, allocation),
+    struct cpu_request request = {count, allocation->hint.numa, is_plain_init(plan, allocation),
                                   allocation->confined, quota};
     enum cpu_outcome outcome =
         taken ? cpu_allocate(&plan->node->cpus, &plan->cpus, request, plan->searcher.scratch, taken)
@@ -100,7 +100,7 @@ static numa_set choose_memory(berth_plan *plan, const berth_allocation *allocati
         if (named & ~allocation->hint.numa)
             return plan_fault(plan, "put the memory of container %s outside its hint",
                               name_of(plan, allocation));
-        return memory_is_allowed(&plan->memory.books, named) && memory_holds(&plan->memory, wants, named)
+        return memory_is_allowed(&plan->memory.state, named) && memory_holds(&plan->memory, wants, named)
                    ? named
                    : 0;
     }
@@ -121,8 +121,8 @@ static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation
     if (!set)
         return refuse(plan, allocation, REFUSED_BY_MEMORY, "memory");
     plan->placed[allocation->container].memory_nodes = set;
-    if (!hands_on(plan, allocation) || !plan->node->policy.table.frees_init)
-        memory_allocate(&plan->memory, wants, set, allocation->container, hands_on(plan, allocation));
+    if (!is_plain_init(plan, allocation) || !plan->node->policy.table.frees_init)
+        memory_allocate(&plan->memory, wants, set, allocation->container, is_plain_init(plan, allocation));
     return true;
 }
 

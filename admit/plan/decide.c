@@ -1,5 +1,5 @@
 /* Turns a finished plan into its decision: dense indexes become ids and names here. */
-#include "admit/explain/diagnose.h"
+#include "admit/plan/causes/diagnose.h"
 #include "admit/plan/plan.h"
 
 /* Not zeroed: each is filled at once. */
@@ -92,7 +92,7 @@ static void draft_admission(berth_plan *plan, berth_decision *draft)
     draft->claim_count = claims.count;
 }
 
-berth_status plan_decide(berth_plan *plan, struct record **record)
+berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
 {
     const berth_pod_info *pod = &plan->pod->info;
     berth_decision draft = {.namespace_name = pod->namespace_name,
@@ -109,6 +109,6 @@ berth_status plan_decide(berth_plan *plan, struct record **record)
         diagnose(plan, &draft.causes, &draft.cause_count);
     }
     if (plan_had_memory(plan, true))
-        plan_had_memory(plan, (*record = record_new(&draft)) != NULL);
+        plan_had_memory(plan, (*admitted = admitted_pod_new(&draft)) != NULL);
     return plan->status;
 }

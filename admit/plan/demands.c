@@ -15,7 +15,7 @@ static struct device_plan *device_plan_for(berth_plan *plan, const char *name)
     struct device_plan *devices = &plan->devices[plan->device_count];
     devices->resource = resource;
     if (!plan_had_memory(plan,
-                         device_books_copy(resource, plan->node->map.count, &devices->books, plan->arena)))
+                         device_state_copy(resource, plan->node->map.count, &devices->state, plan->arena)))
         return NULL;
     plan->device_count++;
     return devices;

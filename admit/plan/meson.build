@@ -1,1 +1,2 @@
 engine_sources += files('allocate.c', 'claims.c', 'decide.c', 'demands.c', 'plan.c', 'planner.c', 'policy.c')
+subdir('causes')

@@ -45,7 +45,7 @@ void *plan_scratch(berth_plan *plan, size_t count, size_t size)
     return memory;
 }
 
-static bool copy_memory_books(berth_plan *plan)
+static bool copy_memory_state(berth_plan *plan)
 {
     size_t block_count = 0;
     for (size_t i = 0; i < plan->pod->container_count; i++)
@@ -58,7 +58,7 @@ static bool copy_memory_books(berth_plan *plan)
     size_t size = sizeof *plan->memory.blocks + block_count * sizeof(struct memory_block);
     plan->memory.blocks = arena_alloc(plan->arena, size);
     if (!plan_had_memory(plan,
-                         plan->memory.blocks && memory_books_copy(manager, &plan->memory.books, plan->arena)))
+                         plan->memory.blocks && memory_state_copy(manager, &plan->memory.state, plan->arena)))
         return false;
     plan->memory.blocks->count = 0;
     return true;
@@ -85,8 +85,8 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
         return false;
     plan->placed = PLAN_NEW(plan, struct placed, pod->container_count);
     plan->hosted = PLAN_NEW(plan, int64_t, node->provider_count * (size_t)node->map.count);
-    return plan_had_memory(plan, cpu_books_copy(&node->cpus, &plan->cpus, plan->arena)) &&
-           plan_gather_wants(plan) && copy_memory_books(plan);
+    return plan_had_memory(plan, cpu_state_copy(&node->cpus, &plan->cpus, plan->arena)) &&
+           plan_gather_wants(plan) && copy_memory_state(plan);
 }
 
 static const berth_plan_pod *describe_pod(berth_plan *plan)
@@ -197,11 +197,12 @@ static bool check_fit(berth_plan *plan)
 }
 
 static void attempt(berth_plan *plan, berth_node *node, const berth_pod *pod,
-                    const struct device_advisor *advisor, bool keep_alternatives, berth_error *error)
+                    const struct preference_source *preference_source, bool keep_alternatives,
+                    berth_error *error)
 {
     if (!plan_begin(plan, node, pod, error))
         return;
-    plan->advisor = advisor;
+    plan->preference_source = preference_source;
     plan->claims.keep_alternatives = keep_alternatives;
     if (plan_allocate_claims(plan) && run_policy(plan) && check_os(plan))
         check_fit(plan);
@@ -209,20 +210,20 @@ static void attempt(berth_plan *plan, berth_node *node, const berth_pod *pod,
 }
 
 berth_status plan_pod(berth_plan *plan, berth_node *node, const berth_pod *pod,
-                      const struct device_advisor *advisor, berth_error *error)
+                      const struct preference_source *preference_source, berth_error *error)
 {
-    attempt(plan, node, pod, advisor, true, error);
+    attempt(plan, node, pod, preference_source, true, error);
     /* A later alternative of a claim is taken only where the scheduler's choice cannot be aligned. */
     if (plan->status == BERTH_OK && plan->refusal.stage == REFUSED_BY_POLICY && plan->claims.confined)
-        attempt(plan, node, pod, advisor, false, error);
+        attempt(plan, node, pod, preference_source, false, error);
     return plan->status;
 }
 
 void plan_commit(const berth_plan *plan)
 {
-    cpu_books_commit(&plan->node->cpus, &plan->cpus);
+    cpu_state_commit(&plan->node->cpus, &plan->cpus);
     if (plan->memory.blocks)
-        memory_books_commit(&plan->node->memory, &plan->memory.books);
+        memory_state_commit(&plan->node->memory, &plan->memory.state);
     for (const struct wants *wants = plan->wants; wants < plan->wants + plan->pod->container_count; wants++)
         for (const struct device_want *want = wants->devices; want < wants->devices + wants->device_count;
              want++)

@@ -1,8 +1,8 @@
-/* One pod's plan: a copy of the node's books, in which its containers are allocated. It lies in the node's
+/* One pod's plan: a copy of the node's state, in which its containers are allocated. It lies in the node's
  * plan arena, so it lives until the lock is dropped or the next plan is made. */
 #pragma once
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 #include "devicemgr/allocate.h"
 #include "kube/pod.h"
 
@@ -38,7 +38,7 @@ enum refusal_stage {
     REFUSED_BY_FIT,
 };
 
-/* The books stand as they did when the pod was refused. */
+/* The state stand as they did when the pod was refused. */
 struct refusal {
     enum refusal_stage stage;
     const char *reason;
@@ -70,7 +70,7 @@ struct plan_claims {
 struct berth_plan {
     berth_node *node;
     const berth_pod *pod;
-    const struct device_advisor *advisor;
+    const struct preference_source *preference_source;
     struct arena *arena;
     struct searcher searcher;
     berth_status status; /* the first error sticks */
@@ -79,7 +79,7 @@ struct berth_plan {
     struct wants *wants; /* by container */
     struct placed *placed;
     size_t allocated[PART_COUNT]; /* how many containers have had each part */
-    struct cpu_books cpus;
+    struct cpu_state cpus;
     struct memory_plan memory;
     struct device_plan *devices; /* the node's resources that the pod names, by name */
     size_t device_count;
@@ -89,18 +89,18 @@ struct berth_plan {
 };
 
 /* Steps 1 to 4 of an admission: claims, the policy with the managers' Allocate, and the fit check. Changes
- * nothing of the node, whose lock is held. The pod is admitted if refusal.stage is NOT_REFUSED. `advisor` may
- * be NULL. */
+ * nothing of the node, whose lock is held. The pod is admitted if refusal.stage is NOT_REFUSED.
+ * `preference_source` may be NULL. */
 MUST_USE berth_status plan_pod(berth_plan *plan, berth_node *node, const berth_pod *pod,
-                               const struct device_advisor *advisor, berth_error *error);
+                               const struct preference_source *preference_source, berth_error *error);
 
 /* The first of those steps alone: a plan in which nothing is allocated yet. False after an error. */
 bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_error *error);
 
 /* The decision, with the causes of a rejection. */
-MUST_USE berth_status plan_decide(berth_plan *plan, struct record **record);
+MUST_USE berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted);
 
-/* Enters the plan's CPUs, memory and devices in the node's books. */
+/* Enters the plan's CPUs, memory and devices in the node's state. */
 void plan_commit(const berth_plan *plan);
 
 /* Zeroed. NULL, and the plan fails, when out of memory. */

@@ -57,7 +57,7 @@ static const berth_demands *list_demands(berth_plan *plan, const berth_demand *i
     for (size_t i = 0; i < count; i++)
         list[i] = &items[i];
     *shown = (berth_demands){sizeof *shown, list, count,
-                             (plan->memory.blocks ? &plan->memory.books : &plan->node->memory.books)->groups};
+                             (plan->memory.blocks ? &plan->memory.state : &plan->node->memory.state)->groups};
     return shown;
 }
 
@@ -102,13 +102,13 @@ static bool spend(berth_plan *plan, int64_t steps)
     return plan->status == BERTH_OK && search_spend(&plan->searcher, MAX(steps, 0));
 }
 
-/* The plan's books of a resource or, if the pod does not name it, the node's. */
-static struct device_plan books_of(const berth_plan *plan, struct device_resource *resource)
+/* The plan's state of a resource or, if the pod does not name it, the node's. */
+static struct device_plan state_of(const berth_plan *plan, struct device_resource *resource)
 {
     for (size_t i = 0; i < plan->device_count; i++)
         if (plan->devices[i].resource == resource)
             return plan->devices[i];
-    return (struct device_plan){resource, resource->books, false};
+    return (struct device_plan){resource, resource->state, false};
 }
 
 /* False when the node has none. */
@@ -139,7 +139,7 @@ static const berth_demands *device_stock(berth_plan *plan)
                                   .kind = BERTH_DEMAND_DEVICES,
                                   .resource = resource->name,
                                   .min_width = resource->has_numa,
-                                  .free = books_of(plan, resource).books.free_on,
+                                  .free = state_of(plan, resource).state.free_on,
                                   .total = resource->total,
                                   .unit = 1,
                                   .grain = 1};
@@ -156,11 +156,11 @@ static const berth_plan_device *const *devices(berth_plan *plan, const char *nam
     device_bits *listed = resource ? scratch(plan, resource->words, sizeof *listed) : NULL;
     if (!listed)
         return NULL;
-    struct device_books books = books_of(plan, resource).books;
+    struct device_state state = state_of(plan, resource).state;
     FOR_EACH_NUMA (index, numa & plan->node->map.all)
         bits_add(listed, resource->on_numa + (size_t)index * resource->words, resource->words);
     for (size_t word = 0; word < resource->words; word++)
-        listed[word] = (books.free[word] | books.reusable[word]) & (numa ? listed[word] : ~UINT64_C(0));
+        listed[word] = (state.free[word] | state.reusable[word]) & (numa ? listed[word] : ~UINT64_C(0));
     size_t total = bits_count(listed, resource->words);
     berth_plan_device *items = scratch(plan, total, sizeof *items);
     const berth_plan_device **list = scratch(plan, total, sizeof *list);
@@ -169,7 +169,7 @@ static const berth_plan_device *const *devices(berth_plan *plan, const char *nam
     FOR_EACH_BIT (index, listed, resource->words) {
         const struct device *device = &resource->devices[index];
         items[*count] = (berth_plan_device){
-            sizeof *items, index, device->id, device->numa, bits_has(books.reusable, index), device->pci};
+            sizeof *items, index, device->id, device->numa, bits_has(state.reusable, index), device->pci};
         list[*count] = &items[*count];
         ++*count;
     }
@@ -227,13 +227,13 @@ static size_t sweep_plan(berth_plan *plan, struct sweep sweep)
                 plan->node->provider_count * (size_t)plan->node->map.count * sizeof *plan->hosted);
     sweep_bytes(&sweep, plan->claims.filters, 2 * plan->claims.request_count * sizeof *plan->claims.filters);
     for (size_t i = 0; i < plan->device_count; i++)
-        sweep_bytes(&sweep, plan->devices[i].books.free_on, plan->devices[i].books.size);
+        sweep_bytes(&sweep, plan->devices[i].state.free_on, plan->devices[i].state.size);
     for (size_t i = 0; i < plan->pod->container_count; i++)
         sweep_bytes(&sweep, plan->wants[i].devices,
                     plan->wants[i].device_count * sizeof *plan->wants[i].devices);
     struct memory_blocks *blocks = plan->memory.blocks;
     if (blocks) {
-        sweep_bytes(&sweep, plan->memory.books.free, plan->memory.books.size);
+        sweep_bytes(&sweep, plan->memory.state.free, plan->memory.state.size);
         sweep_bytes(&sweep, &blocks->count, sizeof blocks->count);
         sweep_bytes(&sweep, blocks->items, blocks->count * sizeof *blocks->items);
     }

@@ -139,18 +139,18 @@ static void compare_account(struct comparison *comparison, size_t numa, const st
                       allocatable > account->allocatable ? "more" : "less");
 }
 
-static void compare_books(struct comparison *comparison, const struct numa_books *books)
+static void compare_state(struct comparison *comparison, const struct numa_state *state)
 {
     const berth_machine_info *machine = comparison->view->machine;
     size_t numa = 0;
-    while (numa < machine->numa_count && machine->numa_nodes[numa]->id != books->id)
+    while (numa < machine->numa_count && machine->numa_nodes[numa]->id != state->id)
         numa++;
     if (numa == machine->numa_count) {
-        CONTRADICTION(comparison, MEMORY_STATE, "has NUMA node %u, which the machine lacks", books->id);
+        CONTRADICTION(comparison, MEMORY_STATE, "has NUMA node %u, which the machine lacks", state->id);
         return;
     }
-    for (size_t i = 0; i < books->account_count; i++)
-        compare_account(comparison, numa, &books->accounts[i]);
+    for (size_t i = 0; i < state->account_count; i++)
+        compare_account(comparison, numa, &state->accounts[i]);
 }
 
 static void compare_memory(struct comparison *comparison)
@@ -164,7 +164,7 @@ static void compare_memory(struct comparison *comparison)
         return;
     }
     for (size_t i = 0; i < snapshot->numa_count; i++)
-        compare_books(comparison, &snapshot->numa[i]);
+        compare_state(comparison, &snapshot->numa[i]);
 }
 
 static bool same_ids(berth_id_list a, berth_id_list b)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 
-/* One type of memory by the kubelet's books. */
+/* One type of memory by the kubelet's state. */
 struct ledger {
     const struct memory_type *type;
     int64_t free[BERTH_MAX_NUMA_NODES];
@@ -15,9 +15,9 @@ struct ledger {
 
 static void open_ledger(struct ledger *ledger, const berth_snapshot *snapshot, const berth_node *node)
 {
-    for (EACH_OF(books, snapshot->numa, snapshot->numa_count)) {
-        numa_index numa = machine_find_numa(node->machine, books->id);
-        for (EACH_OF(account, books->accounts, books->account_count)) {
+    for (EACH_OF(state, snapshot->numa, snapshot->numa_count)) {
+        numa_index numa = machine_find_numa(node->machine, state->id);
+        for (EACH_OF(account, state->accounts, state->account_count)) {
             if (numa == NO_NUMA || strcmp(account->type, ledger->type->name) != 0)
                 continue;
             ledger->free[numa] = MIN(account->free, ledger->type->per_numa[numa]);
@@ -60,7 +60,7 @@ static void adopt_free_memory(const berth_snapshot *snapshot, berth_node *node, 
     if (ledger.used != ledger.charged)
         return;
     LOCK_NODE(node);
-    int64_t *free = memory_free_of(&node->memory, &node->memory.books, type);
+    int64_t *free = memory_free_of(&node->memory, &node->memory.state, type);
     FOR_EACH_NUMA (numa, ledger.spanned)
         free[numa] = ledger.free[numa];
 }
@@ -70,10 +70,10 @@ berth_status snapshot_adopt_groups(const berth_snapshot *snapshot, berth_node *n
     if (!node->config->static_memory || snapshot->numa_count == 0)
         return BERTH_OK;
     numa_set groups[BERTH_MAX_NUMA_NODES] = {0};
-    for (EACH_OF(books, snapshot->numa, snapshot->numa_count)) {
-        numa_index numa = machine_find_numa(node->machine, books->id);
+    for (EACH_OF(state, snapshot->numa, snapshot->numa_count)) {
+        numa_index numa = machine_find_numa(node->machine, state->id);
         if (numa != NO_NUMA)
-            groups[numa] = node_numa_set(node, books->group);
+            groups[numa] = node_numa_set(node, state->group);
     }
     TRY(error_wrap(error, node_set_memory_groups(node, groups, error), "%s", snapshot->paths[MEMORY_STATE]));
     for (int type = 0; type < node->memory.type_count; type++)

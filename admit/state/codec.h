@@ -11,7 +11,7 @@
 #define KIND_MEMORY "memory"
 #define KIND_RESOURCE "resource"
 #define KIND_OBJECT "object"
-#define KIND_SPENT "spent"
+#define KIND_RELEASED "spent"
 #define KIND_PREPARED "prepared"
 
 /* The name under a kind that has one key only. */

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "rpc/socket.h"
+#include "base/os.h"
 
 #define FILE_NAME "journal"
 #define NEW_FILE_NAME "journal.new"
@@ -63,8 +63,8 @@ static berth_status make_folder(const char *path, berth_error *error)
 {
     if (mkdir(path, FOLDER_MODE) < 0)
         return errno == EEXIST ? BERTH_OK : FAIL_ERRNO(error, "cannot make the folder %s", path);
-    CLEANUP(rpc_close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    CLEANUP(rpc_close_fd) int above = folder < 0 ? -1 : openat(folder, "..", O_RDONLY | O_CLOEXEC);
+    CLEANUP(close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    CLEANUP(close_fd) int above = folder < 0 ? -1 : openat(folder, "..", O_RDONLY | O_CLOEXEC);
     if (above < 0 ? errno != EACCES : fsync(above) < 0)
         return FAIL_ERRNO(error, "cannot save the folder %s", path);
     return BERTH_OK;
@@ -104,8 +104,8 @@ berth_status state_file_open(struct state_file *file, const char *root, berth_er
 
 void state_file_close(struct state_file *file)
 {
-    rpc_close_fd(&file->fd);
-    rpc_close_fd(&file->folder);
+    close_fd(&file->fd);
+    close_fd(&file->folder);
     free(STEAL(file->path));
 }
 
@@ -248,11 +248,11 @@ berth_status state_file_replace(struct state_file *file, const struct text *fram
     if (fd < 0 || !fill_new_file(file, fd, frames) ||
         renameat(file->folder, NEW_FILE_NAME, file->folder, FILE_NAME) < 0) {
         error_set_errno(error, "cannot save to %s", file->path);
-        rpc_close_fd(&fd);
+        close_fd(&fd);
         unlinkat(file->folder, NEW_FILE_NAME, 0);
         return BERTH_SYSTEM_ERROR;
     }
-    rpc_close_fd(&file->fd);
+    close_fd(&file->fd);
     file->fd = fd;
     file->length = STATE_HEADER_SIZE + frames->length;
     file->unsound = fsync(file->folder) < 0;

@@ -2,10 +2,10 @@
  * held do not tell them. */
 #pragma once
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 #include "admit/state/journal.h"
 
-void memory_save(const berth_node *node, const struct memory_books *books, struct delta *delta);
+void memory_save(const berth_node *node, const struct memory_state *state, struct delta *delta);
 
 /* Once the pods are restored. */
 MUST_USE berth_status memory_load(berth_node *node, const struct journal *journal, berth_error *error);

@@ -1,7 +1,7 @@
 /* The facts of the machine and the policy that saved pods were placed under. */
 #pragma once
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 #include "admit/state/journal.h"
 
 void setting_save(const berth_node *node, struct delta *delta);

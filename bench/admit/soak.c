@@ -1,4 +1,4 @@
-/* A million admissions under each policy, with removals: the books stay sound and the heap stays flat. */
+/* A million admissions under each policy, with removals: the state stay sound and the heap stays flat. */
 #include <malloc.h>
 #include <stdio.h>
 
@@ -28,7 +28,7 @@ int main(void)
             admitted += rig_step(rig).admitted;
             if (step % CHECK_EVERY)
                 continue;
-            assert_sound_books(rig->node);
+            assert_sound_state(rig->node);
             heap[step * 10 / STEPS] = MAX(heap[step * 10 / STEPS], heap_in_use());
         }
         printf("%-18s %10zu %10zu %zu KiB, %zu KiB\n", rig_policies[i].label, admitted, STEPS - admitted,

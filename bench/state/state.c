@@ -1,7 +1,7 @@
 /* What a saved admission costs on a full node and on a nearly empty one, with the state on tmpfs. */
 #include <stdio.h>
 
-#include "rpc/wait.h"
+#include "base/os.h"
 #include "tests/admit/state/live_scene.h"
 
 #define MACHINE                                                                                              \
@@ -42,9 +42,9 @@ static void take_turn(struct subject *subject, const berth_pod *pod)
     berth_error problem = BERTH_ERROR_INIT;
     for (int i = 0; i < ADMISSIONS; i++) {
         const berth_decision *decision;
-        int64_t start = rpc_now();
+        int64_t start = clock_now();
         berth_status status = berth_admit(subject->node, pod, BERTH_ADMIT_START, &decision, &problem);
-        spent += rpc_now() - start;
+        spent += clock_now() - start;
         assert_true(status == BERTH_OK && decision->admitted);
         berth_decision_free(decision);
         assert_ok(berth_remove_pod(subject->node, "timed", &error));

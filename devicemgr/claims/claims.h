@@ -164,18 +164,18 @@ struct claim_failure {
     uint32_t wanted;     /* for too few devices; 0 stands for "all" */
 };
 
-enum claim_sieve_kind {
-    CLAIM_SIEVE_CLASS_SELECTOR,
-    CLAIM_SIEVE_SELECTOR,
-    CLAIM_SIEVE_TAINT,
-    CLAIM_SIEVE_HELD,
-    CLAIM_SIEVE_NUMA_FILTER,
-    CLAIM_SIEVE_CONSTRAINT, /* the devices outside the largest group that agrees on the attribute */
+enum claim_filter_step_kind {
+    CLAIM_FILTER_CLASS_SELECTOR,
+    CLAIM_FILTER_SELECTOR,
+    CLAIM_FILTER_TAINT,
+    CLAIM_FILTER_HELD,
+    CLAIM_FILTER_NUMA_FILTER,
+    CLAIM_FILTER_CONSTRAINT, /* the devices outside the largest group that agrees on the attribute */
 };
 
 /* The devices that one rule ruled out, of those that the rules before it had left. */
-struct claim_sieve {
-    enum claim_sieve_kind kind;
+struct claim_filter_step {
+    enum claim_filter_step_kind kind;
     const char *text; /* the expression or the attribute; else NULL */
     struct claim_device_view *devices;
     size_t device_count;
@@ -189,8 +189,8 @@ struct claim_shortage {
     uint32_t wanted; /* 0 stands for "all" */
     size_t offered;  /* devices on the node */
     size_t left;     /* after every sieve */
-    struct claim_sieve *sieves;
-    size_t sieve_count;
+    struct claim_filter_step *filter_steps;
+    size_t filter_step_count;
 };
 
 /* Cheap. The strings are copied into the arena. */

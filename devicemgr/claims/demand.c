@@ -1,5 +1,5 @@
 /* Requests in terms of NUMA nodes, for a policy that aligns them. */
-#include "devicemgr/claims/plan.h"
+#include "devicemgr/claims/claim_plan.h"
 
 /* The search for the fewest NUMA nodes that hold some requests. */
 struct narrowing {
@@ -29,7 +29,7 @@ static void count_devices(const struct catalog *catalog, const uint64_t *devices
         count_device(demand, catalog->devices[device].numa, are_required);
 }
 
-static void count_allocated(const struct claim_plan *plan, const struct plan_request *request,
+static void count_allocated(const struct claim_plan *plan, const struct planned_request *request,
                             struct claim_demand *demand)
 {
     const berth_claim_allocation *allocation = request->claim->allocation;
@@ -45,26 +45,28 @@ static void count_allocated(const struct claim_plan *plan, const struct plan_req
 berth_status claim_plan_demand(struct claim_plan *plan, size_t request, bool keep_alternatives,
                                struct claim_demand *demand, berth_error *error)
 {
-    const struct plan_request *asked = &plan->requests[request];
+    const struct planned_request *asked = &plan->requests[request];
     *demand = (struct claim_demand){0};
     if (asked->claim->allocation) {
         count_allocated(plan, asked, demand);
         return BERTH_OK;
     }
-    size_t first = keep_alternatives ? asked->kept_choice : 0;
-    size_t end = keep_alternatives ? first + 1 : asked->choice_count;
+    size_t first = keep_alternatives ? asked->kept_subrequest : 0;
+    size_t end = keep_alternatives ? first + 1 : asked->subrequest_count;
     memset(asked->reach, 0, plan->catalog->words * sizeof *asked->reach);
     demand->needed = UINT32_MAX;
-    for (struct choice *choice = &asked->choices[first]; choice < &asked->choices[end]; choice++) {
-        choice_open(plan, choice, ~(numa_set)0);
-        if (!choice_evaluate_all(plan, choice, choice->open))
+    for (struct subrequest *subrequest = &asked->subrequests[first]; subrequest < &asked->subrequests[end];
+         subrequest++) {
+        subrequest_open(plan, subrequest, ~(numa_set)0);
+        if (!subrequest_evaluate_all(plan, subrequest, subrequest->open))
             return FAIL_MEMORY(error);
         for (size_t word = 0; word < plan->catalog->words; word++)
-            asked->reach[word] |= choice->selected[word] & choice->fit[word];
-        if (choice->count)
-            demand->needed = MIN(demand->needed, choice->count);
+            asked->reach[word] |= subrequest->selected[word] & subrequest->fit[word];
+        if (subrequest->count)
+            demand->needed = MIN(demand->needed, subrequest->count);
     }
-    count_devices(plan->catalog, asked->reach, end - first == 1 && wants_all(&asked->choices[first]), demand);
+    count_devices(plan->catalog, asked->reach, end - first == 1 && wants_all(&asked->subrequests[first]),
+                  demand);
     return BERTH_OK;
 }
 
@@ -119,12 +121,12 @@ static berth_status gather_demands(struct narrowing *narrowing)
     struct claim_demand together = {0};
     memset(plan->spare, 0, plan->catalog->words * sizeof *plan->spare);
     for (size_t i = 0; i < plan->request_count; i++) {
-        const struct plan_request *request = &plan->requests[i];
+        const struct planned_request *request = &plan->requests[i];
         if (!narrowing->marked[i])
             continue;
         struct claim_demand *demand = &narrowing->demands[narrowing->demand_count++];
         TRY(claim_plan_demand(plan, i, true, demand, narrowing->error));
-        if (request->choice_count && !request->choices[0].wish->admin_access) {
+        if (request->subrequest_count && !request->subrequests[0].spec->admin_access) {
             bits_add(plan->spare, request->reach, plan->catalog->words);
             together.needed += demand->needed;
         }

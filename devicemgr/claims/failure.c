@@ -1,6 +1,6 @@
 /* Why a plan failed: the request to blame, and which rule ruled out which devices.
  * A function that returns bool gives false when out of memory. */
-#include "devicemgr/claims/plan.h"
+#include "devicemgr/claims/claim_plan.h"
 
 enum {
     BLAMING_STEPS = 20000
@@ -16,37 +16,37 @@ struct sifting {
 };
 
 /* The first that cannot be met alone, or else the first that cannot be met with those before it. */
-static const struct plan_request *find_culprit(struct claim_plan *plan)
+static const struct planned_request *find_culprit(struct claim_plan *plan)
 {
     size_t count = plan->request_count;
     plan->steps = BLAMING_STEPS;
     for (size_t i = 0; i < count && count > 1; i++) {
-        if (!outlook_is_open(plan, i, i + 1))
+        if (!is_feasible(plan, i, i + 1))
             return &plan->requests[i];
     }
     /* From the end, since a dead end shows sooner than a way through. */
     size_t met = count;
-    while (count > 1 && !outlook_is_open(plan, 0, met))
+    while (count > 1 && !is_feasible(plan, 0, met))
         met--;
-    while (met < count && !plan->requests[met].choice_count)
+    while (met < count && !plan->requests[met].subrequest_count)
         met++;
     return &plan->requests[met < count ? met : plan->deepest];
 }
 
-/* What is wrong with a device that is among a choice's `failing`; NULL when out of memory. */
+/* What is wrong with a device that is among a subrequest's `failing`; NULL when out of memory. */
 static const char *device_problem(struct claim_plan *plan, const struct fault *fault)
 {
-    const struct choice *choice = fault->choice;
+    const struct subrequest *subrequest = fault->subrequest;
     size_t device = (size_t)(fault->device - plan->catalog->devices);
-    for (size_t i = 0; i < choice_selector_count(choice); i++) {
-        if (!bits_has(choice->verdicts[i]->failed, device))
+    for (size_t i = 0; i < subrequest_selector_count(subrequest); i++) {
+        if (!bits_has(subrequest->verdicts[i]->failed, device))
             continue;
-        const struct cel_program *selector = choice_selector(choice, i);
+        const struct cel_program *selector = subrequest_selector(subrequest, i);
         const char *why;
         arena_reset(&plan->catalog->scratch);
         if (cel_select(selector, &fault->device->device->fields, &plan->catalog->scratch, &why) != CEL_FAILED)
             return NULL;
-        bool of_class = i < choice->device_class->selectors.count;
+        bool of_class = i < subrequest->device_class->selectors.count;
         return arena_printf(plan->arena, "%s selector `%s` fails at %s", of_class ? "the class's" : "the",
                             selector->source, why);
     }
@@ -70,10 +70,10 @@ berth_status claim_plan_failure(struct claim_plan *plan, struct claim_failure *f
     const struct fault *fault = &plan->fault;
     *failure = (struct claim_failure){fault->problem, fault->entry, fault->request_name, fault->subject};
     if (fault->problem == CLAIM_TOO_FEW_DEVICES) {
-        const struct plan_request *culprit = find_culprit(plan);
-        const struct dra_alternative *wish = culprit->choices[__builtin_ctz(culprit->live)].wish;
+        const struct planned_request *culprit = find_culprit(plan);
+        const struct dra_alternative *spec = culprit->subrequests[__builtin_ctz(culprit->live)].spec;
         *failure = (struct claim_failure){fault->problem, culprit->claim->entry, culprit->name,
-                                          wish->class_name, .wanted = wish->count};
+                                          spec->class_name, .wanted = spec->count};
     }
     bool copied = arena_keep_string(plan->arena, &failure->claim) &&
                   arena_keep_string(plan->arena, &failure->request) &&
@@ -83,25 +83,26 @@ berth_status claim_plan_failure(struct claim_plan *plan, struct claim_failure *f
 }
 
 /* Selectors and constraints are always listed; the other rules only when they rule something out. */
-static bool sift(struct sifting *sifting, enum claim_sieve_kind kind, const char *text)
+static bool sift(struct sifting *sifting, enum claim_filter_step_kind kind, const char *text)
 {
     struct arena *arena = sifting->plan->arena;
-    struct claim_sieve sieve = {kind, text};
+    struct claim_filter_step filter_step = {kind, text};
     FOR_EACH_BIT (device, sifting->left, sifting->plan->catalog->words) {
         if (bits_has(sifting->kept, device))
             continue;
-        struct claim_device_view *view = ARENA_PUSH(arena, sieve.devices, sieve.device_count);
+        struct claim_device_view *view = ARENA_PUSH(arena, filter_step.devices, filter_step.device_count);
         if (!view)
             return false;
         *view = sifting->views[device];
         bits_clear(sifting->left, device);
     }
-    if (!text && !sieve.device_count)
+    if (!text && !filter_step.device_count)
         return true;
-    struct claim_sieve *slot = ARENA_PUSH(arena, sifting->shortage->sieves, sifting->shortage->sieve_count);
-    if (!slot || !arena_keep_string(arena, &sieve.text))
+    struct claim_filter_step *slot =
+        ARENA_PUSH(arena, sifting->shortage->filter_steps, sifting->shortage->filter_step_count);
+    if (!slot || !arena_keep_string(arena, &filter_step.text))
         return false;
-    *slot = sieve;
+    *slot = filter_step;
     return true;
 }
 
@@ -110,36 +111,36 @@ static void mark_kept(struct sifting *sifting, size_t device, bool kept)
     (kept ? bits_set : bits_clear)(sifting->kept, device);
 }
 
-static bool sift_by_selectors(struct sifting *sifting, const struct choice *choice)
+static bool sift_by_selectors(struct sifting *sifting, const struct subrequest *subrequest)
 {
     struct catalog *catalog = sifting->plan->catalog;
-    for (size_t i = 0; i < choice_selector_count(choice); i++) {
-        const struct cel_program *selector = choice_selector(choice, i);
+    for (size_t i = 0; i < subrequest_selector_count(subrequest); i++) {
+        const struct cel_program *selector = subrequest_selector(subrequest, i);
         FOR_EACH_BIT (device, sifting->left, catalog->words) {
-            enum cel_verdict verdict = catalog_select(catalog, selector, choice->verdicts[i], device);
+            enum cel_verdict verdict = catalog_select(catalog, selector, subrequest->verdicts[i], device);
             if (verdict == CEL_OUT_OF_MEMORY)
                 return false;
             mark_kept(sifting, device, verdict == CEL_TRUE);
         }
-        bool of_class = i < choice->device_class->selectors.count;
-        if (!sift(sifting, of_class ? CLAIM_SIEVE_CLASS_SELECTOR : CLAIM_SIEVE_SELECTOR, selector->source))
+        bool of_class = i < subrequest->device_class->selectors.count;
+        if (!sift(sifting, of_class ? CLAIM_FILTER_CLASS_SELECTOR : CLAIM_FILTER_SELECTOR, selector->source))
             return false;
     }
     return true;
 }
 
-static bool sift_by_state(struct sifting *sifting, const struct plan_request *request,
-                          const struct choice *choice)
+static bool sift_by_state(struct sifting *sifting, const struct planned_request *request,
+                          const struct subrequest *subrequest)
 {
     const struct catalog *catalog = sifting->plan->catalog;
-    for (enum claim_sieve_kind kind = CLAIM_SIEVE_TAINT; kind <= CLAIM_SIEVE_NUMA_FILTER; kind++) {
+    for (enum claim_filter_step_kind kind = CLAIM_FILTER_TAINT; kind <= CLAIM_FILTER_NUMA_FILTER; kind++) {
         FOR_EACH_BIT (device, sifting->left, catalog->words) {
             const struct catalog_device *entry = &catalog->devices[device];
             bool held = entry->holders || bits_has(sifting->plan->owned, device);
             mark_kept(sifting, device,
-                      kind == CLAIM_SIEVE_TAINT  ? dra_tolerates(choice->wish, entry->device)
-                      : kind == CLAIM_SIEVE_HELD ? !held || choice->wish->admin_access
-                                                 : passes_filter(entry->numa, request->filter));
+                      kind == CLAIM_FILTER_TAINT  ? dra_tolerates(subrequest->spec, entry->device)
+                      : kind == CLAIM_FILTER_HELD ? !held || subrequest->spec->admin_access
+                                                  : passes_filter(entry->numa, request->filter));
         }
         if (!sift(sifting, kind, NULL))
             return false;
@@ -156,20 +157,20 @@ static bool sift_by_constraint(struct sifting *sifting, const struct grouping *g
         largest = plan->counts[group] > plan->counts[largest] ? group : largest;
     FOR_EACH_BIT (device, sifting->left, plan->catalog->words)
         mark_kept(sifting, device, grouping->group_of[device] == largest);
-    return sift(sifting, CLAIM_SIEVE_CONSTRAINT, grouping->attribute);
+    return sift(sifting, CLAIM_FILTER_CONSTRAINT, grouping->attribute);
 }
 
-static bool explain_choice(struct sifting *sifting, const struct plan_request *request,
-                           const struct choice *choice)
+static bool explain_subrequest(struct sifting *sifting, const struct planned_request *request,
+                               const struct subrequest *subrequest)
 {
     const struct catalog *catalog = sifting->plan->catalog;
     struct claim_shortage *shortage = sifting->shortage;
-    *shortage = (struct claim_shortage){choice->wish->name, choice->wish->class_name, choice->wish->count,
-                                        catalog->count};
+    *shortage = (struct claim_shortage){subrequest->spec->name, subrequest->spec->class_name,
+                                        subrequest->spec->count, catalog->count};
     memcpy(sifting->left, catalog->all, catalog->words * sizeof *sifting->left);
-    if (!sift_by_selectors(sifting, choice) || !sift_by_state(sifting, request, choice))
+    if (!sift_by_selectors(sifting, subrequest) || !sift_by_state(sifting, request, subrequest))
         return false;
-    FOR_EACH_CONSTRAINT (constraint, request->claim, choice->wish->constraints) {
+    FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints) {
         if (!sift_by_constraint(sifting, constraint->grouping))
             return false;
     }
@@ -185,16 +186,16 @@ berth_status claim_plan_shortages(struct claim_plan *plan, struct claim_shortage
     *count = 0;
     if (!plan->fault.entry || plan->fault.problem != CLAIM_TOO_FEW_DEVICES)
         return BERTH_OK;
-    const struct plan_request *culprit = find_culprit(plan);
+    const struct planned_request *culprit = find_culprit(plan);
     struct claim_device_view *views;
     size_t view_count;
     TRY(claim_store_list_devices(plan->store, plan->arena, &views, &view_count, error));
     struct sifting sifting = {plan, views, .left = plan->spare, .kept = plan->matched};
-    for (size_t i = 0; i < culprit->choice_count; i++) {
+    for (size_t i = 0; i < culprit->subrequest_count; i++) {
         if (!(culprit->live >> i & 1))
             continue;
         sifting.shortage = ARENA_PUSH(plan->arena, *shortages, *count);
-        if (!sifting.shortage || !explain_choice(&sifting, culprit, &culprit->choices[i]))
+        if (!sifting.shortage || !explain_subrequest(&sifting, culprit, &culprit->subrequests[i]))
             return FAIL_MEMORY(error);
     }
     return BERTH_OK;

@@ -1,6 +1,6 @@
 /* A plan's answer as the public structs. A function that returns bool gives false when out of memory. */
 #include "base/text.h"
-#include "devicemgr/claims/plan.h"
+#include "devicemgr/claims/claim_plan.h"
 
 numa_set allocated_numa(const struct claim_plan *plan, const berth_claimed_device *device)
 {
@@ -17,7 +17,7 @@ numa_set allocated_numa(const struct claim_plan *plan, const berth_claimed_devic
 
 numa_set claim_plan_request_numa(const struct claim_plan *plan, size_t request)
 {
-    const struct plan_request *met = &plan->requests[request];
+    const struct planned_request *met = &plan->requests[request];
     const berth_claim_allocation *allocation = met->claim->allocation;
     numa_set numa = 0;
     for (size_t i = 0; i < met->pick_count; i++)
@@ -51,14 +51,14 @@ static bool place_allocated(struct claim_plan *plan, berth_claim_allocation *all
     return devices != NULL;
 }
 
-static const struct choice *choice_taken(const struct claim_plan *plan, const struct plan_claim *claim,
-                                         size_t index)
+static const struct subrequest *subrequest_taken(const struct claim_plan *plan,
+                                                 const struct planned_claim *claim, size_t index)
 {
-    const struct plan_request *request = &plan->requests[claim->first_request + index];
-    return &request->choices[request->chosen];
+    const struct planned_request *request = &plan->requests[claim->first_request + index];
+    return &request->subrequests[request->chosen];
 }
 
-static bool list_picks(struct claim_plan *plan, const struct plan_claim *claim,
+static bool list_picks(struct claim_plan *plan, const struct planned_claim *claim,
                        berth_claim_allocation *allocation)
 {
     const berth_claimed_device **devices =
@@ -67,12 +67,12 @@ static bool list_picks(struct claim_plan *plan, const struct plan_claim *claim,
     if (!devices || !drivers.items)
         return false;
     for (size_t i = 0; i < claim->request_count; i++) {
-        const struct plan_request *request = &plan->requests[claim->first_request + i];
-        const struct dra_alternative *wish = choice_taken(plan, claim, i)->wish;
+        const struct planned_request *request = &plan->requests[claim->first_request + i];
+        const struct dra_alternative *spec = subrequest_taken(plan, claim, i)->spec;
         for (size_t j = 0; j < request->pick_count; j++) {
             const struct catalog_device *entry = &plan->catalog->devices[request->picks[j]];
-            berth_claimed_device device = {sizeof device,      wish->name,          entry->slice->driver,
-                                           entry->slice->pool, entry->device->name, wish->admin_access};
+            berth_claimed_device device = {sizeof device,      spec->name,          entry->slice->driver,
+                                           entry->slice->pool, entry->device->name, spec->admin_access};
             if (!(devices[allocation->device_count++] = placed(plan, device, entry->numa)))
                 return false;
             if (!dra_names_have(drivers, device.driver))
@@ -96,20 +96,20 @@ static void put_config(struct text *json, const char *source, struct dra_names r
 }
 
 /* Each class's as the defaults, then those of the claim's own that apply to what was chosen. */
-static void write_configs(const struct claim_plan *plan, const struct plan_claim *claim, struct text *json)
+static void write_configs(const struct claim_plan *plan, const struct planned_claim *claim, struct text *json)
 {
     for (size_t i = 0; i < claim->request_count; i++) {
-        const struct choice *choice = choice_taken(plan, claim, i);
-        const char *name = choice->wish->name;
-        for (size_t j = 0; j < choice->device_class->configs.count; j++)
+        const struct subrequest *subrequest = subrequest_taken(plan, claim, i);
+        const char *name = subrequest->spec->name;
+        for (size_t j = 0; j < subrequest->device_class->configs.count; j++)
             put_config(json, "FromClass", (struct dra_names){&name, 1},
-                       choice->device_class->configs.items[j].opaque);
+                       subrequest->device_class->configs.items[j].opaque);
     }
     for (size_t j = 0; j < claim->spec->configs.count; j++) {
         const struct dra_config *config = &claim->spec->configs.items[j];
         bool applies = config->requests.count == 0;
         for (size_t i = 0; i < claim->request_count; i++)
-            applies |= dra_applies_to(config->requests, choice_taken(plan, claim, i)->wish);
+            applies |= dra_applies_to(config->requests, subrequest_taken(plan, claim, i)->spec);
         if (applies)
             put_config(json, "FromClaim", config->requests, config->opaque);
     }
@@ -119,7 +119,7 @@ static void write_configs(const struct claim_plan *plan, const struct plan_claim
 
 static const berth_claim_allocation *describe(struct claim_plan *plan, size_t entry)
 {
-    const struct plan_claim *claim = plan->entries[entry];
+    const struct planned_claim *claim = plan->entries[entry];
     CLEANUP(text_free) struct text json = {0};
     berth_claim_allocation draft = {.size = sizeof draft};
     if (claim->allocation) {

@@ -2,9 +2,9 @@
  *
  * It ends at the first answer or the first error that the scheduler would come to, and skips only what holds
  * neither: permutations within a request, devices just like one that led nowhere, and branches that
- * outlook.c shows to be dead. Most claims need no second try, so a first pass just takes what comes, and
+ * feasibility.c shows to be dead. Most claims need no second try, so a first pass just takes what comes, and
  * evaluates no selector that it does not reach. */
-#include "devicemgr/claims/plan.h"
+#include "devicemgr/claims/claim_plan.h"
 
 enum progress {
     DEAD_END,
@@ -20,11 +20,11 @@ struct undo {
 
 static enum progress search_from(struct claim_plan *plan, size_t index);
 
-static struct undo take(struct claim_plan *plan, struct plan_request *request, size_t device)
+static struct undo take(struct claim_plan *plan, struct planned_request *request, size_t device)
 {
-    struct plan_claim *claim = request->claim;
+    struct planned_claim *claim = request->claim;
     struct undo undo = {.was_taken = bits_has(plan->taken, device)};
-    FOR_EACH_CONSTRAINT (constraint, claim, request->choices[request->chosen].wish->constraints) {
+    FOR_EACH_CONSTRAINT (constraint, claim, request->subrequests[request->chosen].spec->constraints) {
         if (constraint->group)
             continue;
         constraint_bind(plan, constraint, constraint->grouping->group_of[device]);
@@ -37,7 +37,7 @@ static struct undo take(struct claim_plan *plan, struct plan_request *request, s
     return undo;
 }
 
-static void put_back(struct claim_plan *plan, struct plan_request *request, struct undo undo)
+static void put_back(struct claim_plan *plan, struct planned_request *request, struct undo undo)
 {
     size_t device = request->picks[--request->pick_count];
     request->claim->taken_count--;
@@ -49,48 +49,48 @@ static void put_back(struct claim_plan *plan, struct plan_request *request, stru
 }
 
 /* One word of the devices that the request's constraints allow now. */
-static uint64_t agreeing(const struct plan_request *request, size_t word)
+static uint64_t agreeing(const struct planned_request *request, size_t word)
 {
     uint64_t devices = ~UINT64_C(0);
-    FOR_EACH_CONSTRAINT (constraint, request->claim, request->choices[request->chosen].wish->constraints)
+    FOR_EACH_CONSTRAINT (constraint, request->claim, request->subrequests[request->chosen].spec->constraints)
         devices &= constraint->group ? constraint->members[word] : constraint->grouping->present[word];
     return devices;
 }
 
-static uint64_t takeable(const struct claim_plan *plan, const struct plan_request *request, size_t word)
+static uint64_t takeable(const struct claim_plan *plan, const struct planned_request *request, size_t word)
 {
-    const struct choice *choice = &request->choices[request->chosen];
-    return choice->selected[word] & choice->fit[word] & ~taken_for(plan, request, choice)[word];
+    const struct subrequest *subrequest = &request->subrequests[request->chosen];
+    return subrequest->selected[word] & subrequest->fit[word] & ~taken_for(plan, request, subrequest)[word];
 }
 
-static enum progress stop_at(struct claim_plan *plan, const struct plan_request *request, size_t device,
+static enum progress stop_at(struct claim_plan *plan, const struct planned_request *request, size_t device,
                              const char *detail)
 {
     plan->fault = (struct fault){CLAIM_INVALID, request->claim->entry, NULL, detail, request->name};
     if (bits_has(plan->catalog->invalid, device)) {
         plan->fault.detail = plan->catalog->invalid_pool;
     } else {
-        plan->fault.choice = &request->choices[request->chosen];
+        plan->fault.subrequest = &request->subrequests[request->chosen];
         plan->fault.device = &plan->catalog->devices[device];
     }
     return STOPPED;
 }
 
 /* With All, breaking a constraint is an error. */
-static bool is_strict(const struct claim_plan *plan, const struct choice *choice)
+static bool is_strict(const struct claim_plan *plan, const struct subrequest *subrequest)
 {
-    return wants_all(choice) && choice->wish->constraints && !plan->filtered;
+    return wants_all(subrequest) && subrequest->spec->constraints && !plan->filtered;
 }
 
-static bool may_stop(const struct claim_plan *plan, const struct plan_request *request)
+static bool may_stop(const struct claim_plan *plan, const struct planned_request *request)
 {
-    for (size_t i = 0; i < request->choice_count; i++) {
-        const struct choice *choice = &request->choices[i];
+    for (size_t i = 0; i < request->subrequest_count; i++) {
+        const struct subrequest *subrequest = &request->subrequests[i];
         if (!(request->live >> i & 1))
             continue;
-        uint64_t stops = is_strict(plan, choice);
+        uint64_t stops = is_strict(plan, subrequest);
         for (size_t word = 0; word < plan->catalog->words && !stops; word++)
-            stops = choice_stops(plan, request, choice, word);
+            stops = subrequest_stops(plan, request, subrequest, word);
         if (stops)
             return true;
     }
@@ -103,7 +103,7 @@ static bool is_worth_trying(struct claim_plan *plan, size_t index)
     size_t end = index;
     while (end < plan->request_count && !may_stop(plan, &plan->requests[end]))
         end++;
-    return outlook_is_open(plan, index, end);
+    return is_feasible(plan, index, end);
 }
 
 static void keep_alike(const struct claim_plan *plan, uint64_t *twins, const uint64_t *set, size_t device)
@@ -113,14 +113,15 @@ static void keep_alike(const struct claim_plan *plan, uint64_t *twins, const uin
         twins[word] &= set[word] ^ flip;
 }
 
-static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins, const struct plan_request *request,
-                           const struct choice *choice, size_t device)
+static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins,
+                           const struct planned_request *request, const struct subrequest *subrequest,
+                           size_t device)
 {
-    const uint64_t *sets[] = {choice->selected, choice->failing, choice->open, choice->fit,
-                              taken_for(plan, request, choice)};
+    const uint64_t *sets[] = {subrequest->selected, subrequest->failing, subrequest->open, subrequest->fit,
+                              taken_for(plan, request, subrequest)};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         keep_alike(plan, twins, sets[i], device);
-    FOR_EACH_CONSTRAINT (constraint, request->claim, choice->wish->constraints) {
+    FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints) {
         const uint32_t *group_of = constraint->grouping->group_of;
         FOR_EACH_BIT (twin, twins, plan->catalog->words) {
             if (group_of[twin] != group_of[device])
@@ -133,14 +134,14 @@ static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins, const
 static void drop_twins(struct claim_plan *plan, size_t index, uint64_t *candidates, size_t device)
 {
     uint64_t *twins = memcpy(plan->spare, candidates, plan->catalog->words * sizeof *twins);
-    for (const struct plan_request *request = &plan->requests[index];
+    for (const struct planned_request *request = &plan->requests[index];
          request < plan->requests + plan->request_count; request++) {
-        for (size_t i = 0; i < request->choice_count; i++) {
-            if (is_strict(plan, &request->choices[i]))
+        for (size_t i = 0; i < request->subrequest_count; i++) {
+            if (is_strict(plan, &request->subrequests[i]))
                 return; /* whether it fails or is in error depends on the devices' order */
-            keep_alike_for(plan, twins, request, &request->choices[i], device);
+            keep_alike_for(plan, twins, request, &request->subrequests[i], device);
         }
-        plan_spend(plan);
+        claim_plan_spend(plan);
     }
     bits_subtract(candidates, twins, plan->catalog->words);
 }
@@ -158,41 +159,41 @@ static enum progress try_device(struct claim_plan *plan, size_t index, size_t de
 
 static enum progress pick_next_of_all(struct claim_plan *plan, size_t index)
 {
-    const struct plan_request *request = &plan->requests[index];
-    const struct choice *choice = &request->choices[request->chosen];
-    size_t device = bits_next(choice->selected, plan->catalog->words, first_candidate(request));
+    const struct planned_request *request = &plan->requests[index];
+    const struct subrequest *subrequest = &request->subrequests[request->chosen];
+    size_t device = bits_next(subrequest->selected, plan->catalog->words, first_candidate(request));
     if (!(takeable(plan, request, device / 64) >> device % 64 & 1))
         return DEAD_END;
     if (agreeing(request, device / 64) >> device % 64 & 1)
         return try_device(plan, index, device);
-    return is_strict(plan, choice)
+    return is_strict(plan, subrequest)
                ? stop_at(plan, request, device,
                          "the request wants all devices, but this one breaks a matchAttribute")
                : DEAD_END;
 }
 
 /* One word of the devices that the search has to look at next. */
-static uint64_t of_interest(const struct claim_plan *plan, const struct plan_request *request, size_t word)
+static uint64_t of_interest(const struct claim_plan *plan, const struct planned_request *request, size_t word)
 {
-    const struct choice *choice = &request->choices[request->chosen];
+    const struct subrequest *subrequest = &request->subrequests[request->chosen];
     return (takeable(plan, request, word) & agreeing(request, word)) |
-           choice_stops(plan, request, choice, word) |
-           (choice->pending[word] & choice->open[word] & ~taken_for(plan, request, choice)[word]);
+           subrequest_stops(plan, request, subrequest, word) |
+           (subrequest->pending[word] & subrequest->open[word] & ~taken_for(plan, request, subrequest)[word]);
 }
 
 static enum progress pick_any(struct claim_plan *plan, size_t index)
 {
-    const struct plan_request *request = &plan->requests[index];
-    struct choice *choice = &request->choices[request->chosen];
+    const struct planned_request *request = &plan->requests[index];
+    struct subrequest *subrequest = &request->subrequests[request->chosen];
     size_t words = plan->catalog->words;
     uint64_t *candidates = request->candidates + request->pick_count * words;
     for (size_t word = 0; word < words; word++)
         candidates[word] = of_interest(plan, request, word);
     for (size_t device = bits_next(candidates, words, first_candidate(request)); device != NO_BIT;
          device = bits_next(candidates, words, device + 1)) {
-        if (bits_has(choice->pending, device) && !choice_evaluate(plan, choice, device))
+        if (bits_has(subrequest->pending, device) && !subrequest_evaluate(plan, subrequest, device))
             return STOPPED;
-        if (choice_stops(plan, request, choice, device / 64) >> device % 64 & 1)
+        if (subrequest_stops(plan, request, subrequest, device / 64) >> device % 64 & 1)
             return stop_at(plan, request, device, NULL);
         if (!(of_interest(plan, request, device / 64) >> device % 64 & 1))
             continue;
@@ -206,31 +207,31 @@ static enum progress pick_any(struct claim_plan *plan, size_t index)
 
 static enum progress pick(struct claim_plan *plan, size_t index)
 {
-    const struct plan_request *request = &plan->requests[index];
-    const struct choice *choice = &request->choices[request->chosen];
-    if (request->pick_count == choice->count)
+    const struct planned_request *request = &plan->requests[index];
+    const struct subrequest *subrequest = &request->subrequests[request->chosen];
+    if (request->pick_count == subrequest->count)
         return search_from(plan, index + 1);
-    bool is_free_to_choose = !wants_all(choice) || !request->pick_count;
+    bool is_free_to_choose = !wants_all(subrequest) || !request->pick_count;
     if (plan->prunes && is_free_to_choose && !is_worth_trying(plan, index))
         return DEAD_END;
-    plan_spend(plan);
+    claim_plan_spend(plan);
     if (plan->steps < 0)
         return STOPPED;
-    return wants_all(choice) ? pick_next_of_all(plan, index) : pick_any(plan, index);
+    return wants_all(subrequest) ? pick_next_of_all(plan, index) : pick_any(plan, index);
 }
 
 static enum progress search_from(struct claim_plan *plan, size_t index)
 {
-    while (index < plan->request_count && !plan->requests[index].choice_count)
+    while (index < plan->request_count && !plan->requests[index].subrequest_count)
         index++;
     if (index == plan->request_count)
         return FOUND;
-    struct plan_request *request = &plan->requests[index];
+    struct planned_request *request = &plan->requests[index];
     plan->deepest = MAX(plan->deepest, index);
     unsigned live = request->live;
     enum progress progress = DEAD_END;
-    for (size_t i = 0; i < request->choice_count && progress == DEAD_END; i++) {
-        uint32_t count = request->choices[i].count;
+    for (size_t i = 0; i < request->subrequest_count && progress == DEAD_END; i++) {
+        uint32_t count = request->subrequests[i].count;
         if (!(live >> i & 1) || !count || request->claim->taken_count + count > DRA_MAX_CLAIM_DEVICES)
             continue;
         request->chosen = i;
@@ -243,7 +244,7 @@ static enum progress search_from(struct claim_plan *plan, size_t index)
     return progress;
 }
 
-static void reset_claim(const struct claim_plan *plan, struct plan_claim *claim)
+static void reset_claim(const struct claim_plan *plan, struct planned_claim *claim)
 {
     memset(claim->taken, 0, plan->catalog->words * sizeof *claim->taken);
     claim->taken_count = 0;
@@ -258,20 +259,20 @@ static void reset(struct claim_plan *plan, const struct claim_limits *limits)
     plan->deepest = 0;
     memset(plan->taken, 0, plan->catalog->words * sizeof *plan->taken);
     for (size_t i = 0; i < plan->request_count; i++) {
-        struct plan_request *request = &plan->requests[i];
+        struct planned_request *request = &plan->requests[i];
         request->filter = limits->filters ? limits->filters[i] : ~(numa_set)0;
-        request->live = limits->keep_alternatives ? 1U << request->kept_choice : ~0U;
+        request->live = limits->keep_alternatives ? 1U << request->kept_subrequest : ~0U;
         request->pick_count = 0;
-        if (request->choice_count && i == request->claim->first_request)
+        if (request->subrequest_count && i == request->claim->first_request)
             reset_claim(plan, request->claim);
-        for (size_t j = 0; j < request->choice_count; j++)
-            choice_open(plan, &request->choices[j], request->filter);
+        for (size_t j = 0; j < request->subrequest_count; j++)
+            subrequest_open(plan, &request->subrequests[j], request->filter);
     }
 }
 
 static bool allocations_pass_filters(struct claim_plan *plan)
 {
-    for (const struct plan_request *request = plan->requests;
+    for (const struct planned_request *request = plan->requests;
          plan->filtered && request < plan->requests + plan->request_count; request++) {
         const berth_claim_allocation *allocation = request->claim->allocation;
         for (size_t i = 0; allocation && i < allocation->device_count; i++) {
@@ -289,13 +290,13 @@ static bool allocations_pass_filters(struct claim_plan *plan)
 static bool start_pruning(struct claim_plan *plan)
 {
     for (size_t i = 0; i < plan->request_count; i++) {
-        for (size_t j = 0; j < plan->requests[i].choice_count; j++) {
-            struct choice *choice = &plan->requests[i].choices[j];
-            if (!choice_evaluate_all(plan, choice, choice->open))
+        for (size_t j = 0; j < plan->requests[i].subrequest_count; j++) {
+            struct subrequest *subrequest = &plan->requests[i].subrequests[j];
+            if (!subrequest_evaluate_all(plan, subrequest, subrequest->open))
                 return false;
         }
     }
-    outlook_prepare(plan);
+    feasibility_prepare(plan);
     plan->prunes = true;
     return true;
 }
@@ -308,7 +309,7 @@ static void search(struct claim_plan *plan)
         progress = search_from(plan, 0);
     if (progress == FOUND || plan->fault.entry)
         return;
-    const struct plan_request *last = &plan->requests[plan->deepest];
+    const struct planned_request *last = &plan->requests[plan->deepest];
     plan->fault = (struct fault){progress == STOPPED ? CLAIM_OUT_OF_STEPS : CLAIM_TOO_FEW_DEVICES,
                                  last->claim->entry, .request_name = last->name};
 }
@@ -316,7 +317,7 @@ static void search(struct claim_plan *plan)
 static void keep_answer(struct claim_plan *plan)
 {
     for (size_t i = 0; i < plan->request_count; i++) {
-        plan->requests[i].kept_choice = plan->requests[i].chosen;
+        plan->requests[i].kept_subrequest = plan->requests[i].chosen;
         plan->requests[i].kept_numa = claim_plan_request_numa(plan, i);
     }
 }

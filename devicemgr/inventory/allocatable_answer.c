@@ -1,6 +1,6 @@
 /* Reads a PodResources GetAllocatableResources answer, with protobuf's JSON names or the fields' own. */
 #include "devicemgr/inventory/builder.h"
-#include "topology/machine/yaml.h"
+#include "topology/machine/read/yaml.h"
 
 /* Which of a field's two names the map uses. */
 static const char *spelling(const struct doc_node *map, const char *usual, const char *other)

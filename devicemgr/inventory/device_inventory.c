@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "devicemgr/inventory/builder.h"
-#include "topology/machine/yaml.h"
+#include "topology/machine/read/yaml.h"
 
 /* The values of a field that holds a list, or one value in place of a list. */
 struct values {

@@ -8,43 +8,43 @@
 
 #define SPACE " \t\r\n"
 
-static berth_status add_definition(struct intake *intake, const struct manifest *manifest,
+static berth_status add_definition(struct input *input, const struct manifest *manifest,
                                    const char *namespace_name, const struct container *supplies)
 {
-    berth_reader *reader = intake->reader;
+    berth_reader *reader = input->reader;
     /* Pods that were made before a deletion keep what they got. */
     if (manifest->event == EVENT_DELETED)
         return BERTH_OK;
     struct berth_pod kept = {0};
-    struct record *record = record_add(reader, RECORD_DEFINITION, manifest->event);
+    struct manifest_record *record = record_add(reader, RECORD_DEFINITION, manifest->event);
     if (!record || !pod_copy_parts(&(struct berth_pod){.overhead = *supplies}, &kept, &reader->arena))
-        return FAIL_MEMORY(intake->source.error);
+        return FAIL_MEMORY(input->source.error);
     record->key = record_key(&reader->arena, manifest->kind, namespace_name, reader->current.info.name);
     record->supplies = arena_copy(&reader->arena, &kept.overhead, sizeof kept.overhead);
-    return record->key && record->supplies ? BERTH_OK : FAIL_MEMORY(intake->source.error);
+    return record->key && record->supplies ? BERTH_OK : FAIL_MEMORY(input->source.error);
 }
 
-berth_status record_runtime_class(struct intake *intake, const struct manifest *manifest)
+berth_status record_runtime_class(struct input *input, const struct manifest *manifest)
 {
     static const char *const keys[] = {"overhead", NULL}, *const overhead_keys[] = {"podFixed", NULL};
-    const struct doc_source *source = &intake->source;
+    const struct doc_source *source = &input->source;
     const struct doc_node *overhead = NULL;
     struct container supplies = {0};
-    TRY(record_begin_pod(intake, manifest));
+    TRY(record_begin_pod(input, manifest));
     doc_warn_near_misses(source, manifest->node, keys);
     TRY(doc_map(source, manifest->node, "overhead", &overhead));
     doc_warn_near_misses(source, overhead, overhead_keys);
-    TRY(resources_read_amounts(source, overhead, "podFixed", &supplies, &intake->reader->current.arena));
-    return add_definition(intake, manifest, "", &supplies);
+    TRY(resources_read_amounts(source, overhead, "podFixed", &supplies, &input->reader->current.arena));
+    return add_definition(input, manifest, "", &supplies);
 }
 
-berth_status record_network(struct intake *intake, const struct manifest *manifest)
+berth_status record_network(struct input *input, const struct manifest *manifest)
 {
     static const char *const keys[] = {"k8s.v1.cni.cncf.io/resourceName", NULL};
-    const struct doc_source *source = &intake->source;
+    const struct doc_source *source = &input->source;
     const struct doc_node *metadata = doc_get(manifest->node, "metadata"), *annotations = NULL;
     const char *name = "", *namespace_name = "";
-    TRY(record_begin_pod(intake, manifest));
+    TRY(record_begin_pod(input, manifest));
     TRY(doc_string(source, metadata, "namespace", &namespace_name));
     TRY(doc_map(source, metadata, "annotations", &annotations));
     doc_warn_near_misses(source, annotations, keys);
@@ -56,7 +56,7 @@ berth_status record_network(struct intake *intake, const struct manifest *manife
             return DOC_FAIL(source, doc_get(annotations, keys[0]),
                             "a network's resource must be a device, such as example.com/nic, not %s", name);
     }
-    return add_definition(intake, manifest, namespace_name,
+    return add_definition(input, manifest, namespace_name,
                           &(struct container){.resources = &resource, .resource_count = *name != '\0'});
 }
 
@@ -76,7 +76,7 @@ static berth_status find_definition(const struct completion *completion, const c
     const char *key = record_key(&completion->pod->arena, kind, namespace_name, name);
     if (!key)
         return FAIL_MEMORY(completion->source->error);
-    const struct record *record = table_get(&completion->reader->latest, key);
+    const struct manifest_record *record = table_get(&completion->reader->latest, key);
     *supplies = record && record->kind == RECORD_DEFINITION ? record->supplies : NULL;
     return BERTH_OK;
 }

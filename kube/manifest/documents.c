@@ -25,28 +25,28 @@ static const struct {
     {"DeviceInventory", "a DeviceInventory has no effect among manifests; give it as the devices", true},
 };
 
-static berth_status warn_of_unread(struct intake *intake, const struct manifest *manifest)
+static berth_status warn_of_unread(struct input *input, const struct manifest *manifest)
 {
     for (size_t i = 0; i < COUNT_OF(unread_kinds); i++) {
         if (strcmp(manifest->kind, unread_kinds[i].kind) != 0)
             continue;
-        if (intake->in_folder && unread_kinds[i].usual_in_folder)
-            return intake_skip(intake, manifest->kind);
-        doc_warn(&intake->source, manifest->node, "%s", unread_kinds[i].warning);
+        if (input->in_folder && unread_kinds[i].usual_in_folder)
+            return input_skip(input, manifest->kind);
+        doc_warn(&input->source, manifest->node, "%s", unread_kinds[i].warning);
     }
     return BERTH_OK;
 }
 
 /* Its patterns have the shape of pod templates. */
-static berth_status skip_policy(struct intake *intake, const struct manifest *manifest)
+static berth_status skip_policy(struct input *input, const struct manifest *manifest)
 {
-    return intake_skip(intake, manifest->kind);
+    return input_skip(input, manifest->kind);
 }
 
 static const struct {
     const char *kind;
     const char *group; /* operators reuse names such as Job in groups of their own */
-    berth_status (*record)(struct intake *intake, const struct manifest *manifest);
+    berth_status (*record)(struct input *input, const struct manifest *manifest);
 } readers[] = {
     {"Pod", "", record_pod},
     {"Deployment", "apps", record_workload},
@@ -90,7 +90,7 @@ static bool is_kind_name(const char *kind)
     return *kind && !kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
 }
 
-static berth_status read_kind(struct intake *intake, const struct manifest *manifest)
+static berth_status read_kind(struct input *input, const struct manifest *manifest)
 {
     const char *api_version = text_of(manifest->node, "apiVersion");
     const char *candidates[COUNT_OF(readers) + 1], **candidate = candidates;
@@ -98,22 +98,22 @@ static berth_status read_kind(struct intake *intake, const struct manifest *mani
         if (!may_be_in_group(api_version, readers[i].group))
             continue;
         if (strcmp(manifest->kind, readers[i].kind) == 0)
-            return readers[i].record(intake, manifest);
+            return readers[i].record(input, manifest);
         *candidate++ = readers[i].kind;
     }
     *candidate = NULL;
     const char *meant = near_miss(manifest->kind, candidates);
     const struct doc_node *kind = doc_get(manifest->node, "kind"), *place = kind ? kind : manifest->node;
     if (meant)
-        return DOC_FAIL(&intake->source, place, "unknown kind \"%s\"; did you mean \"%s\"?", manifest->kind,
+        return DOC_FAIL(&input->source, place, "unknown kind \"%s\"; did you mean \"%s\"?", manifest->kind,
                         meant);
     if (!is_kind_name(manifest->kind))
-        return DOC_FAIL(&intake->source, place,
+        return DOC_FAIL(&input->source, place,
                         "\"%.64s\" is not a kind, which has only ASCII letters and digits", manifest->kind);
     /* A slip in the group must not hide an object that pods depend on. */
     if (dra_is_kind(manifest->kind) && strstr(api_version, "k8s.io/"))
-        return record_dra_object(intake, manifest);
-    return record_by_shape(intake, manifest);
+        return record_dra_object(input, manifest);
+    return record_by_shape(input, manifest);
 }
 
 /* What to do about text that people take for a manifest, or NULL. */
@@ -137,14 +137,14 @@ static const char *advice_for_text(const char *text, size_t length)
     return NULL;
 }
 
-static berth_status refuse_scalar(struct intake *intake, const struct doc_node *node)
+static berth_status refuse_scalar(struct input *input, const struct doc_node *node)
 {
     const char *advice = node->text ? advice_for_text(node->text, strlen(node->text)) : NULL;
     if (node->text && strstr(node->text, ":" DOC_NO_BREAK_SPACE))
         advice = "a colon is followed by a no-break space; use plain spaces";
     if (advice)
-        return DOC_FAIL(&intake->source, node, "%s", advice);
-    return DOC_FAIL(&intake->source, node, "expected a Kubernetes object, with a kind, but found \"%.40s\"",
+        return DOC_FAIL(&input->source, node, "%s", advice);
+    return DOC_FAIL(&input->source, node, "expected a Kubernetes object, with a kind, but found \"%.40s\"",
                     node->text ? node->text : "null");
 }
 
@@ -154,16 +154,16 @@ static bool is_helm_preamble(const struct doc_node *node)
     return node->count == 2 && doc_get(node, "Pulled") && doc_get(node, "Digest");
 }
 
-static berth_status read_kindless(struct intake *intake, const struct doc_node *node)
+static berth_status read_kindless(struct input *input, const struct doc_node *node)
 {
     static const char *const keys[] = {"kind", NULL};
     if (!node->count || is_helm_preamble(node))
         return BERTH_OK;
     /* A folder may hold a chart's values, and the like. */
-    if (intake->in_folder && !doc_get(node, "spec") && !doc_get(node, "metadata"))
-        return intake_skip(intake, "without a kind");
-    doc_warn_near_misses(&intake->source, node, keys);
-    return DOC_FAIL(&intake->source, node, "the object has no kind, such as \"kind: Pod\"");
+    if (input->in_folder && !doc_get(node, "spec") && !doc_get(node, "metadata"))
+        return input_skip(input, "without a kind");
+    doc_warn_near_misses(&input->source, node, keys);
+    return DOC_FAIL(&input->source, node, "the object has no kind, such as \"kind: Pod\"");
 }
 
 static bool is_list_kind(const char *kind)
@@ -192,69 +192,69 @@ static bool is_event(const struct doc_node *node)
            (!doc_get(node, "kind") || field_is(node, "kind", "WatchEvent"));
 }
 
-static berth_status read_object(struct intake *intake, const struct doc_node *node, enum event event);
+static berth_status read_object(struct input *input, const struct doc_node *node, enum event event);
 
-static berth_status read_event(struct intake *intake, const struct doc_node *node)
+static berth_status read_event(struct input *input, const struct doc_node *node)
 {
     const char *type = text_of(node, "type");
     const struct doc_node *object = doc_get(node, "object");
     if (strcmp(type, "ADDED") == 0 || strcmp(type, "MODIFIED") == 0)
-        return read_object(intake, object, EVENT_CHANGED);
+        return read_object(input, object, EVENT_CHANGED);
     if (strcmp(type, "DELETED") == 0)
-        return read_object(intake, object, EVENT_DELETED);
+        return read_object(input, object, EVENT_DELETED);
     if (strcmp(type, "ERROR") == 0)
-        doc_warn(&intake->source, node, "the watch failed here, so events may be missing: %.200s",
+        doc_warn(&input->source, node, "the watch failed here, so events may be missing: %.200s",
                  text_of(object, "message"));
     else if (strcmp(type, "BOOKMARK") != 0)
-        return DOC_FAIL(&intake->source, doc_get(node, "type"),
+        return DOC_FAIL(&input->source, doc_get(node, "type"),
                         "a watch event's type is ADDED, MODIFIED or DELETED, not \"%.40s\"", type);
     return BERTH_OK;
 }
 
-static berth_status read_items(struct intake *intake, const struct doc_node *list, enum event event)
+static berth_status read_items(struct input *input, const struct doc_node *list, enum event event)
 {
     for (size_t i = 0; list && i < list->count; i++)
         if (list->items[i].kind != DOC_NULL)
-            TRY(read_object(intake, &list->items[i], event));
+            TRY(read_object(input, &list->items[i], event));
     return BERTH_OK;
 }
 
-static berth_status read_list(struct intake *intake, const struct doc_node *node, enum event event)
+static berth_status read_list(struct input *input, const struct doc_node *node, enum event event)
 {
     static const char *const keys[] = {"items", NULL};
     const struct doc_node *items = NULL;
-    doc_warn_near_misses(&intake->source, node, keys);
-    TRY(doc_list(&intake->source, node, "items", &items));
-    return read_items(intake, items, event);
+    doc_warn_near_misses(&input->source, node, keys);
+    TRY(doc_list(&input->source, node, "items", &items));
+    return read_items(input, items, event);
 }
 
-static berth_status read_object(struct intake *intake, const struct doc_node *node, enum event event)
+static berth_status read_object(struct input *input, const struct doc_node *node, enum event event)
 {
     if (node->kind == DOC_LIST)
-        return read_items(intake, node, event);
+        return read_items(input, node, event);
     if (node->kind != DOC_MAP)
-        return refuse_scalar(intake, node);
+        return refuse_scalar(input, node);
     if (is_event(node))
-        return read_event(intake, node);
+        return read_event(input, node);
     struct manifest manifest = {node, NULL, event};
     char buffer[KIND_SIZE];
-    TRY(doc_string(&intake->source, node, "kind", &manifest.kind));
+    TRY(doc_string(&input->source, node, "kind", &manifest.kind));
     if (doc_get(node, "items") && !doc_get(node, "spec"))
-        return read_list(intake, node, event);
+        return read_list(input, node, event);
     if (!manifest.kind)
         manifest.kind = event == EVENT_DELETED && !doc_get(node, "spec") ? "Pod" : implied_kind(node, buffer);
     if (!manifest.kind)
-        return read_kindless(intake, node);
+        return read_kindless(input, node);
     if (is_list_kind(manifest.kind) && !doc_get(node, "spec"))
-        return read_list(intake, node, event);
-    return read_kind(intake, &manifest);
+        return read_list(input, node, event);
+    return read_kind(input, &manifest);
 }
 
 static berth_status visit_document(void *context, const struct doc_node *root)
 {
-    struct intake *intake = context;
-    intake->documents++;
-    return read_object(intake, root, EVENT_NONE);
+    struct input *input = context;
+    input->documents++;
+    return read_object(input, root, EVENT_NONE);
 }
 
 /* An item waits for the rest of its list only if it needs the list's kind. */
@@ -267,19 +267,19 @@ static berth_status visit_item(void *context, const struct doc_node *item, bool 
 
 static void report_progress(void *context, size_t done, size_t total)
 {
-    const struct intake *intake = context;
-    if (intake->reader->report)
-        intake->reader->report(intake->reader->report_context, intake->source.file, done, total);
+    const struct input *input = context;
+    if (input->reader->report)
+        input->reader->report(input->reader->report_context, input->source.file, done, total);
 }
 
-berth_status intake_read_text(struct intake *intake, const char *name, const char *text, size_t length)
+berth_status input_read_text(struct input *input, const char *name, const char *text, size_t length)
 {
-    struct doc_source *source = &intake->source;
-    source->file = arena_strdup(&intake->reader->arena, name);
+    struct doc_source *source = &input->source;
+    source->file = arena_strdup(&input->reader->arena, name);
     if (!source->file)
         return FAIL_MEMORY(source->error);
     berth_status status = doc_parse_stream(
-        source, text, length, &(struct doc_visitor){visit_document, visit_item, report_progress, intake});
+        source, text, length, &(struct doc_visitor){visit_document, visit_item, report_progress, input});
     const char *advice = status == BERTH_BAD_INPUT ? advice_for_text(text, length) : NULL;
     return advice ? FAIL_AT(source->error, name, 1, "%s", advice) : status;
 }

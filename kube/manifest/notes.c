@@ -9,9 +9,9 @@ enum {
     SHOWN_KINDS = 20
 };
 
-void intake_note(struct intake *intake, const char *format, ...)
+void input_note(struct input *input, const char *format, ...)
 {
-    if (++intake->notes > SHOWN_NOTES)
+    if (++input->notes > SHOWN_NOTES)
         return;
     CLEANUP(text_free) struct text note = {0};
     va_list arguments;
@@ -19,47 +19,47 @@ void intake_note(struct intake *intake, const char *format, ...)
     text_vprintf(&note, format, arguments);
     va_end(arguments);
     if (!note.failed)
-        log_printf(intake->source.log, BERTH_LOG_NOTE, "%s", text_string(&note));
+        log_printf(input->source.log, BERTH_LOG_NOTE, "%s", text_string(&note));
 }
 
-berth_status intake_skip(struct intake *intake, const char *kind)
+berth_status input_skip(struct input *input, const char *kind)
 {
-    struct skipped_kind *skipped = table_get(&intake->skipped_by_kind, kind);
+    struct skipped_kind *skipped = table_get(&input->skipped_by_kind, kind);
     if (!skipped) {
-        skipped = ARENA_NEW(&intake->arena, struct skipped_kind, 1);
-        if (!skipped || !(skipped->kind = arena_strdup(&intake->arena, kind)) ||
-            !table_put(&intake->skipped_by_kind, skipped->kind, skipped) ||
-            !arena_make_room(&intake->arena, &intake->skipped, intake->skipped_count, sizeof skipped))
-            return FAIL_MEMORY(intake->source.error);
-        intake->skipped[intake->skipped_count++] = skipped;
+        skipped = ARENA_NEW(&input->arena, struct skipped_kind, 1);
+        if (!skipped || !(skipped->kind = arena_strdup(&input->arena, kind)) ||
+            !table_put(&input->skipped_by_kind, skipped->kind, skipped) ||
+            !arena_make_room(&input->arena, &input->skipped, input->skipped_count, sizeof skipped))
+            return FAIL_MEMORY(input->source.error);
+        input->skipped[input->skipped_count++] = skipped;
     }
     skipped->count++;
     return BERTH_OK;
 }
 
-static void log_skipped(const struct intake *intake)
+static void log_skipped(const struct input *input)
 {
     char kinds[SHOWN_KINDS * 96] = "";
     size_t total = 0, used = 0;
-    for (size_t i = 0; i < intake->skipped_count; i++) {
-        total += intake->skipped[i]->count;
+    for (size_t i = 0; i < input->skipped_count; i++) {
+        total += input->skipped[i]->count;
         if (i < SHOWN_KINDS)
             used += (size_t)snprintf(kinds + used, sizeof kinds - used, "%s%zu %.64s", i ? ", " : "",
-                                     intake->skipped[i]->count, intake->skipped[i]->kind);
+                                     input->skipped[i]->count, input->skipped[i]->kind);
     }
     if (total)
-        log_printf(intake->source.log, BERTH_LOG_NOTE,
+        log_printf(input->source.log, BERTH_LOG_NOTE,
                    "skipped %zu object%s with no bearing on admission: %s%s", total, total == 1 ? "" : "s",
-                   kinds, intake->skipped_count > SHOWN_KINDS ? ", ..." : "");
+                   kinds, input->skipped_count > SHOWN_KINDS ? ", ..." : "");
 }
 
-void intake_finish(struct intake *intake)
+void input_finish(struct input *input)
 {
-    if (intake->notes > SHOWN_NOTES)
-        log_printf(intake->source.log, BERTH_LOG_NOTE, "%zu more like the notes above, not shown",
-                   intake->notes - SHOWN_NOTES);
-    log_skipped(intake);
-    doc_tally_finish(intake->source.tally, intake->source.log);
-    table_free(&intake->skipped_by_kind);
-    arena_free(&intake->arena);
+    if (input->notes > SHOWN_NOTES)
+        log_printf(input->source.log, BERTH_LOG_NOTE, "%zu more like the notes above, not shown",
+                   input->notes - SHOWN_NOTES);
+    log_skipped(input);
+    doc_tally_finish(input->source.tally, input->source.log);
+    table_free(&input->skipped_by_kind);
+    arena_free(&input->arena);
 }

@@ -5,21 +5,21 @@
 
 static berth_status read_file(void *context, const char *path)
 {
-    struct intake *intake = context;
+    struct input *input = context;
     CLEANUP(freep) char *bytes = NULL;
     size_t length;
-    TRY(doc_read_file(path, &bytes, &length, intake->source.error));
-    return intake_read_text(intake, strcmp(path, "-") == 0 ? "standard input" : path, bytes, length);
+    TRY(doc_read_file(path, &bytes, &length, input->source.error));
+    return input_read_text(input, strcmp(path, "-") == 0 ? "standard input" : path, bytes, length);
 }
 
-berth_status intake_read_path(struct intake *intake, const char *path)
+berth_status input_read_path(struct input *input, const char *path)
 {
-    intake->in_folder = doc_is_folder(path);
-    TRY(intake->in_folder ? doc_walk_folder(path, read_file, intake, intake->source.error)
-                          : read_file(intake, path));
-    if (!intake->documents)
-        log_printf(intake->source.log, BERTH_LOG_WARNING,
+    input->in_folder = doc_is_folder(path);
+    TRY(input->in_folder ? doc_walk_folder(path, read_file, input, input->source.error)
+                         : read_file(input, path));
+    if (!input->documents)
+        log_printf(input->source.log, BERTH_LOG_WARNING,
                    "%s: holds no document; did the command that wrote it fail?",
-                   intake->in_folder ? path : intake->source.file);
+                   input->in_folder ? path : input->source.file);
     return BERTH_OK;
 }

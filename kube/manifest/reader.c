@@ -23,9 +23,9 @@ void berth_reader_set_progress(berth_reader *reader,
     reader->report_context = context;
 }
 
-static void drop_records_after(berth_reader *reader, struct record *last)
+static void drop_records_after(berth_reader *reader, struct manifest_record *last)
 {
-    for (struct record *record = last->next; record; record = record->next)
+    for (struct manifest_record *record = last->next; record; record = record->next)
         if (record->kind == RECORD_DRA_OBJECT && record->object)
             dra_object_release(record->object);
     last->next = NULL;
@@ -36,14 +36,13 @@ static void drop_records_after(berth_reader *reader, struct record *last)
 static berth_status add_input(berth_reader *reader, const char *name, const char *text, size_t length,
                               berth_error *error)
 {
-    struct record *settled = reader->last;
+    struct manifest_record *settled = reader->last;
     const struct arena mark = reader->arena;
     size_t generated_names = reader->generated_names;
-    CLEANUP(intake_finish) struct intake intake = {reader, {name, &reader->log, error, &reader->tally}};
-    berth_status status =
-        text ? intake_read_text(&intake, name, text, length) : intake_read_path(&intake, name);
+    CLEANUP(input_finish) struct input input = {reader, {name, &reader->log, error, &reader->tally}};
+    berth_status status = text ? input_read_text(&input, name, text, length) : input_read_path(&input, name);
     if (status == BERTH_OK)
-        status = history_extend(&intake, settled);
+        status = history_extend(&input, settled);
     if (status != BERTH_OK) {
         drop_records_after(reader, settled);
         arena_rewind(&reader->arena, &mark);
@@ -72,7 +71,7 @@ void berth_reader_free(berth_reader *reader)
     table_free(&reader->latest);
     table_free(&reader->owners);
     table_free(&reader->uids);
-    table_free(&reader->stems);
+    table_free(&reader->name_prefixes);
     arena_free(&reader->current.arena);
     arena_free(&reader->arena);
     free(reader);

@@ -39,7 +39,7 @@ static void multiply_counts(struct workload *workload, size_t first, int64_t fac
 static berth_status count_workers(struct workload *workload, const struct doc_node *map, size_t first)
 {
     int64_t size = 1;
-    TRY(doc_integer(&workload->intake->source, map, "size", 1, INT32_MAX, &size));
+    TRY(doc_integer(&workload->input->source, map, "size", 1, INT32_MAX, &size));
     multiply_counts(workload, first, size - (doc_get(map, "leaderTemplate") != NULL));
     return BERTH_OK;
 }
@@ -48,8 +48,8 @@ static berth_status count_workers(struct workload *workload, const struct doc_no
 static berth_status count_copies(struct workload *workload, const struct doc_node *map, size_t first)
 {
     int64_t copies = 1;
-    TRY(workload_read_parallelism(&workload->intake->source, map, &copies));
-    TRY(workload_read_replicas(&workload->intake->source, map, &copies));
+    TRY(workload_read_parallelism(&workload->input->source, map, &copies));
+    TRY(workload_read_replicas(&workload->input->source, map, &copies));
     multiply_counts(workload, first, copies);
     return BERTH_OK;
 }
@@ -62,7 +62,7 @@ static berth_status find_templates(struct workload *workload, const struct doc_n
         const struct doc_node *node = &parent->items[i];
         const char *role = node->count ? role_of(node, outer, &workload->arena) : outer;
         if (!role)
-            return FAIL_MEMORY(workload->intake->source.error);
+            return FAIL_MEMORY(workload->input->source.error);
         size_t before = workload->template_count;
         TRY(is_pod_spec(node)
                 ? workload_add_template(workload, (struct pod_template){node, *role ? role : NULL, 1})
@@ -73,14 +73,14 @@ static berth_status find_templates(struct workload *workload, const struct doc_n
     return workload->template_count > first ? count_copies(workload, parent, first) : BERTH_OK;
 }
 
-berth_status record_by_shape(struct intake *intake, const struct manifest *manifest)
+berth_status record_by_shape(struct input *input, const struct manifest *manifest)
 {
-    CLEANUP(workload_free) struct workload workload = {intake, manifest, .by_shape = true};
+    CLEANUP(workload_free) struct workload workload = {input, manifest, .by_shape = true};
     TRY(find_templates(&workload, doc_get(manifest->node, "spec"), ""));
     /* A DELETED event may hold no more than the name. */
     bool may_end_workload = manifest->event == EVENT_DELETED && !doc_get(manifest->node, "spec");
     if (!workload.template_count && !may_end_workload)
-        return intake_skip(intake, manifest->kind);
-    TRY(record_begin_pod(intake, manifest));
+        return input_skip(input, manifest->kind);
+    TRY(record_begin_pod(input, manifest));
     return workload_record(&workload);
 }

@@ -4,15 +4,15 @@
 
 #include "kube/manifest/reader.h"
 
-static bool admits_pods(const berth_reader *reader, const struct record *record)
+static bool admits_pods(const berth_reader *reader, const struct manifest_record *record)
 {
-    return !record->ended && !history_stands_down(reader, record);
+    return !record->ended && !workload_has_listed_pods(reader, record);
 }
 
 size_t berth_reader_pod_count(const berth_reader *reader)
 {
     size_t count = 0;
-    for (const struct record *record = reader->head.next; record; record = record->next)
+    for (const struct manifest_record *record = reader->head.next; record; record = record->next)
         for (uint32_t i = 0; i < record->group_count && admits_pods(reader, record); i++)
             count += record->groups[i].count - record->groups[i].inherited;
     return count;
@@ -24,19 +24,19 @@ void berth_reader_rewind(berth_reader *reader)
 }
 
 /* The record whose groups the cursor walks, or NULL for none. */
-static const struct record *walked_record(const berth_reader *reader)
+static const struct manifest_record *walked_record(const berth_reader *reader)
 {
-    const struct record *record = reader->cursor.record;
+    const struct manifest_record *record = reader->cursor.record;
     if (reader->cursor.admitting)
         return admits_pods(reader, record) ? record : NULL;
-    return history_stands_down(reader, record) ? NULL : record->replaces;
+    return workload_has_listed_pods(reader, record) ? NULL : record->replaces;
 }
 
 /* The group of the record's next pod, with the pod's index in it; NULL when this half of it is done. */
 static struct pod_group *seek_pod(berth_reader *reader, uint32_t *index)
 {
     struct cursor *cursor = &reader->cursor;
-    const struct record *record = walked_record(reader);
+    const struct manifest_record *record = walked_record(reader);
     for (; record && cursor->group < record->group_count; cursor->group++, cursor->done = 0) {
         struct pod_group *group = &record->groups[cursor->group];
         *index = cursor->done + (cursor->admitting ? group->inherited : group->handed_on);
@@ -50,8 +50,8 @@ static bool name_pod(berth_reader *reader, const struct pod_group *group, uint32
 {
     struct arena *arena = &reader->current.arena;
     char *name = reader->cursor.record->kind == RECORD_POD
-                     ? arena_strdup(arena, group->stem)
-                     : arena_printf(arena, "%s-%" PRIu32, group->stem, group->first + index);
+                     ? arena_strdup(arena, group->name_prefix)
+                     : arena_printf(arena, "%s-%" PRIu32, group->name_prefix, group->first + index);
     if (!name)
         return false;
     reader->step.namespace_name = strsep(&name, "/");

@@ -19,7 +19,7 @@ berth_status workload_add_template(struct workload *workload, struct pod_templat
 {
     struct pod_template *added = ARENA_PUSH(&workload->arena, workload->templates, workload->template_count);
     if (!added)
-        return FAIL_MEMORY(workload->intake->source.error);
+        return FAIL_MEMORY(workload->input->source.error);
     *added = pattern;
     return BERTH_OK;
 }
@@ -58,46 +58,48 @@ static void put_label(struct text *text, const char *word)
 }
 
 /* A StatefulSet's pods have their real names; others have the kind in theirs, where a cluster puts a hash. */
-static char *make_stem(const struct workload *workload, const berth_pod_info *info, const char *role)
+static char *make_name_prefix(const struct workload *workload, const berth_pod_info *info, const char *role)
 {
-    CLEANUP(text_free) struct text stem = {0}, kind = {0};
-    text_printf(&stem, "%s/%s", info->namespace_name, info->name);
+    CLEANUP(text_free) struct text name_prefix = {0}, kind = {0};
+    text_printf(&name_prefix, "%s/%s", info->namespace_name, info->name);
     text_puts(&kind, "-");
     put_label(&kind, workload->manifest->kind);
-    bool named_so = stem.length > kind.length &&
-                    strcmp(text_string(&stem) + stem.length - kind.length, text_string(&kind)) == 0;
+    bool named_so =
+        name_prefix.length > kind.length &&
+        strcmp(text_string(&name_prefix) + name_prefix.length - kind.length, text_string(&kind)) == 0;
     if (!named_so && strcmp(workload->manifest->kind, "StatefulSet") != 0)
-        text_puts(&stem, text_string(&kind));
+        text_puts(&name_prefix, text_string(&kind));
     if (role) {
-        text_puts(&stem, "-");
-        put_label(&stem, role);
+        text_puts(&name_prefix, "-");
+        put_label(&name_prefix, role);
     }
-    char *kept = stem.failed || kind.failed
-                     ? NULL
-                     : arena_alloc(&workload->intake->reader->arena, stem.length + STEM_SUFFIX_SIZE);
-    return kept ? memcpy(kept, stem.data, stem.length + 1) : NULL;
+    char *kept =
+        name_prefix.failed || kind.failed
+            ? NULL
+            : arena_alloc(&workload->input->reader->arena, name_prefix.length + NAME_PREFIX_SUFFIX_SIZE);
+    return kept ? memcpy(kept, name_prefix.data, name_prefix.length + 1) : NULL;
 }
 
 static berth_status read_group(const struct workload *workload, const struct pod_template *pattern,
                                struct pod_group *group)
 {
     static const char *const keys[] = {"labels", "annotations", NULL};
-    struct intake *intake = workload->intake;
-    struct berth_pod *pod = &intake->reader->current;
+    struct input *input = workload->input;
+    struct berth_pod *pod = &input->reader->current;
     const struct doc_node *whole =
         strcmp(pattern->spec->key, "spec") == 0 ? pattern->spec->parent : pattern->spec;
     const struct doc_node *metadata = NULL;
-    TRY(doc_map(&intake->source, whole, "metadata", &metadata));
-    doc_warn_near_misses(&intake->source, metadata, keys);
+    TRY(doc_map(&input->source, whole, "metadata", &metadata));
+    doc_warn_near_misses(&input->source, metadata, keys);
     *pod = (struct berth_pod){.info = pod->info, .arena = pod->arena};
     pod->info.uid = NULL;
-    TRY(pod_read_spec(&intake->source, metadata, pattern->spec, workload->by_shape, pod));
+    TRY(pod_read_spec(&input->source, metadata, pattern->spec, workload->by_shape, pod));
     CLEANUP(text_free) struct text json = {0};
     doc_write_json(whole, &json);
     if (json.failed)
-        return FAIL_MEMORY(intake->source.error);
+        return FAIL_MEMORY(input->source.error);
     group->version = hash_bytes(json.data, json.length);
-    return record_keep_pod(intake, group);
+    return record_keep_pod(input, group);
 }
 
 static bool has_finished(const struct doc_node *object)
@@ -113,51 +115,51 @@ static bool has_finished(const struct doc_node *object)
     return false;
 }
 
-static void note_workload(const struct workload *workload, const struct record *record)
+static void note_workload(const struct workload *workload, const struct manifest_record *record)
 {
-    struct intake *intake = workload->intake;
-    const berth_pod_info *info = &intake->reader->current.info;
-    const char *file = intake->source.file, *kind = workload->manifest->kind;
+    struct input *input = workload->input;
+    const berth_pod_info *info = &input->reader->current.info;
+    const char *file = input->source.file, *kind = workload->manifest->kind;
     int64_t pod_count = pod_count_of(workload);
     if (record->event != EVENT_NONE)
         return;
     if (record->ended)
-        intake_note(intake, "%s: skipped %s %s, which has finished", file, kind, info->name);
+        input_note(input, "%s: skipped %s %s, which has finished", file, kind, info->name);
     else if (workload->by_shape)
-        intake_note(
-            intake,
+        input_note(
+            input,
             "%s: %s is not a kind that berth knows; by its shape, %s has %zu pod template%s for %d pod%s",
             file, kind, info->name, workload->template_count, workload->template_count == 1 ? "" : "s",
             (int)pod_count, pod_count == 1 ? "" : "s");
     else if (!pod_count && !record->owner)
-        intake_note(intake, "%s: %s %s is scaled to no pods", file, kind, info->name);
+        input_note(input, "%s: %s %s is scaled to no pods", file, kind, info->name);
 }
 
 berth_status workload_record(const struct workload *workload)
 {
-    struct intake *intake = workload->intake;
+    struct input *input = workload->input;
     if (pod_count_of(workload) > MAX_WORKLOAD_PODS)
-        return DOC_FAIL(&intake->source, workload->manifest->node,
+        return DOC_FAIL(&input->source, workload->manifest->node,
                         "this %.64s has more than the limit of %d pods from one workload",
                         workload->manifest->kind, MAX_WORKLOAD_PODS);
-    berth_reader *reader = intake->reader;
+    berth_reader *reader = input->reader;
     const berth_pod_info *info = &reader->current.info;
-    struct record *record = record_add(reader, RECORD_WORKLOAD, workload->manifest->event);
+    struct manifest_record *record = record_add(reader, RECORD_WORKLOAD, workload->manifest->event);
     if (!record ||
         !(record->key =
               record_key(&reader->arena, workload->manifest->kind, info->namespace_name, info->name)) ||
         !(record->groups = ARENA_NEW(&reader->arena, struct pod_group, workload->template_count)))
-        return FAIL_MEMORY(intake->source.error);
-    TRY(record_read_owner(intake, workload->manifest, record));
+        return FAIL_MEMORY(input->source.error);
+    TRY(record_read_owner(input, workload->manifest, record));
     record->ended |= has_finished(workload->manifest->node);
     for (size_t i = 0; i < workload->template_count; i++) {
         const struct pod_template *pattern = &workload->templates[i];
         struct pod_group *group = &record->groups[record->group_count++];
         group->first = (uint32_t)workload->first;
         group->count = (uint32_t)pattern->count;
-        group->stem = make_stem(workload, info, pattern->role);
-        if (!group->stem)
-            return FAIL_MEMORY(intake->source.error);
+        group->name_prefix = make_name_prefix(workload, info, pattern->role);
+        if (!group->name_prefix)
+            return FAIL_MEMORY(input->source.error);
         if (!record->ended)
             TRY(read_group(workload, pattern, group));
     }
@@ -179,13 +181,13 @@ static berth_status enter_template(const struct doc_source *source, const char *
     return doc_map(source, pattern, "spec", map);
 }
 
-berth_status record_workload(struct intake *intake, const struct manifest *manifest)
+berth_status record_workload(struct input *input, const struct manifest *manifest)
 {
-    const struct doc_source *source = &intake->source;
-    CLEANUP(workload_free) struct workload workload = {intake, manifest};
+    const struct doc_source *source = &input->source;
+    CLEANUP(workload_free) struct workload workload = {input, manifest};
     bool is_cron = strcmp(manifest->kind, "CronJob") == 0;
     struct pod_template pattern = {.count = 1};
-    TRY(record_begin_pod(intake, manifest));
+    TRY(record_begin_pod(input, manifest));
     TRY(doc_map(source, manifest->node, "spec", &pattern.spec));
     if (is_cron)
         TRY(enter_template(source, "jobTemplate", &pattern.spec));

@@ -11,7 +11,7 @@ struct pod_template {
 };
 
 struct workload {
-    struct intake *intake;
+    struct input *input;
     const struct manifest *manifest;
     bool by_shape;
     int64_t first; /* the number of the first pod */

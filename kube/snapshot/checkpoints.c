@@ -77,10 +77,10 @@ static berth_status read_numa_key(struct file_reading *reading, const struct doc
 }
 
 static berth_status read_account(struct file_reading *reading, const struct doc_node *item,
-                                 struct numa_books *books)
+                                 struct numa_state *state)
 {
     TRY(doc_expect(&reading->source, item, DOC_MAP));
-    struct memory_account *account = ARENA_PUSH(reading->arena, books->accounts, books->account_count);
+    struct memory_account *account = ARENA_PUSH(reading->arena, state->accounts, state->account_count);
     if (!account || !(account->type = arena_strdup(reading->arena, item->key)))
         return FAIL_MEMORY(reading->source.error);
     TRY(snapshot_take_number(reading, doc_get(item, "total"), INT64_MAX, &account->total));
@@ -89,7 +89,7 @@ static berth_status read_account(struct file_reading *reading, const struct doc_
     return snapshot_take_number(reading, doc_get(item, "free"), INT64_MAX, &account->free);
 }
 
-static berth_status read_books(struct file_reading *reading, const struct doc_node *item)
+static berth_status read_state(struct file_reading *reading, const struct doc_node *item)
 {
     berth_snapshot *snapshot = reading->snapshot;
     const struct doc_node *accounts = NULL;
@@ -97,13 +97,13 @@ static berth_status read_books(struct file_reading *reading, const struct doc_no
     TRY(read_numa_key(reading, item, &id));
     TRY(doc_expect(&reading->source, item, DOC_MAP));
     TRY(doc_map(&reading->source, item, "memoryMap", &accounts));
-    struct numa_books *books = ARENA_PUSH(reading->arena, snapshot->numa, snapshot->numa_count);
-    if (!books)
+    struct numa_state *state = ARENA_PUSH(reading->arena, snapshot->numa, snapshot->numa_count);
+    if (!state)
         return FAIL_MEMORY(reading->source.error);
-    books->id = (uint32_t)id;
+    state->id = (uint32_t)id;
     for (EACH_ITEM(account, accounts))
-        TRY(read_account(reading, account, books));
-    return snapshot_take_ids(reading, doc_get(item, "cells"), NULL, &books->group);
+        TRY(read_account(reading, account, state));
+    return snapshot_take_ids(reading, doc_get(item, "cells"), NULL, &state->group);
 }
 
 berth_status snapshot_read_memory_state(struct file_reading *reading, const struct doc_node *root)
@@ -112,7 +112,7 @@ berth_status snapshot_read_memory_state(struct file_reading *reading, const stru
     TRY(snapshot_take_name(reading, root, "policyName", &reading->snapshot->memory_policy));
     TRY(doc_map(&reading->source, root, "machineState", &machine));
     for (EACH_ITEM(item, machine))
-        TRY(read_books(reading, item));
+        TRY(read_state(reading, item));
     return read_entries(reading, root, read_memory_entry);
 }
 

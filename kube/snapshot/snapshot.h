@@ -56,13 +56,13 @@ struct holders {
     size_t count;
 };
 
-/* One type of memory on one NUMA node, by the memory manager's books. */
+/* One type of memory on one NUMA node, by the memory manager's state. */
 struct memory_account {
     const char *type;
     int64_t total, reserved, allocatable, free;
 };
 
-struct numa_books {
+struct numa_state {
     uint32_t id;
     berth_id_list group;
     struct memory_account *accounts;
@@ -92,7 +92,7 @@ struct berth_snapshot {
     const char *cpu_policy;
     berth_id_list shared_cpus;
     const char *memory_policy;
-    struct numa_books *numa;
+    struct numa_state *numa;
     size_t numa_count;
     struct table device_by_key;
     struct seen_device **devices;

@@ -1,1 +1,10 @@
-engine_sources += files('carry_out.c', 'crowds.c', 'groups.c', 'pick.c', 'puzzle.c', 'sets.c', 'shares.c', 'weigh.c')
+engine_sources += files(
+  'allocate.c',
+  'closest_devices.c',
+  'groups.c',
+  'problem.c',
+  'score.c',
+  'sets.c',
+  'shares.c',
+  'wide_bounds.c',
+)

@@ -26,10 +26,10 @@ static void write_policy(uint64_t *seed, int round, char *policy, size_t size)
              option);
 }
 
-static void assert_books_are(berth_node *node, const char *expected)
+static void assert_state_are(berth_node *node, const char *expected)
 {
-    CLEANUP(freep) char *books = describe_books(node);
-    assert_string_equal(books, expected);
+    CLEANUP(freep) char *state = describe_state(node);
+    assert_string_equal(state, expected);
 }
 
 /* A dry run, and a fork, must foretell the admission; a dry run and a rejection must leave no trace. */
@@ -38,15 +38,15 @@ static bool admit_and_check(uint64_t *seed, berth_node *node, const char *name)
     struct small_pod small;
     random_small_pod(seed, &small);
     berth_pod *pod = make_pod(name, small.text);
-    CLEANUP(freep) char *before = describe_books(node);
+    CLEANUP(freep) char *before = describe_state(node);
     const berth_decision *foretold, *decision;
     assert_ok(berth_admit(node, pod, BERTH_ADMIT_DRY_RUN, &foretold, &error));
-    assert_books_are(node, before);
+    assert_state_are(node, before);
     CLEANUP(freep) char *summary = strdup(summarize(foretold));
     if (!random_below(seed, 8)) {
         berth_node *fork;
         assert_ok(berth_node_fork(node, NULL, &fork, &error));
-        assert_books_are(fork, before);
+        assert_state_are(fork, before);
         assert_admission(fork, name, small.text, summary);
         berth_node_close(fork);
     }
@@ -54,7 +54,7 @@ static bool admit_and_check(uint64_t *seed, berth_node *node, const char *name)
     assert_string_equal(summarize(decision), summary);
     bool admitted = decision->admitted;
     if (!admitted)
-        assert_books_are(node, before);
+        assert_state_are(node, before);
     berth_decision_free(foretold);
     berth_decision_free(decision);
     berth_pod_free(pod);
@@ -63,20 +63,20 @@ static bool admit_and_check(uint64_t *seed, berth_node *node, const char *name)
 
 static int churn(uint64_t *seed, berth_node *node)
 {
-    CLEANUP(freep) char *empty = describe_books(node);
+    CLEANUP(freep) char *empty = describe_state(node);
     int admitted = 0;
     char name[16];
     for (int step = 0; step < 40; step++) {
         snprintf(name, sizeof name, "p%u", random_below(seed, NAMES));
         assert_ok(berth_remove_pod(node, name, &error));
         admitted += admit_and_check(seed, node, name);
-        assert_sound_books(node);
+        assert_sound_state(node);
     }
     for (int i = 0; i < NAMES; i++) {
         snprintf(name, sizeof name, "p%d", i);
         assert_ok(berth_remove_pod_named(node, "default", name, &error));
     }
-    assert_books_are(node, empty);
+    assert_state_are(node, empty);
     berth_node_close(node);
     return admitted;
 }

@@ -41,7 +41,7 @@ static bool failed_cleanly(berth_status status, const berth_error *error, berth_
         fail_msg("%s passed over a failed allocation", call);
     if (!was_hit || status != BERTH_NO_MEMORY || !strstr(error->message, "memory"))
         fail_msg("%s: %s: %s", call, berth_status_text(status), error->message);
-    CLEANUP(freep) char *after = node ? describe_books(node) : NULL;
+    CLEANUP(freep) char *after = node ? describe_state(node) : NULL;
     if (node)
         assert_string_equal(before, after);
     failures++;
@@ -52,7 +52,7 @@ static bool failed_cleanly(berth_status status, const berth_error *error, berth_
 #define SWEEP(node, call)                                                                                    \
     do {                                                                                                     \
         berth_node *watched = (node);                                                                        \
-        CLEANUP(freep) char *before = watched ? describe_books(watched) : NULL;                              \
+        CLEANUP(freep) char *before = watched ? describe_state(watched) : NULL;                              \
         berth_error error = BERTH_ERROR_INIT;                                                                \
         size_t attempt = 0;                                                                                  \
         do                                                                                                   \
@@ -212,10 +212,10 @@ static void on_a_node_that_saves_its_state(void **state)
     berth_live_options live = {.size = sizeof live, .root_dir = root, .without_plugins = true};
     SWEEP(NULL, berth_node_open_live(&options, &live, &node, &error));
     play(node, setting.reader, 0);
-    CLEANUP(freep) char *saved = describe_books(node);
+    CLEANUP(freep) char *saved = describe_state(node);
     berth_node_close(node);
     SWEEP(NULL, berth_node_open_live(&options, &live, &node, &error));
-    CLEANUP(freep) char *restored = describe_books(node);
+    CLEANUP(freep) char *restored = describe_state(node);
     assert_string_equal(saved, restored);
     berth_node_close(node);
     free_setting(&setting);

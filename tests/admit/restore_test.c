@@ -1,7 +1,7 @@
 /* Holding a pod as it was placed elsewhere, and changes to a node's devices while pods hold them. */
 #include <string.h>
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 #include "tests/support/random_pod.h"
 
 #define PINNING POLICY("restricted") STATIC_CPUS STATIC_MEMORY
@@ -22,9 +22,9 @@ static const berth_decision *placed_elsewhere(const char *containers)
 static void assert_not_restored(berth_node *node, const char *containers, const char *words)
 {
     const berth_decision *decision = placed_elsewhere(containers);
-    CLEANUP(freep) char *before = describe_books(node);
+    CLEANUP(freep) char *before = describe_state(node);
     assert_refused(berth_restore(node, decision, BERTH_ADMIT_START, &error), words);
-    CLEANUP(freep) char *after = describe_books(node);
+    CLEANUP(freep) char *after = describe_state(node);
     assert_string_equal(before, after);
     berth_decision_free(decision);
     berth_node_close(node);

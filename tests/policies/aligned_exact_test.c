@@ -13,7 +13,7 @@ enum {
 
 #define GIB (INT64_C(1) << 30)
 
-struct books {
+struct state {
     int64_t cpus[MAX_NUMA], memory[MAX_NUMA];
     numa_set groups[MAX_NUMA];
     unsigned gpus; /* the free ones */
@@ -21,7 +21,7 @@ struct books {
 
 struct brute {
     numa_set all;
-    struct books empty, now;
+    struct state empty, now;
     numa_set gpu_numa[MAX_GPUS];
     const struct small_pod *pod;
     numa_set pod_set; /* with scope pod */
@@ -35,7 +35,7 @@ static numa_set set_of(berth_id_list ids)
     return set;
 }
 
-static void read_books(const berth_view *view, struct brute *brute)
+static void read_state(const berth_view *view, struct brute *brute)
 {
     *brute = (struct brute){.all = numa_below((int)view->machine->numa_count)};
     FOR_EACH_NUMA (numa, brute->all) {
@@ -72,26 +72,26 @@ static int allowed_width(const struct brute *brute, struct small_container wants
     return MAX(cpus, MAX(memory, gpus));
 }
 
-static bool place_from(const struct brute *brute, int index, struct books books);
+static bool place_from(const struct brute *brute, int index, struct state state);
 
-static bool share_cpus(const struct brute *brute, int index, struct books books, numa_set set, int rest)
+static bool share_cpus(const struct brute *brute, int index, struct state state, numa_set set, int rest)
 {
     if (!rest)
-        return place_from(brute, index + 1, books);
+        return place_from(brute, index + 1, state);
     FOR_EACH_NUMA (numa, set) {
-        struct books after = books;
+        struct state after = state;
         if (after.cpus[numa]-- > 0 && share_cpus(brute, index, after, set & ~numa_below(numa), rest - 1))
             return true;
     }
     return false;
 }
 
-static bool share_gpus(const struct brute *brute, int index, struct books books, numa_set set)
+static bool share_gpus(const struct brute *brute, int index, struct state state, numa_set set)
 {
     const struct small_container *wants = &brute->pod->containers[index];
-    unsigned usable = gpus_on(brute, books.gpus, set);
+    unsigned usable = gpus_on(brute, state.gpus, set);
     for (unsigned gpus = 0; gpus <= usable; gpus++) {
-        struct books after = books;
+        struct state after = state;
         after.gpus &= ~gpus;
         if (!(gpus & ~usable) && numa_width(gpus) == wants->gpus &&
             share_cpus(brute, index, after, set, wants->cpus))
@@ -100,36 +100,36 @@ static bool share_gpus(const struct brute *brute, int index, struct books books,
     return false;
 }
 
-static bool place_on(const struct brute *brute, int index, struct books books, numa_set set)
+static bool place_on(const struct brute *brute, int index, struct state state, numa_set set)
 {
     const struct small_container *wants = &brute->pod->containers[index];
     for (numa_set group = set; group; group = (group - 1) & set) {
-        struct books after = books;
-        bool allowed = numa_sum(books.memory, group) >= wants->gib * GIB;
+        struct state after = state;
+        bool allowed = numa_sum(state.memory, group) >= wants->gib * GIB;
         after.memory[numa_lowest(group)] -= wants->gib * GIB;
         FOR_EACH_NUMA (numa, group) {
-            allowed &= !books.groups[numa] || books.groups[numa] == group;
+            allowed &= !state.groups[numa] || state.groups[numa] == group;
             after.groups[numa] = group;
         }
         if (allowed && wants->role == BERTH_ROLE_INIT)
-            return numa_sum(books.cpus, set) >= wants->cpus &&
-                   numa_width(gpus_on(brute, books.gpus, set)) >= wants->gpus &&
-                   place_from(brute, index + 1, books);
+            return numa_sum(state.cpus, set) >= wants->cpus &&
+                   numa_width(gpus_on(brute, state.gpus, set)) >= wants->gpus &&
+                   place_from(brute, index + 1, state);
         if (allowed && share_gpus(brute, index, after, set))
             return true;
     }
     return false;
 }
 
-static bool place_from(const struct brute *brute, int index, struct books books)
+static bool place_from(const struct brute *brute, int index, struct state state)
 {
     if (index == brute->pod->count)
         return true;
     if (brute->pod_set)
-        return place_on(brute, index, books, brute->pod_set);
+        return place_on(brute, index, state, brute->pod_set);
     int width = allowed_width(brute, brute->pod->containers[index]);
     for (numa_set set = 1; set <= brute->all; set++)
-        if (numa_width(set) <= width && place_on(brute, index, books, set))
+        if (numa_width(set) <= width && place_on(brute, index, state, set))
             return true;
     return false;
 }
@@ -185,7 +185,7 @@ static bool admit_and_compare(uint64_t *seed, berth_node *node, const char *name
     struct brute brute;
     struct small_pod pod;
     assert_ok(berth_node_view(node, &view, &error));
-    read_books(view, &brute);
+    read_state(view, &brute);
     random_small_pod(seed, &pod);
     brute.pod = &pod;
     const berth_decision *decision = admit_pod(node, name, pod.text);
@@ -193,10 +193,10 @@ static bool admit_and_compare(uint64_t *seed, berth_node *node, const char *name
     bool placed = decision->admitted || strncmp(decision->reason, "OutOf", 5) == 0;
     if (placed != has_placement(&brute, view->pod_scope) ||
         (!placed && strcmp(decision->reason, "TopologyAffinityError") != 0))
-        fail_msg("%s: %s, on\n%s", pod.text, summarize(decision), describe_books(node));
+        fail_msg("%s: %s, on\n%s", pod.text, summarize(decision), describe_state(node));
     assert_true(decision->exhaustive);
     assert_aligned(&brute, view, decision);
-    assert_sound_books(node);
+    assert_sound_state(node);
     berth_decision_free(decision);
     berth_view_free(view);
     return placed;

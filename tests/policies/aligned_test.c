@@ -204,7 +204,7 @@ static void a_search_past_its_budget_still_admits_with_the_best_that_it_found(vo
     const berth_decision *decision = admit_pod(node, "a", "cpu=37 memory=70Gi; cpu=37 memory=70Gi");
     assert_true(decision->admitted);
     assert_false(decision->exhaustive);
-    assert_sound_books(node);
+    assert_sound_state(node);
     berth_decision_free(decision);
     berth_node_close(node);
 }

@@ -54,9 +54,9 @@ static void a_placement_that_is_not_valid_is_an_error_and_changes_nothing(void *
         berth_node *node;
         const berth_decision *decision;
         assert_ok(open_with("tests/policies/faulty.so", "faulty", faults[i][0], &node, &error));
-        CLEANUP(freep) char *before = describe_books(node);
+        CLEANUP(freep) char *before = describe_state(node);
         assert_refused(berth_admit(node, pod, 0, &decision, &error), faults[i][1]);
-        CLEANUP(freep) char *after = describe_books(node);
+        CLEANUP(freep) char *after = describe_state(node);
         assert_string_equal(before, after);
         berth_node_close(node);
     }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rpc/client.h"
+#include "rpc/grpc/client.h"
 #include "rpc/socket.h"
 #include "tests/rpc/echo_service.h"
 #include "tests/support/check.h"
@@ -91,7 +91,7 @@ static void *ask_often(void *argument)
 
 static void start(struct caller *caller, void *(*run)(void *))
 {
-    assert_ok(rpc_thread_start(&caller->thread, "caller", run, caller, &error));
+    assert_ok(thread_start(&caller->thread, "caller", run, caller, &error));
 }
 
 static void finish(struct caller *caller, enum rpc_outcome outcome, enum rpc_code code)
@@ -103,15 +103,15 @@ static void finish(struct caller *caller, enum rpc_outcome outcome, enum rpc_cod
 
 static void await_waiting(struct fixture *fixture, int count)
 {
-    for (int64_t deadline = rpc_deadline_in(30000); fixture->waiting != count; usleep(1000))
-        assert_true(rpc_now() < deadline);
+    for (int64_t deadline = deadline_in(30000); fixture->waiting != count; usleep(1000))
+        assert_true(clock_now() < deadline);
 }
 
 static void threads_call_at_once_beside_a_blocked_call_that_is_then_cancelled(void **state)
 {
     struct fixture *fixture = *state;
-    CLEANUP(rpc_signal_close) struct rpc_signal stop;
-    assert_ok(rpc_signal_open(&stop, &error));
+    CLEANUP(wakeup_close) struct wakeup stop;
+    assert_ok(wakeup_open(&stop, &error));
     struct caller blocked = {.call = {fixture->path, .stop = &stop}}, others[8];
     start(&blocked, ask_to_wait);
     await_waiting(fixture, 1);
@@ -121,7 +121,7 @@ static void threads_call_at_once_beside_a_blocked_call_that_is_then_cancelled(vo
     }
     for (size_t i = 0; i < COUNT_OF(others); i++)
         finish(&others[i], RPC_DONE, RPC_OK);
-    rpc_signal_raise(&stop);
+    wakeup_raise(&stop);
     finish(&blocked, RPC_UNCERTAIN, RPC_CANCELLED);
     await_waiting(fixture, 0);
 
@@ -195,7 +195,7 @@ static void threads_block_signals_and_their_starter_does_not(void **state)
     (void)state;
     pthread_t thread;
     sigset_t inside, outside;
-    assert_ok(rpc_thread_start(&thread, "test", read_mask, &inside, &error));
+    assert_ok(thread_start(&thread, "test", read_mask, &inside, &error));
     pthread_join(thread, NULL);
     read_mask(&outside);
     assert_true(sigismember(&inside, SIGTERM) && sigismember(&inside, SIGCHLD));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rpc/device_plugin.pb-c.h"
-#include "rpc/server.h"
+#include "rpc/grpc/server.h"
 
 #define ECHO_SERVICE (&v1beta1__device_plugin__descriptor)
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "rpc/device_plugin.pb-c.h"
-#include "rpc/framing.h"
+#include "rpc/grpc/framing.h"
 #include "tests/support/check.h"
 
 static void a_status_text_survives_encoding_or_is_cut_between_characters(void **state)

@@ -2,9 +2,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "devicemgr/plugins/device_calls.h"
-#include "rpc/attempt.h"
-#include "rpc/connection.h"
+#include "plugins/device_calls.h"
+#include "rpc/grpc/attempt.h"
+#include "rpc/grpc/connection.h"
 #include "tests/rpc/echo_service.h"
 
 /* Less than a socket buffers, so that writing it all first does not block. */
@@ -44,7 +44,7 @@ static void fuzz_client(const uint8_t *bytes, size_t size)
     const struct rpc_attempt attempt = {
         .call = &(struct rpc_call){"", ECHO_SERVICE, "ListAndWatch"},
         .request = {(uint8_t[RPC_PREFIX_SIZE]){0}, RPC_PREFIX_SIZE},
-        .deadline = RPC_NEVER,
+        .deadline = DEADLINE_NEVER,
         .deliver = read_message,
     };
     struct rpc_status status;

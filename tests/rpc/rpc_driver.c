@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "rpc/client.h"
+#include "rpc/grpc/client.h"
 #include "tests/rpc/echo_service.h"
 
 static int serve(const char *socket)

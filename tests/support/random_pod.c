@@ -110,12 +110,12 @@ static void assert_sound_memory(const berth_view *view, const berth_resource_vie
         assert_in_range(resource->numa_free[numa], 0, resource->numa_allocatable[numa]);
         pinned -= resource->numa_allocatable[numa] - resource->numa_free[numa];
     }
-    /* best-effort can hint at one NUMA node of a group, after which the kubelet's own books do not add up. */
+    /* best-effort can hint at one NUMA node of a group, after which the kubelet's own state do not add up. */
     if (strcmp(view->topology_policy, "aligned") == 0 || strcmp(view->topology_policy, "none") == 0)
         assert_int_equal(pinned, 0);
 }
 
-void assert_sound_books(berth_node *node)
+void assert_sound_state(berth_node *node)
 {
     const berth_view *view;
     assert_ok(berth_node_view(node, &view, &error));

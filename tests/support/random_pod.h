@@ -32,4 +32,4 @@ berth_node *open_small_node(uint64_t *seed, int numa_count, const char *policy);
 void random_small_pod(uint64_t *seed, struct small_pod *pod);
 
 /* Nothing is held twice, no reserved CPU is given out, and what no pod holds is free. */
-void assert_sound_books(berth_node *node);
+void assert_sound_state(berth_node *node);

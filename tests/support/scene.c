@@ -112,7 +112,7 @@ void assert_admission(berth_node *node, const char *name, const char *containers
     berth_decision_free(decision);
 }
 
-char *describe_books(berth_node *node)
+char *describe_state(berth_node *node)
 {
     const berth_view *view;
     assert_ok(berth_node_view(node, &view, &error));
@@ -133,7 +133,7 @@ char *describe_books(berth_node *node)
     for (size_t i = 0; i < view->pod_count; i++)
         text_printf(&text, "\npod %s", view->pods[i]->decision->name);
     berth_view_free(view);
-    char *books;
-    assert_ok(text_take(&text, &books, &error));
-    return books;
+    char *state;
+    assert_ok(text_take(&text, &state, &error));
+    return state;
 }

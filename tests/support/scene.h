@@ -39,4 +39,4 @@ void assert_admission(berth_node *node, const char *name, const char *containers
 const char *summarize(const berth_decision *decision);
 
 /* All that the node's view says is free or held, as text to compare. Free it with free(). */
-char *describe_books(berth_node *node);
+char *describe_state(berth_node *node);

@@ -2,7 +2,7 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "rpc/wait.h"
+#include "base/os.h"
 #include "tools/agent/agent.h"
 #include "tools/agent/log.h"
 #include "tools/common/report.h"
@@ -120,10 +120,10 @@ static berth_status play_pod(struct session *session, const berth_pod *pod, bert
     CLEANUP(release_verdict)
     struct verdict verdict = {.machine = berth->machine_describe(session->agent->machine),
                               .kubelet_reason = berth->pod_describe(pod)->kubelet_reason};
-    int64_t start = rpc_now();
+    int64_t start = clock_now();
     TRY(berth->admit(session->node, pod, request->no_start ? 0 : BERTH_ADMIT_START, &verdict.decision,
                      error));
-    int64_t taken = rpc_now() - start;
+    int64_t taken = clock_now() - start;
     verdict.nanoseconds = request->timings ? MAX(taken, 1) : 0;
     if (!request->dry_run)
         metrics_count_admission(&session->agent->metrics, verdict.decision, taken);

@@ -1,7 +1,7 @@
 /* The running agent, and what the methods of its two services share. */
 #pragma once
 
-#include "rpc/server.h"
+#include "rpc/grpc/server.h"
 #include "tools/agent/library.h"
 #include "tools/agent/metrics.h"
 #include "tools/agent/protocol.h"

@@ -7,7 +7,7 @@
 #include <netdb.h>
 #include <string.h>
 
-#include "rpc/socket.h"
+#include "base/os.h"
 
 enum {
     PATIENCE_SECONDS = 30,
@@ -66,7 +66,7 @@ berth_status http_bind(struct http_server *server, const char *address, berth_er
 {
     CLEANUP(freeaddrinfop) struct addrinfo *found = NULL;
     TRY(parse_address(address, &found, error));
-    CLEANUP(rpc_close_fd) int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    CLEANUP(close_fd) int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || evutil_make_listen_socket_reuseable(fd) < 0 ||
         bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
         return FAIL_ERRNO(error, "cannot listen on %s", address);
@@ -115,12 +115,12 @@ static void *serve(void *events)
 
 berth_status http_start(struct http_server *server, struct agent *agent, berth_error *error)
 {
-    TRY(rpc_signal_open(&server->stop, error));
+    TRY(wakeup_open(&server->stop, error));
     server->stop_event = event_new(server->events, server->stop.fd, EV_READ, leave_loop, server->events);
     if (!server->stop_event || event_add(server->stop_event, NULL) < 0 ||
         evhttp_set_cb(server->http, "/metrics", send_metrics, agent) < 0)
         return FAIL_MEMORY(error);
-    TRY(rpc_thread_start(&server->thread, "berth-metrics", serve, server->events, error));
+    TRY(thread_start(&server->thread, "berth-metrics", serve, server->events, error));
     server->running = true;
     return BERTH_OK;
 }
@@ -128,12 +128,12 @@ berth_status http_start(struct http_server *server, struct agent *agent, berth_e
 void http_close(struct http_server *server)
 {
     if (server->running) {
-        rpc_signal_raise(&server->stop);
+        wakeup_raise(&server->stop);
         pthread_join(server->thread, NULL);
     }
     if (server->stop_event) {
         event_free(server->stop_event);
-        rpc_signal_close(&server->stop);
+        wakeup_close(&server->stop);
     }
     if (server->http)
         evhttp_free(server->http);

@@ -1,7 +1,7 @@
 /* Serves /metrics on a loopback address. */
 #pragma once
 
-#include "rpc/wait.h"
+#include "base/os.h"
 #include "tools/agent/agent.h"
 
 /* Zero is closed. Close it after a failure too. */
@@ -9,7 +9,7 @@ struct http_server {
     struct event_base *events;
     struct evhttp *http;
     struct event *stop_event;
-    struct rpc_signal stop;
+    struct wakeup stop;
     pthread_t thread;
     bool running;
     char url[96];

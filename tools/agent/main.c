@@ -119,7 +119,7 @@ static void notify_systemd(const char *state)
     memcpy(address.sun_path, path, length);
     if (*path == '@')
         address.sun_path[0] = '\0';
-    CLEANUP(rpc_close_fd) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    CLEANUP(close_fd) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
                          offsetof(struct sockaddr_un, sun_path) + length) < 0)
         log_printf(&agent_log, BERTH_LOG_WARNING, "cannot notify systemd on %s: %s", path, strerror(errno));

@@ -4,7 +4,7 @@
 #include <berth/container.h>
 
 #include "base/arena.h"
-#include "rpc/status.h"
+#include "rpc/grpc/status.h"
 #include "tools/agent/agent.pb-c.h"
 
 #define AGENT_SOCKET "agent.sock"

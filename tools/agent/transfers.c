@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "rpc/wait.h"
+#include "base/os.h"
 #include "tools/agent/lock.h"
 
-#define PATIENCE (600000 * RPC_MILLISECOND)
+#define PATIENCE (600000 * MILLISECOND)
 
 enum {
     MAX_MEBIBYTES = 1024
@@ -21,7 +21,7 @@ static void drop(struct transfer *transfer)
 static berth_status find(struct transfers *transfers, uint64_t id, struct transfer **found,
                          berth_error *error)
 {
-    int64_t now = rpc_now();
+    int64_t now = clock_now();
     *found = NULL;
     for (struct transfer *slot = transfers->slots; slot < transfers->slots + MAX_TRANSFERS; slot++) {
         if (slot->id && now - slot->last_use > PATIENCE)
@@ -43,7 +43,7 @@ static berth_status start(struct transfers *transfers, struct transfer **started
 {
     TRY(find(transfers, 0, started, error));
     (*started)->id =
-        (uint64_t)rpc_now() / MAX_TRANSFERS * MAX_TRANSFERS + (uint64_t)(*started - transfers->slots);
+        (uint64_t)clock_now() / MAX_TRANSFERS * MAX_TRANSFERS + (uint64_t)(*started - transfers->slots);
     return BERTH_OK;
 }
 

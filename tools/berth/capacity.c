@@ -1,11 +1,11 @@
 /* berth capacity: fills the node with copies of a pod, and says what ran out and what is left. */
 #include <string.h>
 
+#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/commands.h"
-#include "tools/berth/judge.h"
 #include "tools/berth/play.h"
 #include "tools/berth/progress.h"
-#include "tools/berth/stock.h"
+#include "tools/berth/totals.h"
 #include "tools/common/amount.h"
 #include "tools/common/json.h"
 
@@ -23,14 +23,14 @@ struct filling {
     size_t aligned;
     struct verdict last; /* a rejection, unless MAX_COPIES were admitted */
     const berth_view *view_before, *view_after;
-    struct stocks before, after;
+    struct totals before, after;
 };
 
 static void filling_free(struct filling *filling)
 {
     verdict_free(&filling->last);
-    stocks_free(&filling->before);
-    stocks_free(&filling->after);
+    totals_free(&filling->before);
+    totals_free(&filling->after);
     berth_view_free(filling->view_before);
     berth_view_free(filling->view_after);
 }
@@ -44,7 +44,7 @@ static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct fi
     TRY(berth_pod_copy(pod, name, &copy, error));
     verdict_free(&filling->last);
     filling->last = (struct verdict){.machine = filling->view_before->machine};
-    TRY(judge(node, copy, 0, &filling->last, error));
+    TRY(admit_and_explain(node, copy, 0, &filling->last, error));
     filling->last.kubelet_reason = NULL;
     filling->copies += filling->last.decision->admitted;
     filling->aligned += filling->last.decision->admitted && !verdict_is_misaligned(&filling->last);
@@ -61,13 +61,13 @@ static berth_status fill(berth_node *start, const berth_pod *pod, struct filling
         progress_show("admitting copies", filling->copies, MAX_COPIES);
     } while (filling->last.decision->admitted && filling->copies < MAX_COPIES);
     TRY(berth_node_view(node, &filling->view_after, error));
-    TRY(stocks_of(filling->view_before, &filling->before, error));
-    return stocks_of(filling->view_after, &filling->after, error);
+    TRY(totals_of(filling->view_before, &filling->before, error));
+    return totals_of(filling->view_after, &filling->after, error);
 }
 
 /* One resource's part in a filling. */
 struct usage {
-    const struct stock *left;
+    const struct resource_total *left;
     int64_t each;
     int64_t before;
     int64_t stranded;
@@ -86,15 +86,15 @@ static bool is_first_to_name(const berth_decision *decision, size_t cause)
 
 static struct usage usage_of(const struct filling *filling, size_t index)
 {
-    const struct stock *left = &filling->after.items[index];
-    struct usage usage = {left, .before = stocks_find(&filling->before, left->name)->free};
-    if (left->kind == STOCK_CLAIMED)
+    const struct resource_total *left = &filling->after.items[index];
+    struct usage usage = {left, .before = totals_find(&filling->before, left->name)->free};
+    if (left->kind == TOTAL_CLAIMED)
         usage.each = filling->copies ? (usage.before - left->free) / (int64_t)filling->copies : 0;
     else if (strcmp(left->name, "pods") == 0)
         usage.each = 1;
     else
         usage.each = amount_of(filling->pod->requests, filling->pod->request_count, left->name);
-    usage.stranded = usage.each && left->kind != STOCK_OTHER ? left->free : 0;
+    usage.stranded = usage.each && left->kind != TOTAL_OTHER ? left->free : 0;
     return usage;
 }
 
@@ -102,7 +102,7 @@ static void put_usage(struct text *text, struct usage usage, size_t numa_count)
 {
     json_open(text, NULL, '{');
     json_put_string(text, "name", usage.left->name);
-    json_put_bool(text, "claimed", usage.left->kind == STOCK_CLAIMED);
+    json_put_bool(text, "claimed", usage.left->kind == TOTAL_CLAIMED);
     json_put_integer(text, "perCopy", usage.each);
     json_put_integer(text, "freeBefore", usage.before);
     json_put_integer(text, "freeAfter", usage.left->free);
@@ -170,7 +170,7 @@ static void say_limit(struct output *out, const struct filling *filling)
 static void say_usage(struct output *out, struct usage usage, const berth_machine_info *machine)
 {
     const char *name = usage.left->name;
-    say_stock_name(out, usage.left);
+    say_total_name(out, usage.left);
     text_printf(&out->text, "\t%s\t%s\t", usage.each ? show_amount(name, usage.each).text : "-",
                 show_amount(name, usage.before).text);
     say_text(out, usage.stranded ? NOTABLE : PLAIN, show_amount(name, usage.left->free).text);
@@ -263,12 +263,12 @@ static berth_status answer(struct invocation *call, berth_node *node, const bert
     return BERTH_OK;
 }
 
-static berth_status answer_each(struct invocation *call, berth_node *node, struct workload *workload,
+static berth_status answer_each(struct invocation *call, berth_node *node, struct step_source *workload,
                                 berth_error *error)
 {
     CLEANUP(text_free) struct text template = {0};
     for (const berth_step *step;;) {
-        TRY(workload_next(workload, &step, error));
+        TRY(steps_next(workload, &step, error));
         if (!step)
             return BERTH_OK;
         if (step->kind == BERTH_STEP_ADMIT && !repeats_template(&template, step->pod))
@@ -278,10 +278,10 @@ static berth_status answer_each(struct invocation *call, berth_node *node, struc
 
 static berth_status play_running(const struct invocation *call, berth_node *node, berth_error *error)
 {
-    CLEANUP(workload_free) struct workload running = {0};
+    CLEANUP(steps_free) struct step_source running = {0};
     const char *path;
     for (size_t i = 0; (path = option_nth(&call->arguments, &option_running, i)); i++)
-        TRY(workload_read(&running, path, &call->log, error));
+        TRY(steps_read(&running, path, &call->log, error));
     struct play play = {node};
     TRY(play_workload(&play, &running, error));
     if (play.tally.rejected)
@@ -294,12 +294,12 @@ static berth_status play_running(const struct invocation *call, berth_node *node
 static berth_status run_capacity(struct invocation *call, berth_error *error)
 {
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(workload_free) struct workload workload = {0};
+    CLEANUP(steps_free) struct step_source workload = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
-    TRY(open_stage(call, &setup, &node, &workload, error));
+    TRY(open_simulation(call, &setup, &node, &workload, error));
     if (!workload.pod_count)
         return FAIL(error, BERTH_BAD_INPUT, "there is no pod to make copies of");
-    TRY(workload_apply_objects(&workload, node, error));
+    TRY(steps_apply_objects(&workload, node, error));
     TRY(play_running(call, node, error));
     if (output_format(&call->arguments) != FORMAT_JSON)
         return answer_each(call, node, &workload, error);

@@ -1,18 +1,18 @@
 berth_sources = files(
+  'admit_and_explain.c',
   'capacity.c',
   'check.c',
-  'judge.c',
   'main.c',
   'play.c',
   'progress.c',
   'setup.c',
   'shape.c',
   'simulate.c',
-  'stock.c',
+  'steps.c',
   'topology.c',
   'topology_json.c',
   'topology_text.c',
-  'workload.c',
+  'totals.c',
 )
 berth_needs = [berth_dep, tools_common_dep]
 subdir('compare')

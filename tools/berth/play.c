@@ -1,26 +1,26 @@
 #include "tools/berth/play.h"
 
-#include "tools/berth/judge.h"
+#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/progress.h"
 
-berth_status open_stage(const struct invocation *call, struct setup *setup, berth_node **node,
-                        struct workload *workload, berth_error *error)
+berth_status open_simulation(const struct invocation *call, struct setup *setup, berth_node **node,
+                             struct step_source *workload, berth_error *error)
 {
     TRY(setup_open(setup, call, error));
     if (!setup->policy_path)
         log_printf(&call->log, BERTH_LOG_NOTE,
                    "without --policy the kubelet's defaults apply, which pin and align nothing");
     TRY(setup_node(setup, setup->config, &call->log, node, error));
-    return workload_open(workload, call, setup, error);
+    return steps_open(workload, call, setup, error);
 }
 
-static berth_status play_pod(struct play *play, const struct workload *workload, const berth_pod *pod,
+static berth_status play_pod(struct play *play, const struct step_source *workload, const berth_pod *pod,
                              berth_error *error)
 {
     /* A snapshot's pods are each tried on the node as it was found. */
-    unsigned flags = play->judge_flags | (workload->reader ? 0 : JUDGE_DRY_RUN);
+    unsigned flags = play->judge_flags | (workload->reader ? 0 : ADMIT_DRY_RUN);
     CLEANUP(verdict_free) struct verdict verdict = {.machine = play->machine, .alike = workload->alike};
-    TRY(judge(play->node, pod, flags, &verdict, error));
+    TRY(admit_and_explain(play->node, pod, flags, &verdict, error));
     tally_add(&play->tally, &verdict);
     if (play->report)
         report_add(play->report, &verdict);
@@ -37,13 +37,13 @@ static berth_status play_other(struct play *play, const berth_step *step, berth_
     return play->scene ? scene_add_removal(play->scene, play->node, step, error) : BERTH_OK;
 }
 
-berth_status play_workload(struct play *play, struct workload *workload, berth_error *error)
+berth_status play_workload(struct play *play, struct step_source *workload, berth_error *error)
 {
-    workload_rewind(workload);
+    steps_rewind(workload);
     if (play->scene)
         TRY(scene_begin(play->scene, play->node, error));
     for (const berth_step *step;;) {
-        TRY(workload_next(workload, &step, error));
+        TRY(steps_next(workload, &step, error));
         if (!step)
             break;
         if (step->kind == BERTH_STEP_ADMIT)

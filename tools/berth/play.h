@@ -2,12 +2,12 @@
 #pragma once
 
 #include "tools/berth/picture/scene.h"
-#include "tools/berth/workload.h"
+#include "tools/berth/steps.h"
 #include "tools/common/report.h"
 
 /* Opens the node and the workload that the arguments describe. Free all three after a failure too. */
-MUST_USE berth_status open_stage(const struct invocation *call, struct setup *setup, berth_node **node,
-                                 struct workload *workload, berth_error *error);
+MUST_USE berth_status open_simulation(const struct invocation *call, struct setup *setup, berth_node **node,
+                                      struct step_source *workload, berth_error *error);
 
 struct play {
     berth_node *node;
@@ -18,4 +18,4 @@ struct play {
     struct tally tally;
 };
 
-MUST_USE berth_status play_workload(struct play *play, struct workload *workload, berth_error *error);
+MUST_USE berth_status play_workload(struct play *play, struct step_source *workload, berth_error *error);

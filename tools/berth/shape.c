@@ -8,9 +8,9 @@ static bool opens_socket(const berth_machine_info *machine, size_t cpu)
     return true;
 }
 
-struct shape shape_of(const berth_machine_info *machine)
+struct machine_shape shape_of(const berth_machine_info *machine)
 {
-    struct shape shape = {0};
+    struct machine_shape shape = {0};
     for (size_t i = 0; i < machine->cpu_count; i++) {
         shape.cores += machine->cpus[i]->core == machine->cpus[i]->id;
         shape.sockets += opens_socket(machine, i);
@@ -30,7 +30,7 @@ size_t count_cores(const berth_machine_info *machine, const berth_numa_info *num
 
 void say_shape(struct output *out, const berth_machine_info *machine)
 {
-    struct shape shape = shape_of(machine);
+    struct machine_shape shape = shape_of(machine);
     say(out, PLAIN, "%zu socket%s, %zu NUMA node%s, %zu core%s, %zu CPU%s", shape.sockets,
         plural(shape.sockets), machine->numa_count, plural(machine->numa_count), shape.cores,
         plural(shape.cores), machine->cpu_count, plural(machine->cpu_count));

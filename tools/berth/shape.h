@@ -5,12 +5,12 @@
 
 #include "tools/common/output.h"
 
-struct shape {
+struct machine_shape {
     size_t sockets;
     size_t cores;
 };
 
-struct shape shape_of(const berth_machine_info *machine);
+struct machine_shape shape_of(const berth_machine_info *machine);
 
 /* How many cores a NUMA node has. */
 size_t count_cores(const berth_machine_info *machine, const berth_numa_info *numa);

@@ -1,6 +1,6 @@
 /* berth simulate and berth explain: play the steps in order, and show each decision. */
+#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/commands.h"
-#include "tools/berth/judge.h"
 #include "tools/berth/live/commands.h"
 #include "tools/berth/picture/page.h"
 #include "tools/berth/play.h"
@@ -10,7 +10,7 @@ static const struct option_spec option_step = {
     "With -o svg or html: show the node after this many admissions and removals. Default: svg shows the last "
     "step, and html opens at the first rejection."};
 
-static berth_status print_report(struct invocation *call, struct play *play, struct workload *workload,
+static berth_status print_report(struct invocation *call, struct play *play, struct step_source *workload,
                                  berth_error *error)
 {
     if (option_given(&call->arguments, &option_step))
@@ -20,14 +20,14 @@ static berth_status print_report(struct invocation *call, struct play *play, str
     berth_status status = play_workload(play, workload, error);
     play->report = NULL;
     report_end(&report);
-    if (report.format == FORMAT_TEXT && report.tally.rejected && !(play->judge_flags & JUDGE_FIXES))
+    if (report.format == FORMAT_TEXT && report.tally.rejected && !(play->judge_flags & ADMIT_FIXES))
         say_line(&call->out, 0, FAINT,
                  "`berth explain` with the same arguments says what would get %s admitted.",
                  report.tally.rejected == 1 ? "it" : "them");
     return status;
 }
 
-static berth_status print_picture(struct invocation *call, struct play *play, struct workload *workload,
+static berth_status print_picture(struct invocation *call, struct play *play, struct step_source *workload,
                                   berth_error *error)
 {
     enum format format = output_format(&call->arguments);
@@ -43,11 +43,11 @@ static berth_status simulate(struct invocation *call, unsigned judge_flags, bert
 {
     const struct arguments *arguments = &call->arguments;
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(workload_free) struct workload workload = {0};
+    CLEANUP(steps_free) struct step_source workload = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
-    TRY(open_stage(call, &setup, &node, &workload, error));
+    TRY(open_simulation(call, &setup, &node, &workload, error));
     struct play play = {node, berth_machine_describe(setup.machine),
-                        judge_flags | (option_given(arguments, &option_timings) ? JUDGE_TIMED : 0)};
+                        judge_flags | (option_given(arguments, &option_timings) ? ADMIT_TIMED : 0)};
     TRY((is_picture(output_format(arguments)) ? print_picture : print_report)(call, &play, &workload, error));
     call->exit_status = tally_exit_status(&play.tally, option_given(arguments, &option_require_aligned));
     return BERTH_OK;
@@ -62,7 +62,7 @@ static berth_status run_explain(struct invocation *call, berth_error *error)
 {
     if (option_given(&call->arguments, &option_explain_root_dir))
         return live_explain(call, error);
-    return simulate(call, JUDGE_FIXES, error);
+    return simulate(call, ADMIT_FIXES, error);
 }
 
 #define SIMULATION_OPTIONS                                                                                   \

@@ -46,13 +46,13 @@ static berth_status print_picture(struct output *out, berth_node *node, enum for
 static berth_status print_node(struct output *out, berth_node *node, enum format format, berth_error *error)
 {
     CLEANUP(berth_view_freep) const berth_view *view = NULL;
-    CLEANUP(stocks_free) struct stocks stocks = {0};
+    CLEANUP(totals_free) struct totals totals = {0};
     TRY(berth_node_view(node, &view, error));
-    TRY(stocks_of(view, &stocks, error));
+    TRY(totals_of(view, &totals, error));
     if (format == FORMAT_JSON)
-        topology_json(&out->text, view, &stocks);
+        topology_json(&out->text, view, &totals);
     else
-        topology_text(out, view, &stocks);
+        topology_text(out, view, &totals);
     return BERTH_OK;
 }
 

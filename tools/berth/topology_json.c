@@ -22,20 +22,20 @@ static void put_cpu(struct text *text, const berth_cpu_info *cpu)
         json_put_integer(text, "numaNode", cpu->numa_node);
 }
 
-static void put_stock(struct text *text, const struct stock *stock, size_t numa_count)
+static void put_stock(struct text *text, const struct resource_total *resource_total, size_t numa_count)
 {
-    json_put_string(text, "name", stock->name);
-    json_put_integer(text, "allocatable", stock->total);
-    json_put_integer(text, "free", stock->free);
-    if (!stock->numa_total)
+    json_put_string(text, "name", resource_total->name);
+    json_put_integer(text, "allocatable", resource_total->total);
+    json_put_integer(text, "free", resource_total->free);
+    if (!resource_total->numa_total)
         return;
-    json_put_integers(text, "allocatableByNumaNode", stock->numa_total, numa_count);
-    json_put_integers(text, "freeByNumaNode", stock->numa_free, numa_count);
+    json_put_integers(text, "allocatableByNumaNode", resource_total->numa_total, numa_count);
+    json_put_integers(text, "freeByNumaNode", resource_total->numa_free, numa_count);
 }
 
 static void put_device(struct text *text, const berth_device_view *device)
 {
-    json_put_string(text, "resource", device_stock_name(device));
+    json_put_string(text, "resource", device_total_name(device));
     json_put_string(text, "id", device->id);
     json_put_ids(text, "numaNodes", device->numa_nodes);
     if (device->pci_address)
@@ -76,11 +76,11 @@ static void put_pci_device(struct text *text, const berth_pci_info *device)
         json_close(text, ']');                                                                               \
     } while (0)
 
-void topology_json(struct text *text, const berth_view *view, const struct stocks *stocks)
+void topology_json(struct text *text, const berth_view *view, const struct totals *totals)
 {
     const berth_machine_info *machine = view->machine;
     size_t numa_count = machine->numa_count;
-    struct shape shape = shape_of(machine);
+    struct machine_shape shape = shape_of(machine);
     json_open(text, NULL, '{');
     json_put_string(text, "source", machine->source);
     json_put_integer(text, "socketCount", (int64_t)shape.sockets);
@@ -88,7 +88,7 @@ void topology_json(struct text *text, const berth_view *view, const struct stock
     json_put_id_ranges(text, "reservedCpus", view->reserved_cpus);
     PUT_OBJECTS(text, "numaNodes", numa_count, put_numa_node(text, machine->numa_nodes[i], numa_count));
     PUT_OBJECTS(text, "cpus", machine->cpu_count, put_cpu(text, machine->cpus[i]));
-    PUT_OBJECTS(text, "resources", stocks->count, put_stock(text, &stocks->items[i], numa_count));
+    PUT_OBJECTS(text, "resources", totals->count, put_stock(text, &totals->items[i], numa_count));
     PUT_OBJECTS(text, "devices", view->device_count, put_device(text, view->devices[i]));
     PUT_OBJECTS(text, "pciDevices", machine->pci_count, put_pci_device(text, machine->pci_devices[i]));
     json_finish(text);

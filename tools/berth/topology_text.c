@@ -55,19 +55,20 @@ static void say_numa_nodes(struct output *out, const berth_machine_info *machine
     columns_align(out, &columns);
 }
 
-static void say_stocks(struct output *out, const berth_view *view, const struct stocks *stocks)
+static void say_stocks(struct output *out, const berth_view *view, const struct totals *totals)
 {
     struct columns columns = start_table(out, "RESOURCE\tALLOCATABLE\tFREE\tFREE TO PIN");
     columns.first_right = 1;
     columns.right_count = 2;
-    for (const struct stock *stock = stocks->items; stock != stocks->items + stocks->count; stock++) {
-        if (!stock->total && stock->kind == STOCK_MEMORY)
+    for (const struct resource_total *resource_total = totals->items;
+         resource_total != totals->items + totals->count; resource_total++) {
+        if (!resource_total->total && resource_total->kind == TOTAL_MEMORY)
             continue;
-        say_stock_name(out, stock);
-        text_printf(&out->text, "\t%s\t%s\t", show_amount(stock->name, stock->total).text,
-                    show_amount(stock->name, stock->free).text);
-        if (stock->numa_free)
-            say_by_numa_node(out, stock->name, stock->numa_free, view->machine);
+        say_total_name(out, resource_total);
+        text_printf(&out->text, "\t%s\t%s\t", show_amount(resource_total->name, resource_total->total).text,
+                    show_amount(resource_total->name, resource_total->free).text);
+        if (resource_total->numa_free)
+            say_by_numa_node(out, resource_total->name, resource_total->numa_free, view->machine);
         else
             say_text(out, FAINT, "-");
         end_row(out);
@@ -138,7 +139,7 @@ static void say_devices(struct output *out, const berth_view *view)
     struct columns columns = start_table(out, "RESOURCE\tDEVICE\tNUMA\tPCI ADDRESS\tSTATE");
     for (size_t i = 0; i < view->device_count; i++) {
         const berth_device_view *device = view->devices[i];
-        say_text(out, PLAIN, device_stock_name(device));
+        say_text(out, PLAIN, device_total_name(device));
         next_cell(out);
         say_text(out, PLAIN, device->id);
         next_cell(out);
@@ -171,12 +172,12 @@ static void say_pci_devices(struct output *out, const berth_machine_info *machin
     columns_align(out, &columns);
 }
 
-void topology_text(struct output *out, const berth_view *view, const struct stocks *stocks)
+void topology_text(struct output *out, const berth_view *view, const struct totals *totals)
 {
     const berth_machine_info *machine = view->machine;
     say_summary(out, view);
     say_numa_nodes(out, machine);
-    say_stocks(out, view, stocks);
+    say_stocks(out, view, totals);
     if (machine->numa_count > 1)
         (machine->numa_count <= WIDEST_MATRIX ? say_distance_matrix : say_distance_rings)(out, machine);
     if (view->device_count)

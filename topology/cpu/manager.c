@@ -2,29 +2,29 @@
 
 #include <string.h>
 
-static bool new_books(const struct cpu_manager *manager, struct cpu_books *books, struct arena *arena)
+static bool new_state(const struct cpu_manager *manager, struct cpu_state *state, struct arena *arena)
 {
     size_t numa_count = (size_t)manager->machine->numa_count, words = manager->layout.words;
-    books->size = (numa_count + 2 * words) * sizeof(uint64_t);
-    books->free_on = arena_alloc(arena, books->size);
-    if (!books->free_on)
+    state->size = (numa_count + 2 * words) * sizeof(uint64_t);
+    state->free_on = arena_alloc(arena, state->size);
+    if (!state->free_on)
         return false;
-    books->free = (cpu_bits *)books->free_on + numa_count;
-    books->reusable = books->free + words;
+    state->free = (cpu_bits *)state->free_on + numa_count;
+    state->reusable = state->free + words;
     return true;
 }
 
-bool cpu_books_copy(const struct cpu_manager *manager, struct cpu_books *copy, struct arena *arena)
+bool cpu_state_copy(const struct cpu_manager *manager, struct cpu_state *copy, struct arena *arena)
 {
-    if (!new_books(manager, copy, arena))
+    if (!new_state(manager, copy, arena))
         return false;
-    memcpy(copy->free_on, manager->books.free_on, copy->size);
+    memcpy(copy->free_on, manager->state.free_on, copy->size);
     return true;
 }
 
-void cpu_books_commit(struct cpu_manager *manager, const struct cpu_books *plan)
+void cpu_state_commit(struct cpu_manager *manager, const struct cpu_state *plan)
 {
-    memcpy(manager->books.free_on, plan->free_on,
+    memcpy(manager->state.free_on, plan->free_on,
            plan->size - manager->layout.words * sizeof *plan->reusable);
 }
 
@@ -46,12 +46,12 @@ size_t cpu_find(const struct cpu_manager *manager, uint32_t id)
     return NO_BIT;
 }
 
-void cpu_set_free(const struct cpu_manager *manager, struct cpu_books *books, size_t cpu, bool free)
+void cpu_set_free(const struct cpu_manager *manager, struct cpu_state *state, size_t cpu, bool free)
 {
-    if (bits_has(books->free, cpu) == free)
+    if (bits_has(state->free, cpu) == free)
         return;
-    (free ? bits_set : bits_clear)(books->free, cpu);
-    books->free_on[manager->layout.places[cpu].group[LEVEL_NUMA]] += free ? 1 : -1;
+    (free ? bits_set : bits_clear)(state->free, cpu);
+    state->free_on[manager->layout.places[cpu].group[LEVEL_NUMA]] += free ? 1 : -1;
 }
 
 static bool take(const struct cpu_manager *manager, const cpu_bits *pool, size_t count, struct arena *scratch,
@@ -75,7 +75,7 @@ static bool reserve(struct cpu_manager *manager, berth_id_list named, size_t cou
         !take(manager, layout->all, MIN(count, layout->cpu_count), &scratch, manager->reserved))
         return false;
     FOR_EACH_BIT (cpu, layout->all, layout->words) {
-        cpu_set_free(manager, &manager->books, cpu, !bits_has(manager->reserved, cpu));
+        cpu_set_free(manager, &manager->state, cpu, !bits_has(manager->reserved, cpu));
         if (bits_has(manager->reserved, cpu))
             FOR_EACH_LISTED (thread, layout->levels[LEVEL_CORE].members,
                              layout->places[cpu].group[LEVEL_CORE])
@@ -88,9 +88,9 @@ bool cpu_manager_init(struct cpu_manager *manager, const berth_machine *machine,
                       size_t reserved_count, struct arena *arena)
 {
     *manager = (struct cpu_manager){.machine = machine, .options = config->cpu_options};
-    if (!cpu_layout_init(&manager->layout, machine, arena) || !new_books(manager, &manager->books, arena))
+    if (!cpu_layout_init(&manager->layout, machine, arena) || !new_state(manager, &manager->state, arena))
         return false;
-    memset(manager->books.free_on, 0, manager->books.size);
+    memset(manager->state.free_on, 0, manager->state.size);
     for (numa_index numa = 0; numa < machine->numa_count; numa++)
         manager->total[numa] = (int64_t)list_size(manager->layout.levels[LEVEL_NUMA].members, (size_t)numa);
     sum_largest(manager->total, machine->numa_count, manager->largest);
@@ -113,11 +113,11 @@ static void keep_whole_cores(const struct cpu_layout *layout, cpu_bits *pool)
     }
 }
 
-static void fill_pool(const struct cpu_manager *manager, const struct cpu_books *books, bool confined,
+static void fill_pool(const struct cpu_manager *manager, const struct cpu_state *state, bool confined,
                       cpu_bits *pool)
 {
     for (size_t word = 0; word < manager->layout.words; word++)
-        pool[word] = books->free[word] | books->reusable[word];
+        pool[word] = state->free[word] | state->reusable[word];
     if (confined && manager->options.full_pcpus_only)
         keep_whole_cores(&manager->layout, pool);
 }
@@ -130,7 +130,7 @@ static numa_set numa_of(const struct cpu_layout *layout, const cpu_bits *cpus)
     return set;
 }
 
-static const int64_t *count_pool(const struct cpu_manager *manager, const struct cpu_books *books,
+static const int64_t *count_pool(const struct cpu_manager *manager, const struct cpu_state *state,
                                  bool confined, struct arena *arena)
 {
     const struct cpu_layout *layout = &manager->layout;
@@ -138,13 +138,13 @@ static const int64_t *count_pool(const struct cpu_manager *manager, const struct
     cpu_bits *pool = ARENA_NEW(arena, cpu_bits, layout->words);
     if (!counts || !pool)
         return NULL;
-    fill_pool(manager, books, confined, pool);
+    fill_pool(manager, state, confined, pool);
     FOR_EACH_BIT (cpu, pool, layout->words)
         counts[layout->places[cpu].group[LEVEL_NUMA]]++;
     return counts;
 }
 
-bool cpu_demand(const struct cpu_manager *manager, const struct cpu_books *books, int64_t count,
+bool cpu_demand(const struct cpu_manager *manager, const struct cpu_state *state, int64_t count,
                 bool confined, struct arena *arena, struct demand *demand)
 {
     const struct cpu_layout *layout = &manager->layout;
@@ -154,9 +154,9 @@ bool cpu_demand(const struct cpu_manager *manager, const struct cpu_books *books
                               .row_count = 1,
                               .min_width = width_from_largest(manager->largest, numa_count, count),
                               .may = layout->numa_with_cpus,
-                              .must = numa_of(layout, books->reusable)};
+                              .must = numa_of(layout, state->reusable)};
     bool as_booked = !demand->must && !(confined && manager->options.full_pcpus_only);
-    const int64_t *free = as_booked ? books->free_on : count_pool(manager, books, confined, arena);
+    const int64_t *free = as_booked ? state->free_on : count_pool(manager, state, confined, arena);
     if (!demand->rows || !free)
         return false;
     demand->rows[0] = (struct demand_row){"cpu", count, free, manager->total};
@@ -166,18 +166,18 @@ bool cpu_demand(const struct cpu_manager *manager, const struct cpu_books *books
     return true;
 }
 
-size_t cpu_count_on_unreserved_cores(const struct cpu_manager *manager, const struct cpu_books *books)
+size_t cpu_count_on_unreserved_cores(const struct cpu_manager *manager, const struct cpu_state *state)
 {
     size_t count = 0;
     for (size_t word = 0; word < manager->layout.words; word++)
-        count += word_count(books->free[word] & ~manager->beside_reserved[word]);
+        count += word_count(state->free[word] & ~manager->beside_reserved[word]);
     return count;
 }
 
 /* One Allocate under way. */
 struct allocation {
     const struct cpu_manager *manager;
-    const struct cpu_books *books;
+    const struct cpu_state *state;
     struct arena *scratch;
     cpu_bits *pool;
     cpu_bits *part;
@@ -207,7 +207,7 @@ static bool take_reusable_first(struct allocation *allocation, numa_set numa, si
 {
     size_t goal = allocation->need - count;
     size_t reusable =
-        cpus_on(&allocation->manager->layout, allocation->books->reusable, numa, allocation->part);
+        cpus_on(&allocation->manager->layout, allocation->state->reusable, numa, allocation->part);
     return take_part(allocation, reusable, count) && take_on(allocation, numa, allocation->need - goal);
 }
 
@@ -232,14 +232,14 @@ static bool take_near_first(struct allocation *allocation, numa_set hint)
            take_on(allocation, manager->layout.numa_with_cpus, allocation->need);
 }
 
-static bool breaks_cores(const struct cpu_manager *manager, const struct cpu_books *books,
+static bool breaks_cores(const struct cpu_manager *manager, const struct cpu_state *state,
                          struct cpu_request request)
 {
     if (!manager->options.full_pcpus_only)
         return false;
     /* As in the kubelet, reusable CPUs do not count here. */
     return (size_t)request.count % manager->layout.threads_per_core ||
-           (!request.confined && (size_t)request.count > cpu_count_on_unreserved_cores(manager, books));
+           (!request.confined && (size_t)request.count > cpu_count_on_unreserved_cores(manager, state));
 }
 
 static enum cpu_outcome choose_cpus(struct allocation *allocation, struct cpu_request request)
@@ -249,7 +249,7 @@ static enum cpu_outcome choose_cpus(struct allocation *allocation, struct cpu_re
     if (!allocation->pool)
         return CPUS_NO_MEMORY;
     allocation->part = allocation->pool + words;
-    fill_pool(allocation->manager, allocation->books, request.confined, allocation->pool);
+    fill_pool(allocation->manager, allocation->state, request.confined, allocation->pool);
     if (allocation->need > bits_count(allocation->pool, words))
         return CPUS_TOO_FEW;
     if (!(request.confined ? take_confined(allocation, request) : take_near_first(allocation, request.hint)))
@@ -257,14 +257,14 @@ static enum cpu_outcome choose_cpus(struct allocation *allocation, struct cpu_re
     return allocation->need ? CPUS_TOO_FEW : CPUS_TAKEN;
 }
 
-enum cpu_outcome cpu_allocate(const struct cpu_manager *manager, struct cpu_books *books,
+enum cpu_outcome cpu_allocate(const struct cpu_manager *manager, struct cpu_state *state,
                               struct cpu_request request, struct arena *scratch, cpu_bits *taken)
 {
-    if (breaks_cores(manager, books, request))
+    if (breaks_cores(manager, state, request))
         return CPUS_NOT_WHOLE_CORES;
     struct arena mark = *scratch;
     struct allocation allocation = {.manager = manager,
-                                    .books = books,
+                                    .state = state,
                                     .scratch = scratch,
                                     .taken = taken,
                                     .need = (size_t)request.count};
@@ -273,7 +273,7 @@ enum cpu_outcome cpu_allocate(const struct cpu_manager *manager, struct cpu_book
     if (outcome != CPUS_TAKEN)
         return outcome;
     FOR_EACH_BIT (cpu, taken, manager->layout.words)
-        cpu_set_free(manager, books, cpu, false);
-    (request.hands_on ? bits_add : bits_subtract)(books->reusable, taken, manager->layout.words);
+        cpu_set_free(manager, state, cpu, false);
+    (request.is_plain_init ? bits_add : bits_subtract)(state->reusable, taken, manager->layout.words);
     return CPUS_TAKEN;
 }

@@ -1,6 +1,6 @@
 #include "topology/hint/merge.h"
 
-#include "topology/hint/reach.h"
+#include "topology/hint/non_preferred.h"
 
 /* The demands whose hints have NUMA nodes. */
 struct merge {
@@ -96,8 +96,9 @@ static numa_set best_of_case(const struct merge *merge, size_t lists, numa_set c
     int width = MIN(target, numa_width(common));
     if (!width || width < numa_width(best))
         return best;
-    return better(merge, best,
-                  reach_best(merge->searcher, merge->lists, lists, common, width, merge->rules.closest));
+    return better(
+        merge, best,
+        best_non_preferred(merge->searcher, merge->lists, lists, common, width, merge->rules.closest));
 }
 
 static numa_set best_other(const struct merge *merge)

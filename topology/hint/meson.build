@@ -1,1 +1,1 @@
-engine_sources += files('demand.c', 'merge.c', 'numa_map.c', 'reach.c', 'search.c', 'tighten.c')
+engine_sources += files('bounds.c', 'demand.c', 'merge.c', 'non_preferred.c', 'numa_map.c', 'search.c')

@@ -6,7 +6,7 @@
 
 #include "topology/hint/walk.h"
 
-/* Most queries end within this many steps, before walk_tighten would have paid for itself. */
+/* Most queries end within this many steps, before walk_add_bounds would have paid for itself. */
 enum {
     QUICK_STEPS = 192
 };
@@ -347,7 +347,7 @@ numa_set search_best(struct searcher *searcher, const berth_query *query)
     if (gather_rows(&walk))
         attempt(&walk, QUICK_STEPS);
     bool stopped_improving = walk.best && searcher->steps_to_improve == searcher->budget;
-    if ((walk.steps_left < 0 || stopped_improving) && search_spend(searcher, 1) && walk_tighten(&walk))
+    if ((walk.steps_left < 0 || stopped_improving) && search_spend(searcher, 1) && walk_add_bounds(&walk))
         attempt(&walk, INT64_MAX);
     arena_rewind(searcher->scratch, &mark);
     return walk.best;

@@ -1,4 +1,4 @@
-/* One search under way: shared by search.c, which walks, and tighten.c, which makes a long walk shorter. */
+/* One search under way: shared by search.c, which walks, and bounds.c, which makes a long walk shorter. */
 #pragma once
 
 #include "topology/hint/search.h"
@@ -34,7 +34,7 @@ struct walk {
 
 /* Adds what is worth working out only for a hard query: fewer candidates, a combined row, dominance and a
  * good first answer. False when out of memory. */
-bool walk_tighten(struct walk *walk);
+bool walk_add_bounds(struct walk *walk);
 
 /* The least that `more` of `open` can cost, if each pair were as close as their clusters are. That is exact
  * where distances follow a hierarchy of sockets and boards. `pull` is what each adds in distances by itself.

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "topology/machine/change.h"
-#include "topology/machine/draft.h"
+#include "topology/machine/machine_builder.h"
 
 enum {
     LONG_BITS = 8 * sizeof(unsigned long)

@@ -4,7 +4,7 @@
 
 #include "topology/machine/change.h"
 #include "topology/machine/hwloc_topology.h"
-#include "topology/machine/xml_filter.h"
+#include "topology/machine/read/xml_filter.h"
 
 /* Outermost first, for sets of equal size. */
 enum level {
@@ -19,7 +19,7 @@ enum level {
 #define NO_KEY UINT32_MAX
 
 struct writer {
-    const struct draft *draft;
+    const struct machine_builder *builder;
     struct text out;
     numa_set unwritten;
     uint32_t keys[BERTH_MAX_CPUS][LEVEL_COUNT]; /* CPUs with one key share an object of that level */
@@ -30,7 +30,7 @@ static void put_sets(struct writer *writer, const char *const *prefixes, const s
 {
     struct mask ids = {0};
     FOR_EACH_NUMA (node, nodes)
-        bits_set(ids.words, writer->draft->machine->numa[node].id);
+        bits_set(ids.words, writer->builder->machine->numa[node].id);
     for (; *prefixes; prefixes++) {
         text_printf(&writer->out, " %scpuset=\"", *prefixes);
         text_put_mask(&writer->out, cpus);
@@ -45,7 +45,7 @@ static const char *const object_sets[] = {"", "complete_", NULL};
 
 static void write_numa_node(struct writer *writer, numa_index index, const struct mask *cpus)
 {
-    const berth_machine *machine = writer->draft->machine;
+    const berth_machine *machine = writer->builder->machine;
     const struct numa_node *node = &machine->numa[index];
     text_printf(&writer->out, "<object type=\"NUMANode\" os_index=\"%u\" local_memory=\"%" PRId64 "\"",
                 node->id, node->memory);
@@ -84,7 +84,7 @@ static void close_objects(struct text *out, int count)
 /* Writes the devices of exactly these nodes. They are sorted by their bridges. */
 static void write_pci(struct writer *writer, numa_set nodes)
 {
-    const berth_machine *machine = writer->draft->machine;
+    const berth_machine *machine = writer->builder->machine;
     const struct pci_device *last = NULL;
     for (size_t i = 0; i < machine->pci_count; i++) {
         const struct pci_device *device = &machine->pci[i];
@@ -103,12 +103,12 @@ static void write_pci(struct writer *writer, numa_set nodes)
     close_objects(&writer->out, last ? last->depth : 0);
 }
 
-static numa_set nodes_near(const struct draft *draft, const struct mask *cpus)
+static numa_set nodes_near(const struct machine_builder *builder, const struct mask *cpus)
 {
     numa_set nodes = 0;
-    for (numa_index node = 0; node < draft->machine->numa_count; node++)
+    for (numa_index node = 0; node < builder->machine->numa_count; node++)
         for (size_t word = 0; word < CPU_WORDS; word++)
-            if (draft->local_cpus[node][word] & cpus->words[word])
+            if (builder->local_cpus[node][word] & cpus->words[word])
                 nodes |= numa_only(node);
     return nodes;
 }
@@ -118,7 +118,7 @@ static numa_set nodes_of(const struct writer *writer, const struct mask *cpus)
 {
     numa_set nodes = 0;
     FOR_EACH_NUMA (node, writer->unwritten)
-        if (memcmp(writer->draft->local_cpus[node], cpus->words, sizeof cpus->words) == 0)
+        if (memcmp(writer->builder->local_cpus[node], cpus->words, sizeof cpus->words) == 0)
             nodes |= numa_only(node);
     return nodes;
 }
@@ -154,7 +154,7 @@ static void write_children(struct writer *writer, struct mask left, unsigned lev
         enum level level = widest_level(writer, &left, levels, &cpus);
         text_printf(&writer->out, "<object type=\"%s os_index=\"%u\"", openings[level],
                     writer->keys[mask_first(&cpus)][level]);
-        put_sets(writer, object_sets, &cpus, nodes_near(writer->draft, &cpus));
+        put_sets(writer, object_sets, &cpus, nodes_near(writer->builder, &cpus));
         numa_set nodes = nodes_of(writer, &cpus);
         FOR_EACH_NUMA (node, nodes)
             write_numa_node(writer, node, &cpus);
@@ -198,8 +198,8 @@ static void set_keys(struct writer *writer, const struct cpu *cpu)
     uint32_t *keys = writer->keys[cpu->id];
     keys[LEVEL_PACKAGE] = cpu->socket;
     keys[LEVEL_NUMA_GROUP] = NO_KEY;
-    for (numa_index node = writer->draft->machine->numa_count - 1; node >= 0; node--)
-        if (bits_has(writer->draft->local_cpus[node], cpu->id))
+    for (numa_index node = writer->builder->machine->numa_count - 1; node >= 0; node--)
+        if (bits_has(writer->builder->local_cpus[node], cpu->id))
             keys[LEVEL_NUMA_GROUP] = (uint32_t)node;
     keys[LEVEL_L3] = cpu->cache == NO_L3 ? NO_KEY : cpu->cache;
     keys[LEVEL_CORE] = cpu->core;
@@ -208,7 +208,7 @@ static void set_keys(struct writer *writer, const struct cpu *cpu)
 
 static void write_machine(struct writer *writer)
 {
-    const berth_machine *machine = writer->draft->machine;
+    const berth_machine *machine = writer->builder->machine;
     numa_set all = writer->unwritten = numa_below(machine->numa_count);
     struct mask cpus = {0};
     for (size_t i = 0; i < machine->cpu_count; i++) {
@@ -239,17 +239,18 @@ static int compare_bridges(const void *left, const void *right)
 
 static berth_status export_tree(const char *root, char **xml, berth_error *error)
 {
-    CLEANUP(draft_freep) struct draft *draft = NULL;
-    TRY(draft_new(root, NULL, &draft, error));
-    TRY(draft_read_tree(draft, root));
-    if (!draft->machine->cpu_count)
-        return DRAFT_FAIL(draft, "the machine has no CPU");
-    if (draft->machine->pci_count)
-        qsort(draft->machine->pci, draft->machine->pci_count, sizeof *draft->machine->pci, compare_bridges);
+    CLEANUP(machine_builder_freep) struct machine_builder *builder = NULL;
+    TRY(machine_builder_new(root, NULL, &builder, error));
+    TRY(machine_builder_read_tree(builder, root));
+    if (!builder->machine->cpu_count)
+        return BUILDER_FAIL(builder, "the machine has no CPU");
+    if (builder->machine->pci_count)
+        qsort(builder->machine->pci, builder->machine->pci_count, sizeof *builder->machine->pci,
+              compare_bridges);
     CLEANUP(freep) struct writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return FAIL_MEMORY(error);
-    writer->draft = draft;
+    writer->builder = builder;
     write_machine(writer);
     berth_status status = text_take(&writer->out, xml, error);
     text_free(&writer->out);

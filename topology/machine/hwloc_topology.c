@@ -37,13 +37,13 @@ static uint32_t id_of_ancestor(hwloc_obj_t object, hwloc_obj_type_t type, uint32
     return object->os_index == HWLOC_UNKNOWN_INDEX ? object->logical_index : object->os_index;
 }
 
-static berth_status read_cpus(struct draft *draft, hwloc_topology_t topology)
+static berth_status read_cpus(struct machine_builder *builder, hwloc_topology_t topology)
 {
     hwloc_const_bitmap_t ids = hwloc_topology_get_topology_cpuset(topology);
     for (int id = hwloc_bitmap_first(ids); id >= 0; id = hwloc_bitmap_next(ids, id)) {
         hwloc_obj_t pu = hwloc_get_pu_obj_by_os_index(topology, (unsigned)id);
         if (!pu)
-            return DRAFT_FAIL(draft, "the machine's cpuset has CPU %d, but no PU object does", id);
+            return BUILDER_FAIL(builder, "the machine's cpuset has CPU %d, but no PU object does", id);
         hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, pu);
         struct cpu cpu = {
             .id = pu->os_index,
@@ -52,39 +52,42 @@ static berth_status read_cpus(struct draft *draft, hwloc_topology_t topology)
             .cache = id_of_ancestor(pu, HWLOC_OBJ_L3CACHE, NO_L3),
             .allowed = hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(topology), pu->os_index),
         };
-        TRY(draft_add_cpu(draft, cpu));
+        TRY(machine_builder_add_cpu(builder, cpu));
     }
     return BERTH_OK;
 }
 
-static berth_status read_numa_node(struct draft *draft, hwloc_topology_t topology, hwloc_obj_t node)
+static berth_status read_numa_node(struct machine_builder *builder, hwloc_topology_t topology,
+                                   hwloc_obj_t node)
 {
     const struct hwloc_numanode_attr_s *memory = &node->attr->numanode;
     numa_index index;
-    TRY(draft_add_numa(draft, node->os_index, memory->local_memory, &index));
-    draft->machine->numa[index].allowed =
+    TRY(machine_builder_add_numa(builder, node->os_index, memory->local_memory, &index));
+    builder->machine->numa[index].allowed =
         hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology), node->os_index);
-    for (size_t i = 0; i < draft->machine->cpu_count; i++)
-        if (hwloc_bitmap_isset(node->cpuset, draft->machine->cpus[i].id))
-            bits_set(draft->local_cpus[index], draft->machine->cpus[i].id);
+    for (size_t i = 0; i < builder->machine->cpu_count; i++)
+        if (hwloc_bitmap_isset(node->cpuset, builder->machine->cpus[i].id))
+            bits_set(builder->local_cpus[index], builder->machine->cpus[i].id);
     /* The smallest is the ordinary page. */
     uint64_t smallest = UINT64_MAX;
     for (unsigned i = 0; i < memory->page_types_len; i++)
         smallest = MIN(smallest, memory->page_types[i].size);
     for (unsigned i = 0; i < memory->page_types_len; i++)
         if (memory->page_types[i].size != smallest)
-            TRY(draft_add_pages(draft, index, memory->page_types[i].size, memory->page_types[i].count));
+            TRY(machine_builder_add_pages(builder, index, memory->page_types[i].size,
+                                          memory->page_types[i].count));
     return BERTH_OK;
 }
 
-static berth_status read_numa_nodes(struct draft *draft, hwloc_topology_t topology)
+static berth_status read_numa_nodes(struct machine_builder *builder, hwloc_topology_t topology)
 {
     hwloc_const_bitmap_t ids = hwloc_topology_get_topology_nodeset(topology);
     for (int id = hwloc_bitmap_first(ids); id >= 0; id = hwloc_bitmap_next(ids, id)) {
         hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology, (unsigned)id);
         if (!node)
-            return DRAFT_FAIL(draft, "the machine's nodeset has node %d, but no NUMANode object does", id);
-        TRY(read_numa_node(draft, topology, node));
+            return BUILDER_FAIL(builder, "the machine's nodeset has node %d, but no NUMANode object does",
+                                id);
+        TRY(read_numa_node(builder, topology, node));
     }
     return BERTH_OK;
 }
@@ -96,23 +99,24 @@ static void copy_distances(berth_machine *machine, const struct hwloc_distances_
         for (unsigned j = 0; from != NO_NUMA && j < matrix->nbobjs; j++) {
             numa_index to = machine_find_numa(machine, matrix->objs[j]->os_index);
             if (to != NO_NUMA)
-                machine->numa[from].distances[to] = MIN(matrix->values[i * matrix->nbobjs + j], MAX_DISTANCE);
+                machine->numa[from].distances[to] =
+                    MIN(matrix->values[i * matrix->nbobjs + j], MAX_FIRMWARE_DISTANCE);
         }
     }
 }
 
 /* Exports from before hwloc 2.1 give the matrix no name, so it is found by its kind. */
-static berth_status read_distances(struct draft *draft, hwloc_topology_t topology)
+static berth_status read_distances(struct machine_builder *builder, hwloc_topology_t topology)
 {
     struct hwloc_distances_s *matrices[8];
     unsigned count = COUNT_OF(matrices);
     if (hwloc_distances_get_by_type(topology, HWLOC_OBJ_NUMANODE, &count, matrices,
                                     HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) != 0)
-        return FAIL_MEMORY(draft->error);
+        return FAIL_MEMORY(builder->error);
     for (size_t i = 0; i < MIN(count, COUNT_OF(matrices)); i++) {
         const char *name = hwloc_distances_get_name(topology, matrices[i]);
         if (!name || strcmp(name, "NUMALatency") == 0)
-            copy_distances(draft->machine, matrices[i]);
+            copy_distances(builder->machine, matrices[i]);
         hwloc_distances_release(topology, matrices[i]);
     }
     return BERTH_OK;
@@ -128,7 +132,7 @@ static struct pci_address address_of(hwloc_obj_t object)
     return (struct pci_address){pci->domain, pci->bus, pci->dev & 0x1f, pci->func & 7};
 }
 
-static berth_status read_pci_device(struct draft *draft, hwloc_obj_t object)
+static berth_status read_pci_device(struct machine_builder *builder, hwloc_obj_t object)
 {
     const struct hwloc_pcidev_attr_s *pci = &object->attr->pcidev;
     const char *name = hwloc_obj_get_info_by_name(object, "PCIDevice");
@@ -143,25 +147,25 @@ static berth_status read_pci_device(struct draft *draft, hwloc_obj_t object)
         device.bridges[0] = pci_bridge_number(address_of(top->parent));
         device.depth = MIN(device.depth + 1, MAX_PCI_DEPTH);
     }
-    for (numa_index node = 0; node < draft->machine->numa_count; node++)
-        if (hwloc_bitmap_isset(top->parent->nodeset, draft->machine->numa[node].id))
+    for (numa_index node = 0; node < builder->machine->numa_count; node++)
+        if (hwloc_bitmap_isset(top->parent->nodeset, builder->machine->numa[node].id))
             device.numa |= numa_only(node);
-    return draft_add_pci(draft, &device, address_of(object), address_of(top));
+    return machine_builder_add_pci(builder, &device, address_of(object), address_of(top));
 }
 
-berth_status draft_read_topology(struct draft *draft, hwloc_topology_t topology)
+berth_status machine_builder_read_topology(struct machine_builder *builder, hwloc_topology_t topology)
 {
-    TRY(read_cpus(draft, topology));
-    TRY(read_numa_nodes(draft, topology));
-    TRY(read_distances(draft, topology));
+    TRY(read_cpus(builder, topology));
+    TRY(read_numa_nodes(builder, topology));
+    TRY(read_distances(builder, topology));
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));)
-        TRY(read_pci_device(draft, device));
+        TRY(read_pci_device(builder, device));
     return BERTH_OK;
 }
 
-berth_status draft_read_this_machine(struct draft *draft)
+berth_status machine_builder_read_this_machine(struct machine_builder *builder)
 {
     CLEANUP(hwloc_topology_destroyp) hwloc_topology_t topology = NULL;
-    TRY(topology_of_this_machine(&topology, draft->error));
-    return draft_read_topology(draft, topology);
+    TRY(topology_of_this_machine(&topology, builder->error));
+    return machine_builder_read_topology(builder, topology);
 }

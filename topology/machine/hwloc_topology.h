@@ -3,7 +3,7 @@
 
 #include <hwloc.h>
 
-#include "topology/machine/draft.h"
+#include "topology/machine/machine_builder.h"
 
 DEFINE_CLEANUP(hwloc_topology_t, hwloc_topology_destroy)
 DEFINE_CLEANUP(hwloc_bitmap_t, hwloc_bitmap_free)
@@ -14,4 +14,5 @@ MUST_USE berth_status topology_new(hwloc_topology_t *topology, berth_error *erro
 /* A loaded topology of the machine that this process runs on. */
 MUST_USE berth_status topology_of_this_machine(hwloc_topology_t *topology, berth_error *error);
 
-MUST_USE berth_status draft_read_topology(struct draft *draft, hwloc_topology_t topology);
+MUST_USE berth_status machine_builder_read_topology(struct machine_builder *builder,
+                                                    hwloc_topology_t topology);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "topology/machine/draft.h"
+#include "topology/machine/machine_builder.h"
 
 struct mask {
     uint64_t words[CPU_WORDS];

@@ -5,7 +5,7 @@ static const int64_t nothing[BERTH_MAX_NUMA_NODES + 1];
 
 static const int64_t *free_of(const struct memory_plan *plan, int type)
 {
-    return type == NO_MEMORY_TYPE ? nothing : memory_free_of(plan->manager, &plan->books, type);
+    return type == NO_MEMORY_TYPE ? nothing : memory_free_of(plan->manager, &plan->state, type);
 }
 
 static int64_t reusable_on(const struct memory_plan *plan, numa_set set, int type)
@@ -56,11 +56,11 @@ static void sort_out_groups(const struct memory_plan *plan, struct memory_wants 
 {
     demand->groups = groups;
     FOR_EACH_NUMA (numa, within) {
-        numa_set group = plan->books.groups[numa];
+        numa_set group = plan->state.groups[numa];
         if (!group)
             demand->may |= numa_only(numa);
         else if (numa_lowest(group) == numa && !(group & ~within) && memory_holds(plan, wants, group) &&
-                 memory_is_allowed(&plan->books, group))
+                 memory_is_allowed(&plan->state, group))
             groups[demand->group_count++] = group;
     }
 }
@@ -121,7 +121,7 @@ numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants
         hint = extended;
     }
     /* As in the kubelet, a single NUMA node is not checked, and leaves its group. */
-    return numa_width(hint.numa) == 1 || memory_is_allowed(&plan->books, hint.numa) ? hint.numa : 0;
+    return numa_width(hint.numa) == 1 || memory_is_allowed(&plan->state, hint.numa) ? hint.numa : 0;
 }
 
 numa_set memory_choose_within(const struct memory_plan *plan, struct memory_wants wants, numa_set within,
@@ -144,14 +144,14 @@ static int64_t reuse(struct memory_plan *plan, numa_set set, int type, int64_t b
 }
 
 void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_set set, size_t container,
-                     bool hands_on)
+                     bool is_plain_init)
 {
     for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++) {
         if (want->type == NO_MEMORY_TYPE)
             continue;
-        memory_hold(plan->manager, &plan->books, set, want->type, reuse(plan, set, want->type, want->bytes));
+        memory_hold(plan->manager, &plan->state, set, want->type, reuse(plan, set, want->type, want->bytes));
         plan->blocks->items[plan->blocks->count++] =
-            (struct memory_block){set, want->bytes, want->type, container, hands_on};
+            (struct memory_block){set, want->bytes, want->type, container, is_plain_init};
     }
 }
 
@@ -168,13 +168,13 @@ static int64_t held_around(const struct memory_plan *plan, numa_set set, int typ
 static void cover_in_group(struct memory_plan *plan, numa_set group, int type, int64_t bytes,
                            size_t container)
 {
-    memory_hold(plan->manager, &plan->books, group, type, bytes);
+    memory_hold(plan->manager, &plan->state, group, type, bytes);
     for (struct memory_block *block = plan->blocks->items; block < plan->blocks->items + plan->blocks->count;
          block++) {
         if (block->reusable && block->numa == group && block->type == type) {
             block->bytes += bytes;
             FOR_EACH_NUMA (numa, group)
-                plan->books.blocks[numa]--;
+                plan->state.blocks[numa]--;
             return;
         }
     }
@@ -187,10 +187,10 @@ void memory_cover(struct memory_plan *plan, struct memory_wants wants, numa_set 
     for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++) {
         int64_t lacking = want->bytes - held_around(plan, set, want->type, init);
         for (numa_set left = set; left && lacking > 0;) {
-            numa_set group = plan->books.groups[numa_lowest(left)];
+            numa_set group = plan->state.groups[numa_lowest(left)];
             if (!group)
                 FOR_EACH_NUMA (numa, left)
-                    group |= plan->books.groups[numa] ? 0 : numa_only(numa);
+                    group |= plan->state.groups[numa] ? 0 : numa_only(numa);
             int64_t bytes = MIN(lacking, numa_sum(free_of(plan, want->type), group));
             if (bytes)
                 cover_in_group(plan, group, want->type, bytes, owner);

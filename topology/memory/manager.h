@@ -9,7 +9,7 @@ enum {
 };
 
 /* All that changes, in one block of `size` bytes that starts at `free`. */
-struct memory_books {
+struct memory_state {
     int64_t *free;    /* by type, then by numa_index */
     int64_t *blocks;  /* how many lie on each NUMA node */
     numa_set *groups; /* empty where no block lies */
@@ -21,7 +21,7 @@ struct memory_manager {
     const struct memory_type *types;
     int type_count;
     int64_t largest[MAX_MEMORY_TYPES][BERTH_MAX_NUMA_NODES + 1]; /* of the i largest NUMA nodes */
-    struct memory_books books;
+    struct memory_state state;
 };
 
 struct memory_want {
@@ -51,7 +51,7 @@ struct memory_blocks {
 
 struct memory_plan {
     const struct memory_manager *manager;
-    struct memory_books books;
+    struct memory_state state;
     struct memory_blocks *blocks;
 };
 
@@ -61,20 +61,20 @@ MUST_USE bool memory_manager_init(struct memory_manager *manager, const struct a
 
 int memory_find_type(const struct memory_manager *manager, const char *name);
 
-MUST_USE bool memory_books_copy(const struct memory_manager *manager, struct memory_books *copy,
+MUST_USE bool memory_state_copy(const struct memory_manager *manager, struct memory_state *copy,
                                 struct arena *arena);
-void memory_books_commit(struct memory_manager *manager, const struct memory_books *plan);
+void memory_state_commit(struct memory_manager *manager, const struct memory_state *plan);
 
 /* By numa_index. */
-int64_t *memory_free_of(const struct memory_manager *manager, const struct memory_books *books, int type);
+int64_t *memory_free_of(const struct memory_manager *manager, const struct memory_state *state, int type);
 
 /* Whether each NUMA node of the set holds nothing, or is in exactly that group. */
-bool memory_is_allowed(const struct memory_books *books, numa_set set);
+bool memory_is_allowed(const struct memory_state *state, numa_set set);
 
 /* Lays a block on a set, which becomes a group, and charges `bytes` to its NUMA nodes in order. */
-void memory_hold(const struct memory_manager *manager, struct memory_books *books, numa_set set, int type,
+void memory_hold(const struct memory_manager *manager, struct memory_state *state, numa_set set, int type,
                  int64_t bytes);
-void memory_release(const struct memory_manager *manager, struct memory_books *books, numa_set set, int type,
+void memory_release(const struct memory_manager *manager, struct memory_state *state, numa_set set, int type,
                     int64_t bytes);
 
 /* False when out of memory. */
@@ -94,7 +94,7 @@ numa_set memory_choose_within(const struct memory_plan *plan, struct memory_want
 
 /* Adds a block for each type, reusing what init containers have on that set. */
 void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_set set, size_t container,
-                     bool hands_on);
+                     bool is_plain_init);
 
 /* For an init container that was planned apart from the later ones: adds blocks for `owner`, in the groups as
  * they now are, for as much of its wants as the pod does not hold around `set` already. At most one for each

@@ -1,1 +1,1 @@
-engine_sources += files('allocate.c', 'books.c')
+engine_sources += files('allocate.c', 'state.c')

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admit/node.h"
+#include "admit/node/node.h"
 #include "tests/admit/explain/telling.h"
 
 static void an_init_container_ties_the_pod_to_a_full_numa_node(void **state)
@@ -326,7 +326,7 @@ static void holders_follow_a_pod_that_starts(void **state)
     assert_ok(berth_admit(node, pod, 0, &decision, &error));
     berth_decision_free(decision);
     assert_contains(TELL("cpu=15"), "held by a=8000@0");
-    node_advance(node, node->first, 1);
+    node_container_added(node, node->first, 1);
     assert_contains(TELL("cpu=15"), "held by a=2000@0");
 }
 
@@ -336,13 +336,13 @@ static void a_cause_without_evidence_is_told_by_its_detail(void **state)
     const berth_cause cause = {sizeof cause, BERTH_CAUSE_PLUGIN, "main", GPU,
                                .detail = "Allocate failed: no {driver}"};
     const berth_cause *causes[] = {&cause};
-    struct record *record = record_new(&(berth_decision){
+    struct admitted_pod *record = admitted_pod_new(&(berth_decision){
         .name = "p", .reason = "UnexpectedAdmissionError", .causes = causes, .cause_count = 1});
     const berth_explanation *explanation;
     assert_ok(berth_explain(node, &record->decision, &explanation, &error));
     assert_string_equal(explanation->causes[0]->message, "p/main: Allocate failed: no {driver}");
     berth_explanation_free(explanation);
-    record_release(record);
+    admitted_pod_release(record);
 }
 
 static void all_that_is_too_narrow_is_one_cause_with_a_conflict_of_two(void **state)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admit/explain/evidence.h"
-#include "admit/node.h"
+#include "admit/node/node.h"
+#include "admit/plan/causes/evidence.h"
 #include "tests/admit/explain/telling.h"
 
 enum {

@@ -29,7 +29,7 @@ static enum rpc_code note_registration(void *driver, struct rpc_exchange *exchan
     return RPC_OK;
 }
 
-static void work_on(struct own_driver *driver, const MESSAGE(Claim) * claim, bool prepared)
+static void operation_on(struct own_driver *driver, const MESSAGE(Claim) * claim, bool prepared)
 {
     int index = claim->name[0] - '0';
     if (atomic_exchange(&driver->in_call[index], true))
@@ -45,7 +45,7 @@ static enum rpc_code prepare(void *driver, struct rpc_exchange *exchange)
     MESSAGE(Prepared) *answer = exchange->response;
     answer->claims = rpc_messages_new(exchange->arena, DESCRIPTOR(prepared__claims_entry), request->n_claims);
     for (; answer->claims && answer->n_claims < request->n_claims; answer->n_claims++) {
-        work_on(driver, request->claims[answer->n_claims], true);
+        operation_on(driver, request->claims[answer->n_claims], true);
         answer->claims[answer->n_claims]->key = request->claims[answer->n_claims]->uid;
     }
     return RPC_OK;
@@ -59,7 +59,7 @@ static enum rpc_code unprepare(void *driver, struct rpc_exchange *exchange)
         rpc_messages_new(exchange->arena, DESCRIPTOR(unprepared__claims_entry), request->n_claims);
     for (size_t i = 0; answer->claims && i < request->n_claims; i++) {
         answer->claims[answer->n_claims++]->key = request->claims[i]->uid;
-        work_on(driver, request->claims[i], false);
+        operation_on(driver, request->claims[i], false);
     }
     return RPC_OK;
 }

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "rpc/server.h"
+#include "rpc/grpc/server.h"
 #include "tests/admit/state/live_scene.h"
 
 enum {

@@ -68,7 +68,7 @@ static berth_status remove_all(struct stage *stage, berth_error *error)
 
 static void starve(struct stage *stage, berth_status (*step)(struct stage *, berth_error *))
 {
-    CLEANUP(freep) char *before = describe_books(stage->node);
+    CLEANUP(freep) char *before = describe_state(stage->node);
     for (long at = 1;; at++) {
         berth_error error = BERTH_ERROR_INIT;
         countdown = at;
@@ -79,7 +79,7 @@ static void starve(struct stage *stage, berth_status (*step)(struct stage *, ber
             return;
         }
         assert_int_equal(status, BERTH_NO_MEMORY);
-        CLEANUP(freep) char *after = describe_books(stage->node);
+        CLEANUP(freep) char *after = describe_state(stage->node);
         assert_string_equal(after, before);
     }
 }
@@ -109,7 +109,7 @@ static void opening_without_memory_fails_cleanly_and_keeps_the_file(void **root)
     copy_version_1(*root);
     CLEANUP(freep) char *before = read_journal(*root, &size);
     berth_node *node = open_live(*root);
-    CLEANUP(freep) char *books = describe_books(node);
+    CLEANUP(freep) char *state = describe_state(node);
     for (long at = 1, left = 0; !left; at++) {
         berth_node_close(STEAL(node));
         countdown = at;
@@ -117,9 +117,9 @@ static void opening_without_memory_fails_cleanly_and_keeps_the_file(void **root)
         left = countdown;
         countdown = 0;
         assert_int_equal(status, node || left ? BERTH_OK : BERTH_NO_MEMORY);
-        CLEANUP(freep) char *opened = node ? describe_books(node) : NULL;
+        CLEANUP(freep) char *opened = node ? describe_state(node) : NULL;
         if (opened)
-            assert_string_equal(opened, books);
+            assert_string_equal(opened, state);
     }
     berth_node_close(node);
     CLEANUP(freep) char *after = read_journal(*root, &size_after);

@@ -8,11 +8,11 @@
 #include "admit/live/live.h"
 #include "tests/admit/state/live_scene.h"
 
-static void assert_same_books(berth_node *node, berth_node *other)
+static void assert_same_state(berth_node *node, berth_node *other)
 {
-    CLEANUP(freep) char *books = describe_books(node);
-    CLEANUP(freep) char *others = describe_books(other);
-    assert_string_equal(books, others);
+    CLEANUP(freep) char *state = describe_state(node);
+    CLEANUP(freep) char *others = describe_state(other);
+    assert_string_equal(state, others);
 }
 
 static size_t count_pods(berth_node *node)
@@ -87,7 +87,7 @@ static void a_node_that_restarts_at_random_decides_like_one_that_never_stops(voi
         assert_string_equal(outcome, expected);
         if (random_below(&seed, 6) == 0)
             node = reopen(node, *root);
-        assert_same_books(node, steady);
+        assert_same_state(node, steady);
     }
     berth_node_close(steady);
     berth_node_close(node);
@@ -249,11 +249,11 @@ static void a_full_disk_fails_each_change_and_leaves_the_node_as_it_was(void **r
         assert_int_equal(errors[i].status, BERTH_SYSTEM_ERROR);
         assert_contains(errors[i].message, "cannot save to");
     }
-    assert_same_books(node, copy);
+    assert_same_state(node, copy);
     hold(node, "late", "cpu=2");
     hold(copy, "late", "cpu=2");
     node = reopen(node, *root);
-    assert_same_books(node, copy);
+    assert_same_state(node, copy);
     assert_refused(berth_add_container(node, "late", "c0", "first", NULL, &error), "default/wide");
     berth_pod_free(pod);
     berth_node_close(copy);
@@ -286,7 +286,7 @@ static void pods_that_the_host_does_not_list_are_released_on_any_node(void **roo
     assert_int_equal(count_pods(node), 2);
     assert_ok(berth_keep_pods(node, kept, COUNT_OF(kept), &error));
     node = reopen(node, *root);
-    assert_same_books(node, fork);
+    assert_same_state(node, fork);
     berth_node_close(fork);
     berth_node_close(node);
 }
@@ -302,7 +302,7 @@ static void a_restored_pod_is_saved_unless_it_could_not_be_read_again(void **roo
     assert_refused(berth_restore(node, &by_hand, 0, &error), "does not ascend");
     assert_ok(berth_restore(node, decision, BERTH_ADMIT_START, &error));
     node = reopen(node, *root);
-    assert_same_books(node, other);
+    assert_same_state(node, other);
     berth_decision_free(decision);
     berth_node_close(other);
     berth_node_close(node);
@@ -334,11 +334,11 @@ static void a_file_of_version_1_is_read_for_ever(void **root)
     copy_version_1(*root);
     berth_node *node = open_live(*root);
     const berth_runtime *runtime;
-    CLEANUP(freep) char *books = describe_books(node);
-    assert_contains(books, "free 3-15,19-31 shared 0,3-15,19-31 group 0-1 group 0-1\n");
-    assert_contains(books, " 1073741824 22443720704\n");
+    CLEANUP(freep) char *state = describe_state(node);
+    assert_contains(state, "free 3-15,19-31 shared 0,3-15,19-31 group 0-1 group 0-1\n");
+    assert_contains(state, " 1073741824 22443720704\n");
     /* The pod that had d1 is gone, and its driver has yet to unprepare it. */
-    assert_contains(books, "held gpu0\nheld gpu1\nheld d0\nheld d1\npod wide\npod train\npod small");
+    assert_contains(state, "held gpu0\nheld gpu1\nheld d0\nheld d1\npod wide\npod train\npod small");
     assert_admission(node, "train", "cpu=1",
                      "numa~0-1 cpus=1-2,17-18 memory=0-1; numa~0-1 cpus=1,17 memory=0-1 gpu0,gpu1");
     assert_refused(berth_add_container(node, "small", "main", "train-main", NULL, &error), "default/train");

@@ -130,7 +130,7 @@ static void eight_threads_admit_and_remove_and_nothing_is_held_twice_or_left_ove
     own_driver_start(&crowd.driver, *root);
     assert_ok(apply_objects(crowd.node, objects, &error));
     devices_lost(crowd.node, "example.com/nic");
-    CLEANUP(freep) char *empty = describe_books(crowd.node);
+    CLEANUP(freep) char *empty = describe_state(crowd.node);
 
     run_crowd(&crowd);
 
@@ -141,8 +141,8 @@ static void eight_threads_admit_and_remove_and_nothing_is_held_twice_or_left_ove
     assert_int_equal(own_driver_count_prepared(&crowd.driver), 0);
     assert_int_equal(crowd.last_pool, 32);
     for (int restarts = 0; restarts < 2; restarts++) {
-        CLEANUP(freep) char *books = describe_books(crowd.node);
-        assert_string_equal(books, empty);
+        CLEANUP(freep) char *state = describe_state(crowd.node);
+        assert_string_equal(state, empty);
         berth_node_close(crowd.node);
         crowd.node = restarts ? NULL : open_live(*root);
     }

@@ -47,10 +47,10 @@ static void tell_shortage(struct text *story, const struct claim_shortage *short
 {
     static const char *const kinds[] = {"class", "selector", "taint", "held", "filter", "constraint"};
     text_printf(story, " (%s wants %u, %zu left", shortage->request, shortage->wanted, shortage->left);
-    for (size_t i = 0; i < shortage->sieve_count; i++) {
-        text_printf(story, ", %s:", kinds[shortage->sieves[i].kind]);
-        for (size_t j = 0; j < shortage->sieves[i].device_count; j++)
-            text_printf(story, " %s", shortage->sieves[i].devices[j].name);
+    for (size_t i = 0; i < shortage->filter_step_count; i++) {
+        text_printf(story, ", %s:", kinds[shortage->filter_steps[i].kind]);
+        for (size_t j = 0; j < shortage->filter_steps[i].device_count; j++)
+            text_printf(story, " %s", shortage->filter_steps[i].devices[j].name);
     }
     text_puts(story, ")");
 }

@@ -6,7 +6,7 @@
 
 #include "devicemgr/inventory/inventory.h"
 #include "tests/topology/machine/machines.h"
-#include "topology/machine/links.h"
+#include "topology/machine/read/links.h"
 
 #define SMALL "coresPerNumaNode: 1\nmemoryPerNumaNode: 1Gi\n"
 #define SETS " cpuset='0x1' nodeset='0x1'"

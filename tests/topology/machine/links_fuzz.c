@@ -1,6 +1,6 @@
 /* Fuzzes the reader of `nvidia-smi topo -m`. */
 #include "tests/topology/machine/fuzz_machine.h"
-#include "topology/machine/links.h"
+#include "topology/machine/read/links.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

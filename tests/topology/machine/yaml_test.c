@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tests/topology/machine/machines.h"
-#include "topology/machine/links.h"
+#include "topology/machine/read/links.h"
 
 #define TWO_NODES "sockets: 2\ncoresPerNumaNode: 2\nmemoryPerNumaNode: 4Gi\n"
 #define GPU_SERVER "examples/machines/gpu-server.yaml"

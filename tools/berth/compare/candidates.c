@@ -197,7 +197,7 @@ static berth_status add_variant(struct comparison *comparison, const struct base
 
 static unsigned find_traits(const berth_machine_info *machine, const json_t *settings)
 {
-    struct shape shape = shape_of(machine);
+    struct machine_shape shape = shape_of(machine);
     bool static_cpu = strcmp(setting(settings, "cpuManagerPolicy", ""), "static") == 0;
     return (machine->numa_count > 1 ? SEVERAL_NODES : 0) | (machine->numa_count > 2 ? MANY_NODES : 0) |
            (machine->numa_count > shape.sockets ? SPLIT_SOCKETS : 0) |

@@ -30,7 +30,7 @@ static void comparison_free(struct comparison *comparison)
         berth_config_free(comparison->candidates[i].config);
     berth_text_free(comparison->best_stock_yaml);
     roster_free(&comparison->roster);
-    workload_free(&comparison->workload);
+    steps_free(&comparison->workload);
     setup_free(&comparison->setup);
     arena_free(&comparison->arena);
 }
@@ -118,7 +118,7 @@ static berth_status run_compare(struct invocation *call, berth_error *error)
     TRY(read_method(&comparison, &call->arguments, error));
     TRY(setup_open_machine(&comparison.setup, call, error));
     TRY(setup_open_devices(&comparison.setup, call, error));
-    TRY(workload_open(&comparison.workload, call, &comparison.setup, error));
+    TRY(steps_open(&comparison.workload, call, &comparison.setup, error));
     if (!comparison.workload.pod_count)
         return FAIL(error, BERTH_BAD_INPUT, "there is no pod to compare the policies with");
     TRY(roster_read(&comparison.roster, &comparison.workload, error));

@@ -38,7 +38,7 @@ struct candidate {
 
 struct comparison {
     struct setup setup;
-    struct workload workload;
+    struct step_source workload;
     struct roster roster;
     int64_t shuffles, seed, churn;
     enum measure rank_by;

@@ -36,11 +36,11 @@ static berth_status add_pod(struct roster *roster, const berth_pod *pod, berth_e
     return entrant ? berth_pod_copy(pod, NULL, &entrant->pod, error) : FAIL_MEMORY(error);
 }
 
-berth_status roster_read(struct roster *roster, struct workload *workload, berth_error *error)
+berth_status roster_read(struct roster *roster, struct step_source *workload, berth_error *error)
 {
-    workload_rewind(workload);
+    steps_rewind(workload);
     for (const berth_step *step;;) {
-        TRY(workload_next(workload, &step, error));
+        TRY(steps_next(workload, &step, error));
         if (!step)
             return BERTH_OK;
         if (step->kind == BERTH_STEP_ADMIT)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "tools/berth/workload.h"
+#include "tools/berth/steps.h"
 
 struct entrant {
     berth_pod *pod;
@@ -29,7 +29,7 @@ struct roster {
     struct arena arena;
 };
 
-MUST_USE berth_status roster_read(struct roster *roster, struct workload *workload, berth_error *error);
+MUST_USE berth_status roster_read(struct roster *roster, struct step_source *workload, berth_error *error);
 void roster_free(struct roster *roster);
 
 struct event {

@@ -1,8 +1,8 @@
 /* Plays the workload under a policy, in its own order and in shuffled ones, and measures each run. */
+#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/compare/comparison.h"
-#include "tools/berth/judge.h"
 #include "tools/berth/progress.h"
-#include "tools/berth/stock.h"
+#include "tools/berth/totals.h"
 
 struct run {
     const struct roster *roster;
@@ -13,7 +13,7 @@ struct run {
 static berth_status arrive(const struct run *run, size_t entrant, bool counts, berth_error *error)
 {
     CLEANUP(verdict_free) struct verdict verdict = {0};
-    TRY(judge(run->node, run->roster->entrants[entrant].pod, JUDGE_NO_CAUSES, &verdict, error));
+    TRY(admit_and_explain(run->node, run->roster->entrants[entrant].pod, ADMIT_NO_CAUSES, &verdict, error));
     if (counts && !verdict.decision->admitted)
         run->fates[entrant] = FATE_REJECTED;
     else if (counts)
@@ -21,11 +21,11 @@ static berth_status arrive(const struct run *run, size_t entrant, bool counts, b
     return BERTH_OK;
 }
 
-static berth_status play_as_given(const struct run *run, struct workload *workload, berth_error *error)
+static berth_status play_as_given(const struct run *run, struct step_source *workload, berth_error *error)
 {
-    workload_rewind(workload);
+    steps_rewind(workload);
     for (const berth_step *step;;) {
-        TRY(workload_next(workload, &step, error));
+        TRY(steps_next(workload, &step, error));
         if (!step)
             return BERTH_OK;
         TRY(step->kind == BERTH_STEP_ADMIT ? arrive(run, workload->pods_taken - 1, true, error)
@@ -39,7 +39,7 @@ static berth_status play_shuffled(const struct run *run, struct comparison *comp
     CLEANUP(schedule_free) struct schedule schedule = {0};
     uint64_t seed = (uint64_t)comparison->seed << 32 | number;
     TRY(schedule_shuffle(&schedule, run->roster, seed, (unsigned)comparison->churn, error));
-    TRY(workload_apply_objects(&comparison->workload, run->node, error));
+    TRY(steps_apply_objects(&comparison->workload, run->node, error));
     for (const struct event *event = schedule.events; event != schedule.events + schedule.count; event++) {
         const struct history *history = event->history;
         if (event->entrant == DEPARTURE)
@@ -73,15 +73,16 @@ static berth_status measure_run(const struct run *run, int64_t figures[MEASURE_C
         figures[ALIGNED] += run->fates[i] == FATE_ALIGNED;
     }
     CLEANUP(berth_view_freep) const berth_view *view = NULL;
-    CLEANUP(stocks_free) struct stocks stocks = {0};
+    CLEANUP(totals_free) struct totals totals = {0};
     TRY(berth_node_view(run->node, &view, error));
-    TRY(stocks_of(view, &stocks, error));
+    TRY(totals_of(view, &totals, error));
     int64_t unclaimed = 0;
-    for (const struct stock *stock = stocks.items; stock != stocks.items + stocks.count; stock++) {
-        if (stock->kind == STOCK_CPU || stock->kind == STOCK_DEVICES)
-            figures[stock->kind == STOCK_CPU ? STRANDED_CPUS : STRANDED_DEVICES] +=
-                stranded(run, stock->name, stock->free);
-        unclaimed += stock->kind == STOCK_CLAIMED ? stock->free : 0;
+    for (const struct resource_total *resource_total = totals.items;
+         resource_total != totals.items + totals.count; resource_total++) {
+        if (resource_total->kind == TOTAL_CPU || resource_total->kind == TOTAL_DEVICES)
+            figures[resource_total->kind == TOTAL_CPU ? STRANDED_CPUS : STRANDED_DEVICES] +=
+                stranded(run, resource_total->name, resource_total->free);
+        unclaimed += resource_total->kind == TOTAL_CLAIMED ? resource_total->free : 0;
     }
     figures[STRANDED_DEVICES] += stranded(run, NULL, unclaimed);
     return BERTH_OK;
@@ -128,7 +129,7 @@ static berth_status survey_entrants(struct comparison *comparison, const berth_l
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(berth_config_open(NULL, NULL, &defaults, error));
     TRY(setup_node(&empty, defaults, log, &node, error));
-    TRY(workload_apply_objects(&comparison->workload, node, error));
+    TRY(steps_apply_objects(&comparison->workload, node, error));
     for (size_t i = 0; i < comparison->roster.entrant_count; i++) {
         struct entrant *entrant = &comparison->roster.entrants[i];
         CLEANUP(berth_decision_freep) const berth_decision *decision = NULL;

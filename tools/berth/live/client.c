@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "rpc/client.h"
+#include "rpc/grpc/client.h"
 
 const struct option_spec option_agent_dir = {"root-dir", "DIR", "The folder in which berth-agent runs.",
                                              .required = true};

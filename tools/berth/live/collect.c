@@ -4,12 +4,13 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "rpc/client.h"
+#include "base/os.h"
+#include "rpc/grpc/client.h"
 #include "rpc/pod_resources.pb-c.h"
-#include "rpc/socket.h"
 #include "tools/berth/handles.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
@@ -124,7 +125,7 @@ static berth_status ask_kubectl(const char *node_name, struct text *pods, berth_
     CLEANUP(text_free) struct text selector = {0};
     text_printf(&selector, "--field-selector=spec.nodeName=%s", node_name);
     char *words[] = {"kubectl", "get", "pods", "--all-namespaces", "--output=json", selector.data, NULL};
-    CLEANUP(rpc_close_fd) int answer = memfd_create("pods", MFD_CLOEXEC);
+    CLEANUP(close_fd) int answer = memfd_create("pods", MFD_CLOEXEC);
     posix_spawn_file_actions_t actions;
     if (selector.failed || answer < 0 || posix_spawn_file_actions_init(&actions) != 0)
         return FAIL_MEMORY(error);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/document/document.h"
-#include "rpc/socket.h"
+#include "base/os.h"
 
 berth_status read_whole_file(const char *path, struct text *content, berth_error *error)
 {
@@ -42,7 +42,7 @@ berth_status replace_file(const char *path, const char *bytes, size_t length, mo
     text_printf(&draft, "%s.%d.new", path, getpid());
     if (draft.failed)
         return FAIL_MEMORY(error);
-    CLEANUP(rpc_close_fd) int fd = open(draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    CLEANUP(close_fd) int fd = open(draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0 && take_after(fd, path) && fill(fd, bytes, length) && rename(draft.data, path) == 0)
         return BERTH_OK;
     berth_status status = FAIL_ERRNO(error, "cannot write %s", path);

@@ -7,13 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "rpc/socket.h"
+#include "base/os.h"
 
 DEFINE_CLEANUP(DIR *, closedir)
 
 berth_status open_shared_folder(const char *root, const char *name, int *fd, berth_error *error)
 {
-    CLEANUP(rpc_close_fd) int above = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    CLEANUP(close_fd) int above = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
     if (above < 0 || fstat(above, &status) < 0)
         return FAIL_ERRNO(error, "%s", root);
@@ -36,14 +36,14 @@ berth_status lease_take(int folder, const char *uid, int *lease, berth_error *er
     /* Until it was locked, a sweep could take it for a dead run's. */
     if (fd >= 0 && file.st_nlink)
         return BERTH_OK;
-    rpc_close_fd(lease);
+    close_fd(lease);
     return FAIL(error, BERTH_CONFLICT, "another run has the uid %s", uid);
 }
 
 static berth_status sweep_one(int folder, const char *uid, lease_visitor *visit, void *context,
                               berth_error *error)
 {
-    CLEANUP(rpc_close_fd) int fd = openat(folder, uid, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    CLEANUP(close_fd) int fd = openat(folder, uid, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)
         return BERTH_OK;
     /* In doubt, a run keeps what it has. */
@@ -59,7 +59,7 @@ berth_status leases_sweep(int folder, lease_visitor *visit, void *context, berth
     int fd = openat(folder, ".", O_RDONLY | O_CLOEXEC);
     CLEANUP(closedirp) DIR *stream = fd < 0 ? NULL : fdopendir(fd);
     if (!stream)
-        rpc_close_fd(&fd);
+        close_fd(&fd);
     for (const struct dirent *entry; stream && (errno = 0, entry = readdir(stream));)
         if (entry->d_name[0] != '.')
             TRY(sweep_one(folder, entry->d_name, visit, context, error));

@@ -6,7 +6,6 @@ berth_sources += files(
   'commands.c',
   'container.c',
   'files.c',
-  'keeper.c',
   'kubelet.c',
   'lease.c',
   'manifests.c',
@@ -15,6 +14,7 @@ berth_sources += files(
   'run.c',
   'run_agent.c',
   'run_workstation.c',
+  'supervisor.c',
   'workstation.c',
 )
 berth_needs += agent_shared_dep

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/id_list.h"
-#include "rpc/socket.h"
+#include "base/os.h"
 #include "tools/berth/live/affinity.h"
 #include "tools/berth/live/commands.h"
 #include "tools/berth/live/lease.h"
@@ -27,9 +27,9 @@ static void run_free(struct run *run)
     output_free(&run->rejection);
     workstation_free(&run->workstation);
     client_free(&run->client);
-    rpc_signal_close(&run->keeper.orders);
-    rpc_close_fd(&run->lease);
-    rpc_close_fd(&run->leases);
+    wakeup_close(&run->supervisor.orders);
+    close_fd(&run->lease);
+    close_fd(&run->leases);
     berth_pod_free(run->pod);
     berth_reader_free(run->reader);
     manifests_free(&run->manifests);
@@ -128,12 +128,12 @@ static berth_status admit_and_run(struct run *run, const struct pod_holder *hold
 {
     const struct arguments *arguments = &run->call->arguments;
     berth_status status = holder->admit(run, error);
-    if ((*ending = keeper_interruption(&run->keeper)))
+    if ((*ending = supervisor_interruption(&run->supervisor)))
         return BERTH_OK;
     TRY(status);
     if (run->runtime.size)
-        return keeper_run(&run->keeper, arguments->operands + arguments->operands_before_dashes,
-                          prepare_process, run, ending, error);
+        return supervisor_run(&run->supervisor, arguments->operands + arguments->operands_before_dashes,
+                              prepare_process, run, ending, error);
     *ending = W_EXITCODE(EXIT_NO, 0);
     return output_commit(&run->rejection, STDERR_FILENO, error);
 }
@@ -148,7 +148,7 @@ static berth_status run_run(struct invocation *call, berth_error *error)
                       .container = option_value(arguments, &option_container),
                       .leases = -1,
                       .lease = -1,
-                      .keeper.orders.fd = -1,
+                      .supervisor.orders.fd = -1,
                       .rejection = output_for(STDERR_FILENO)};
     TRY(choose_agent(arguments, &run.client.root, error));
     const struct pod_holder *holder = run.client.root ? &held_by_agent : &held_on_workstation;
@@ -157,12 +157,12 @@ static berth_status run_run(struct invocation *call, berth_error *error)
     TRY(run.client.root ? client_call(&run.client, "GetPolicy", NULL, &sign_of_life, error)
                         : workstation_open(&run.workstation, call, error));
     TRY(name_pod(&run, run.client.root ? run.client.root : run.workstation.folder, error));
-    TRY(keeper_fork(&run.keeper, error));
+    TRY(supervisor_fork(&run.supervisor, error));
 
-    int ending = run.keeper.pid ? keeper_wait(&run.keeper) : 0;
-    berth_status status = run.keeper.pid ? BERTH_OK : admit_and_run(&run, holder, &ending, error);
-    /* The keeper releases the pod, unless it was killed itself. */
-    if (!run.keeper.pid || faccessat(run.leases, run.info->uid, F_OK, 0) == 0)
+    int ending = run.supervisor.pid ? supervisor_wait(&run.supervisor) : 0;
+    berth_status status = run.supervisor.pid ? BERTH_OK : admit_and_run(&run, holder, &ending, error);
+    /* The supervisor releases the pod, unless it was killed itself. */
+    if (!run.supervisor.pid || faccessat(run.leases, run.info->uid, F_OK, 0) == 0)
         release(&run, holder);
     call->exit_status = pass_on_ending(ending);
     return status;

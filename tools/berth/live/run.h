@@ -4,8 +4,8 @@
 #include <berth/reader.h>
 
 #include "tools/berth/live/client.h"
-#include "tools/berth/live/keeper.h"
 #include "tools/berth/live/manifests.h"
+#include "tools/berth/live/supervisor.h"
 #include "tools/berth/live/workstation.h"
 
 struct run {
@@ -16,7 +16,7 @@ struct run {
     const berth_pod_info *info;
     const char *container; /* NULL for the first app container */
     int leases, lease;
-    struct keeper keeper;
+    struct supervisor supervisor;
     struct client client;
     struct workstation workstation;
 

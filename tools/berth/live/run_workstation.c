@@ -1,10 +1,10 @@
 /* A run's pod in a workstation's state folder. */
 #include <berth/container.h>
 
-#include "tools/berth/judge.h"
+#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/live/affinity.h"
 #include "tools/berth/live/run.h"
-#include "tools/berth/workload.h"
+#include "tools/berth/steps.h"
 
 #define FENCE "cpus-outside-this-process"
 
@@ -43,10 +43,10 @@ static berth_status admit(struct run *run, berth_error *error)
     CLEANUP(visit_end) struct visit visit = NO_VISIT;
     CLEANUP(verdict_free)
     struct verdict verdict = {.machine = berth_machine_describe(run->workstation.setup.machine)};
-    TRY(visit_begin(&visit, &run->workstation, uid, &run->keeper.orders, error));
-    TRY(workload_apply_objects(&(struct workload){run->reader}, visit.node, error));
+    TRY(visit_begin(&visit, &run->workstation, uid, &run->supervisor.orders, error));
+    TRY(steps_apply_objects(&(struct step_source){run->reader}, visit.node, error));
     TRY(fence_off_cpus(visit.node, error));
-    TRY(judge(visit.node, run->pod, JUDGE_FIXES, &verdict, error));
+    TRY(admit_and_explain(visit.node, run->pod, ADMIT_FIXES, &verdict, error));
     TRY(berth_remove_pod(visit.node, FENCE, error));
     if (!verdict.decision->admitted) {
         say_line(&run->rejection, 0, BAD, "%s/%s was rejected: %s", run->info->namespace_name,

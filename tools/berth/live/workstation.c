@@ -5,11 +5,12 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <berth/live.h>
 
-#include "rpc/socket.h"
+#include "base/os.h"
 #include "tools/agent/protocol.h"
 #include "tools/berth/live/files.h"
 #include "tools/berth/live/lease.h"
@@ -108,7 +109,7 @@ static berth_status make_folder(struct workstation *workstation, const struct ar
     bool is_shared = strcmp(folder, SHARED_FOLDER) == 0;
     bool made = mkdir(folder, is_shared ? ACCESSPERMS : ACCESSPERMS & ~mask) == 0 || errno == EEXIST;
     umask(mask);
-    CLEANUP(rpc_close_fd) int fd = made ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    CLEANUP(close_fd) int fd = made ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
         return FAIL_ERRNO(error, "cannot use %s as the state folder (--state-dir gives another)", folder);
     if (faccessat(fd, PLUGINS_FOLDER, F_OK, 0) == 0)
@@ -138,7 +139,7 @@ void workstation_free(struct workstation *workstation)
 }
 
 static berth_status wait_for_turn(int leases, const struct workstation *workstation,
-                                  const struct rpc_signal *stop, berth_error *error)
+                                  const struct wakeup *stop, berth_error *error)
 {
     for (unsigned tries = 1; flock(leases, LOCK_EX | LOCK_NB) < 0; tries++) {
         if (errno != EWOULDBLOCK)
@@ -146,7 +147,7 @@ static berth_status wait_for_turn(int leases, const struct workstation *workstat
         if (tries == TRIES_BEFORE_NOTE)
             log_printf(workstation->log, BERTH_LOG_NOTE, "waiting for another run to let go of %s",
                        workstation->folder);
-        if (rpc_signal_wait(stop, rpc_deadline_in(RETRY_MS)))
+        if (wakeup_wait(stop, deadline_in(RETRY_MS)))
             return FAIL(error, BERTH_CONFLICT, "interrupted while waiting for %s", workstation->folder);
     }
     return BERTH_OK;
@@ -172,7 +173,7 @@ static berth_status note_living(void *context, const char *uid, bool alive, bert
  */
 static void share_journal(int state)
 {
-    CLEANUP(rpc_close_fd) int fd = openat(state, JOURNAL, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    CLEANUP(close_fd) int fd = openat(state, JOURNAL, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat folder, file;
     if (fd >= 0 && fstat(state, &folder) == 0 && fstat(fd, &file) == 0 && file.st_nlink == 1)
         fchmod(fd, folder.st_mode & DEFFILEMODE);
@@ -192,7 +193,7 @@ static berth_status open_node(const struct workstation *workstation, berth_node 
 }
 
 berth_status visit_begin(struct visit *visit, const struct workstation *workstation, const char *own_uid,
-                         const struct rpc_signal *stop, berth_error *error)
+                         const struct wakeup *stop, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct living living = {own_uid, .arena = &arena};
@@ -213,6 +214,6 @@ void visit_end(struct visit *visit)
     berth_node_close(STEAL(visit->node));
     if (visit->state >= 0)
         share_journal(visit->state);
-    rpc_close_fd(&visit->state);
-    rpc_close_fd(&visit->leases);
+    close_fd(&visit->state);
+    close_fd(&visit->leases);
 }

@@ -1,7 +1,7 @@
 /* A node without an agent: runs share a state folder, which each opens for a moment. */
 #pragma once
 
-#include "rpc/wait.h"
+#include "base/os.h"
 #include "tools/berth/setup.h"
 
 extern const struct option_spec option_through_agent, option_state_dir;
@@ -41,5 +41,5 @@ struct visit {
 /* Waits for its turn, unless `stop` is raised. Frees the pods of dead runs, and that of `own_uid`. Both may
  * be NULL. */
 MUST_USE berth_status visit_begin(struct visit *visit, const struct workstation *workstation,
-                                  const char *own_uid, const struct rpc_signal *stop, berth_error *error);
+                                  const char *own_uid, const struct wakeup *stop, berth_error *error);
 void visit_end(struct visit *visit);

@@ -38,10 +38,10 @@ static const berth_numa_info *numa_of(const struct pen *pen)
 }
 
 /* Leaves the title open. */
-static void open_box(struct text *svg, struct box box, const struct tenant *tenant, const char *classes)
+static void open_box(struct text *svg, struct box box, const struct pod_label *pod_label, const char *classes)
 {
-    if (tenant)
-        text_printf(svg, "<g class='%s c%u' data-pod='%s'>", classes, tenant->colour, tenant->tag);
+    if (pod_label)
+        text_printf(svg, "<g class='%s c%u' data-pod='%s'>", classes, pod_label->colour, pod_label->tag);
     else
         text_printf(svg, "<g class='%s'>", classes);
     int radius = strstr(classes, "claimed") ? CELL_HEIGHT / 2 : strstr(classes, "device") ? 3 : 0;
@@ -50,13 +50,13 @@ static void open_box(struct text *svg, struct box box, const struct tenant *tena
 }
 
 /* Closes the title, and leaves the label open. */
-static void label_box(struct text *svg, struct box box, const struct tenant *tenant)
+static void label_box(struct text *svg, struct box box, const struct pod_label *pod_label)
 {
-    if (tenant)
-        put_escapedf(svg, ": %s", tenant->name);
+    if (pod_label)
+        put_escapedf(svg, ": %s", pod_label->name);
     text_printf(svg, "</title><text x='%.5g' y='%.5g'>", box.x + box.width / 2, box.y + box.height / 2 + 3.5);
-    if (tenant && box.width >= (double)(strlen(tenant->tag) * (LETTER_WIDTH + 2) + 2))
-        text_puts(svg, tenant->tag);
+    if (pod_label && box.width >= (double)(strlen(pod_label->tag) * (LETTER_WIDTH + 2) + 2))
+        text_puts(svg, pod_label->tag);
 }
 
 static void close_box(struct text *svg)
@@ -64,12 +64,12 @@ static void close_box(struct text *svg)
     text_puts(svg, "</text></g>");
 }
 
-void draw_swatch(struct text *svg, const struct tenant *tenant, int x, int y)
+void draw_swatch(struct text *svg, const struct pod_label *pod_label, int x, int y)
 {
     struct box box = {x, y, CELL_WIDTH - 2, CELL_HEIGHT};
-    open_box(svg, box, tenant, "box");
-    text_puts(svg, tenant->tag);
-    label_box(svg, box, tenant);
+    open_box(svg, box, pod_label, "box");
+    text_puts(svg, pod_label->tag);
+    label_box(svg, box, pod_label);
     close_box(svg);
 }
 
@@ -125,9 +125,10 @@ static struct state state_of_supply(const struct pen *pen, const char *name, int
 }
 
 /* A resource's name and what is free; where it blocks a pod, also what the pod wants. */
-static void draw_label(struct pen *pen, const struct stock *stock, int64_t free, int64_t total)
+static void draw_label(struct pen *pen, const struct resource_total *resource_total, int64_t free,
+                       int64_t total)
 {
-    const char *name = stock->name;
+    const char *name = resource_total->name;
     const berth_cause *cause = find_cause(pen, name);
     struct state state = cause ? state_of_want(pen, cause) : state_of_supply(pen, name, free, total);
     if (cause)
@@ -136,7 +137,7 @@ static void draw_label(struct pen *pen, const struct stock *stock, int64_t free,
     int baseline = pen->y + LABEL_HEIGHT - 7;
     int room = pen->width / LETTER_WIDTH - (int)strlen(state.words) - (cause ? 3 : 1);
     text_printf(pen->svg, "<text x='%d' y='%d'><title>", pen->x, baseline);
-    put_escapedf(pen->svg, "%s%s", name, stock->kind == STOCK_CLAIMED ? " (claims)" : "");
+    put_escapedf(pen->svg, "%s%s", name, resource_total->kind == TOTAL_CLAIMED ? " (claims)" : "");
     text_puts(pen->svg, "</title>");
     put_shortened(pen->svg, name, (size_t)MAX(room, 4));
     text_printf(pen->svg, "</text><text class='end %s' x='%d' y='%d'>%s</text>", state.look,
@@ -148,12 +149,15 @@ static void draw_cpu(const struct pen *pen, size_t index, struct box box)
 {
     const berth_view *view = pen->frame->view;
     const berth_cpu_info *cpu = view->machine->cpus[index];
-    const struct tenant *tenant = pen->holdings->of_cpu[index];
-    bool reserved = !tenant && id_list_has(view->reserved_cpus, cpu->id);
-    open_box(pen->svg, box, tenant, reserved ? "box cpu reserved" : tenant ? "box cpu" : "box cpu free");
+    const struct pod_label *pod_label = pen->holdings->of_cpu[index];
+    bool reserved = !pod_label && id_list_has(view->reserved_cpus, cpu->id);
+    open_box(pen->svg, box, pod_label,
+             reserved    ? "box cpu reserved"
+             : pod_label ? "box cpu"
+                         : "box cpu free");
     text_printf(pen->svg, "CPU %u%s", cpu->id, reserved ? ": reserved" : "");
-    label_box(pen->svg, box, tenant);
-    if (!tenant && !reserved)
+    label_box(pen->svg, box, pod_label);
+    if (!pod_label && !reserved)
         text_printf(pen->svg, "%u", cpu->id);
     close_box(pen->svg);
 }
@@ -232,28 +236,32 @@ static void draw_bar(struct pen *pen, const char *resource, int64_t free, int64_
     pen->y += BAR_HEIGHT + SECTION_GAP;
 }
 
-static bool is_here(const struct pen *pen, const berth_device_view *device, const struct stock *stock)
+static bool is_here(const struct pen *pen, const berth_device_view *device,
+                    const struct resource_total *resource_total)
 {
     bool placed_here =
         pen->numa == NO_NUMA ? !device->numa_nodes.count : id_list_has(device->numa_nodes, numa_of(pen)->id);
-    return placed_here && strcmp(device_stock_name(device), stock->name) == 0;
+    return placed_here && strcmp(device_total_name(device), resource_total->name) == 0;
 }
 
 static void draw_device(const struct pen *pen, size_t index, struct box box)
 {
     const berth_device_view *device = pen->frame->view->devices[index];
-    const struct tenant *tenant = pen->holdings->of_device[index];
-    const char *state = !device->healthy ? " unhealthy" : tenant ? "" : device->held ? " reserved" : " free";
+    const struct pod_label *pod_label = pen->holdings->of_device[index];
+    const char *state = !device->healthy ? " unhealthy"
+                        : pod_label      ? ""
+                        : device->held   ? " reserved"
+                                         : " free";
     char classes[64];
     snprintf(classes, sizeof classes, "box %s%s", device->driver ? "claimed" : "device", state);
-    open_box(pen->svg, box, tenant, classes);
-    put_escapedf(pen->svg, "%s %s%s", device_stock_name(device), device->id,
+    open_box(pen->svg, box, pod_label, classes);
+    put_escapedf(pen->svg, "%s %s%s", device_total_name(device), device->id,
                  device->healthy ? "" : ", unhealthy");
-    label_box(pen->svg, box, tenant);
+    label_box(pen->svg, box, pod_label);
     if (!device->healthy)
         text_puts(pen->svg, "&#xd7;");
     if (box.width > CELL_WIDTH) {
-        size_t marks = (tenant ? strlen(tenant->tag) + 1 : 0) + !device->healthy;
+        size_t marks = (pod_label ? strlen(pod_label->tag) + 1 : 0) + !device->healthy;
         text_puts(pen->svg, "<tspan> ");
         put_shortened(pen->svg, device->id, (size_t)box.width / LETTER_WIDTH - marks);
         text_puts(pen->svg, "</tspan>");
@@ -261,21 +269,22 @@ static void draw_device(const struct pen *pen, size_t index, struct box box)
     close_box(pen->svg);
 }
 
-static void draw_devices(struct pen *pen, const struct stock *stock)
+static void draw_devices(struct pen *pen, const struct resource_total *resource_total)
 {
     const berth_view *view = pen->frame->view;
     int count = 0, free = 0;
     for (size_t i = 0; i < view->device_count; i++) {
-        bool here = is_here(pen, view->devices[i], stock);
+        bool here = is_here(pen, view->devices[i], resource_total);
         count += here;
         free += here && view->devices[i]->healthy && !view->devices[i]->held;
     }
-    if (count || find_cause(pen, stock->name))
-        draw_label(pen, stock, count ? free : stock->free, count ? count : stock->total);
+    if (count || find_cause(pen, resource_total->name))
+        draw_label(pen, resource_total, count ? free : resource_total->free,
+                   count ? count : resource_total->total);
     int pitch = CELL_WIDTH * (count > NAMED_DEVICES ? 1 : NAMED_DEVICE_CELLS), drawn = 0;
     int columns = (pen->width + 3) / pitch, row_height = CELL_HEIGHT + 3;
     for (size_t i = 0; i < view->device_count && drawn < MAX_DEVICES; i++) {
-        if (!is_here(pen, view->devices[i], stock))
+        if (!is_here(pen, view->devices[i], resource_total))
             continue;
         int x = pen->x + drawn % columns * pitch, y = pen->y + drawn / columns * row_height;
         draw_device(pen, i, (struct box){x, y, pitch - 3, CELL_HEIGHT});
@@ -289,24 +298,25 @@ static void draw_devices(struct pen *pen, const struct stock *stock)
     }
 }
 
-static void draw_numa_stock(struct pen *pen, const struct stock *stock)
+static void draw_numa_stock(struct pen *pen, const struct resource_total *resource_total)
 {
     const berth_view *view = pen->frame->view;
     const berth_numa_info *numa = numa_of(pen);
-    bool pinned = stock->numa_free && (stock->kind == STOCK_CPU ? view->static_cpu : view->static_memory);
-    int64_t free = pinned ? stock->numa_free[pen->numa] : NOT_PINNED,
-            total = pinned ? stock->numa_total[pen->numa] : 0;
-    if (stock->kind == STOCK_CPU && numa->cpus.count) {
-        draw_label(pen, stock, free, pinned ? total : (int64_t)numa->cpus.count * 1000);
+    bool pinned = resource_total->numa_free &&
+                  (resource_total->kind == TOTAL_CPU ? view->static_cpu : view->static_memory);
+    int64_t free = pinned ? resource_total->numa_free[pen->numa] : NOT_PINNED,
+            total = pinned ? resource_total->numa_total[pen->numa] : 0;
+    if (resource_total->kind == TOTAL_CPU && numa->cpus.count) {
+        draw_label(pen, resource_total, free, pinned ? total : (int64_t)numa->cpus.count * 1000);
         draw_cores(pen);
-    } else if (stock->kind == STOCK_MEMORY) {
-        total = pinned ? total : amount_of(numa->memory, numa->memory_count, stock->name);
-        if (total || find_cause(pen, stock->name)) {
-            draw_label(pen, stock, free, total);
-            draw_bar(pen, stock->name, free, total);
+    } else if (resource_total->kind == TOTAL_MEMORY) {
+        total = pinned ? total : amount_of(numa->memory, numa->memory_count, resource_total->name);
+        if (total || find_cause(pen, resource_total->name)) {
+            draw_label(pen, resource_total, free, total);
+            draw_bar(pen, resource_total->name, free, total);
         }
-    } else if (stock->kind == STOCK_DEVICES || stock->kind == STOCK_CLAIMED) {
-        draw_devices(pen, stock);
+    } else if (resource_total->kind == TOTAL_DEVICES || resource_total->kind == TOTAL_CLAIMED) {
+        draw_devices(pen, resource_total);
     }
 }
 
@@ -335,28 +345,29 @@ int draw_numa_card(struct text *svg, struct sitting sitting, size_t numa, int wi
     text_printf(svg, "<text class='name' x='%d' y='16'>NUMA %u</text>", pen.x, numa_of(&pen)->id);
     if (view->memory_groups && view->memory_groups[numa].count > 1)
         draw_memory_group(&pen, view->memory_groups[numa]);
-    for (size_t i = 0; i < sitting.frame->stocks.count; i++)
-        draw_numa_stock(&pen, &sitting.frame->stocks.items[i]);
+    for (size_t i = 0; i < sitting.frame->totals.count; i++)
+        draw_numa_stock(&pen, &sitting.frame->totals.items[i]);
     return pen.y + CARD_PADDING - SECTION_GAP;
 }
 
 /* What the fit check counts, side by side. */
 static void draw_requests(struct pen *pen)
 {
-    const struct stocks *stocks = &pen->frame->stocks;
+    const struct totals *totals = &pen->frame->totals;
     int columns = NODE_BAR_COLUMNS, pitch = (pen->width + 2 * CARD_PADDING) / columns;
     int drawn = 0, top = pen->y;
-    for (const struct stock *stock = stocks->items; stock != stocks->items + stocks->count; stock++) {
-        bool is_device = stock->kind == STOCK_DEVICES || stock->kind == STOCK_CLAIMED;
-        if (is_device || (!stock->total && !find_cause(pen, stock->name)))
+    for (const struct resource_total *resource_total = totals->items;
+         resource_total != totals->items + totals->count; resource_total++) {
+        bool is_device = resource_total->kind == TOTAL_DEVICES || resource_total->kind == TOTAL_CLAIMED;
+        if (is_device || (!resource_total->total && !find_cause(pen, resource_total->name)))
             continue;
         top = drawn % columns ? top : pen->y;
         struct pen part = *pen;
         part.x += drawn++ % columns * pitch;
         part.y = top;
         part.width = pitch - 2 * CARD_PADDING;
-        draw_label(&part, stock, stock->free, stock->total);
-        draw_bar(&part, stock->name, stock->free, stock->total);
+        draw_label(&part, resource_total, resource_total->free, resource_total->total);
+        draw_bar(&part, resource_total->name, resource_total->free, resource_total->total);
         pen->y = part.y;
     }
 }
@@ -366,10 +377,10 @@ int draw_node_card(struct text *svg, struct sitting sitting, int width)
     struct pen pen = start_card(svg, sitting, NO_NUMA, width);
     text_printf(svg, "<text class='name' x='%d' y='16'>Whole node</text>", pen.x);
     draw_requests(&pen);
-    for (size_t i = 0; i < sitting.frame->stocks.count; i++) {
-        const struct stock *stock = &sitting.frame->stocks.items[i];
-        if (stock->kind == STOCK_DEVICES || stock->kind == STOCK_CLAIMED)
-            draw_devices(&pen, stock);
+    for (size_t i = 0; i < sitting.frame->totals.count; i++) {
+        const struct resource_total *resource_total = &sitting.frame->totals.items[i];
+        if (resource_total->kind == TOTAL_DEVICES || resource_total->kind == TOTAL_CLAIMED)
+            draw_devices(&pen, resource_total);
     }
     return pen.y + CARD_PADDING - SECTION_GAP;
 }

@@ -1,7 +1,7 @@
 /* Draws one NUMA node, or what belongs to the node as a whole, in one frame. */
 #pragma once
 
-#include "tools/berth/picture/tenants.h"
+#include "tools/berth/picture/pod_labels.h"
 
 /* In pixels. */
 enum {
@@ -21,7 +21,7 @@ int draw_numa_card(struct text *svg, struct sitting sitting, size_t numa, int wi
 int draw_node_card(struct text *svg, struct sitting sitting, int width);
 
 /* A box with a pod's colour and letters. */
-void draw_swatch(struct text *svg, const struct tenant *tenant, int x, int y);
+void draw_swatch(struct text *svg, const struct pod_label *pod_label, int x, int y);
 
 /* Whether a frame's rejection is about this NUMA node in particular. */
 bool is_blamed(const struct frame *frame, size_t numa);

@@ -34,7 +34,7 @@ struct card {
 
 struct drawing {
     const struct scene *scene;
-    const struct tenants *tenants;
+    const struct pod_labels *pod_labels;
     const berth_machine_info *machine;
     struct card cards[NODE_CARD + 1];
     int heights[NODE_CARD + 1];
@@ -77,7 +77,7 @@ static berth_status sketch_cards(struct drawing *drawing, size_t first, size_t e
     for (size_t i = 0; i < drawing->scene->frame_count; i++) {
         const struct frame *frame = &drawing->scene->frames[i];
         CLEANUP(holdings_free) struct holdings holdings = {0};
-        TRY(holdings_of(frame->view, drawing->tenants, &holdings, error));
+        TRY(holdings_of(frame->view, drawing->pod_labels, &holdings, error));
         for (size_t which = first; which < end; which++)
             TRY(sketch_card(drawing, which, (struct sitting){frame, &holdings}, error));
     }
@@ -173,10 +173,10 @@ static void put_svg(struct text *svg, const struct text *body, int width, int he
     svg->failed |= body->failed;
 }
 
-berth_status draw_frames(struct text *svg, const struct scene *scene, const struct tenants *tenants,
+berth_status draw_frames(struct text *svg, const struct scene *scene, const struct pod_labels *pod_labels,
                          berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {scene, tenants};
+    CLEANUP(drawing_free) struct drawing drawing = {scene, pod_labels};
     CLEANUP(text_free) struct text body = {0};
     TRY(sketch(&drawing, error));
     int height = put_node(&body, &drawing);
@@ -217,21 +217,22 @@ static int put_legend(struct text *svg, const struct drawing *drawing, int y)
     int columns = drawing->width / LEGEND_WIDTH, end = y;
     for (int i = 0; i < (int)view->pod_count; i++) {
         const berth_decision *pod = view->pods[i]->decision;
-        const struct tenant *tenant = tenants_find(drawing->tenants, pod->namespace_name, pod->name);
+        const struct pod_label *pod_label =
+            pod_labels_find(drawing->pod_labels, pod->namespace_name, pod->name);
         int x = i % columns * LEGEND_WIDTH, top = y + GAP + i / columns * (CELL_HEIGHT + 3);
-        draw_swatch(svg, tenant, x, top);
+        draw_swatch(svg, pod_label, x, top);
         text_printf(svg, "<text x='%d' y='%d'>", x + CELL_WIDTH + 4, top + 12);
-        put_shortened(svg, tenant->name, (LEGEND_WIDTH - 2 * CELL_WIDTH) / LETTER_WIDTH);
+        put_shortened(svg, pod_label->name, (LEGEND_WIDTH - 2 * CELL_WIDTH) / LETTER_WIDTH);
         text_puts(svg, "</text>\n");
         end = top + CELL_HEIGHT;
     }
     return end;
 }
 
-berth_status draw_document(struct text *svg, const struct scene *scene, const struct tenants *tenants,
+berth_status draw_document(struct text *svg, const struct scene *scene, const struct pod_labels *pod_labels,
                            berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {scene, tenants};
+    CLEANUP(drawing_free) struct drawing drawing = {scene, pod_labels};
     CLEANUP(text_free) struct text body = {0};
     TRY(sketch(&drawing, error));
     text_printf(&body, "<style>\n%s</style>\n%s\n", drawing_css, drawing_patterns);

@@ -1,4 +1,13 @@
-berth_sources += files('assets.c', 'card.c', 'drawing.c', 'layout.c', 'markup.c', 'page.c', 'scene.c', 'tenants.c')
+berth_sources += files(
+  'assets.c',
+  'card.c',
+  'drawing.c',
+  'layout.c',
+  'markup.c',
+  'page.c',
+  'pod_labels.c',
+  'scene.c',
+)
 
 embed = find_program('embed.sh')
 foreach asset : ['drawing.css', 'page.css', 'page.js']

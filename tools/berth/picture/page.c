@@ -39,26 +39,27 @@ static const char *outcome_of(const struct frame *frame)
     return verdict_is_misaligned(&frame->verdict) ? "misaligned" : "admitted";
 }
 
-static const struct tenant *newcomer_of(const struct frame *frame, const struct tenants *tenants)
+static const struct pod_label *newcomer_of(const struct frame *frame, const struct pod_labels *pod_labels)
 {
     const berth_decision *decision = frame->verdict.decision;
-    return decision && decision->admitted ? tenants_find(tenants, decision->namespace_name, decision->name)
-                                          : NULL;
+    return decision && decision->admitted
+               ? pod_labels_find(pod_labels, decision->namespace_name, decision->name)
+               : NULL;
 }
 
-static void put_tag(struct text *page, const struct tenant *tenant)
+static void put_tag(struct text *page, const struct pod_label *pod_label)
 {
-    text_printf(page, "<span class='tag c%u' data-pod='%s'>%s</span>", tenant->colour, tenant->tag,
-                tenant->tag);
+    text_printf(page, "<span class='tag c%u' data-pod='%s'>%s</span>", pod_label->colour, pod_label->tag,
+                pod_label->tag);
 }
 
-static void put_step_button(struct text *page, const struct frame *frame, const struct tenants *tenants)
+static void put_step_button(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels)
 {
     const berth_decision *decision = frame->verdict.decision;
-    const struct tenant *tenant = newcomer_of(frame, tenants);
+    const struct pod_label *pod_label = newcomer_of(frame, pod_labels);
     text_printf(page, "<li><button><span class='number'>%zu</span>", frame->step);
-    if (tenant)
-        put_tag(page, tenant);
+    if (pod_label)
+        put_tag(page, pod_label);
     else
         text_puts(page, "<span class='tag'></span>");
     text_puts(page, "<span class='pod'>");
@@ -71,16 +72,16 @@ static void put_step_button(struct text *page, const struct frame *frame, const 
 }
 
 /* The pod that came, or those that hold what a rejected pod wants. */
-static void put_spotlight(struct text *page, const struct frame *frame, const struct tenants *tenants)
+static void put_spotlight(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels)
 {
-    const struct tenant *tenant = newcomer_of(frame, tenants);
-    text_printf(page, " data-spotlight='%s", tenant ? tenant->tag : "");
+    const struct pod_label *pod_label = newcomer_of(frame, pod_labels);
+    text_printf(page, " data-spotlight='%s", pod_label ? pod_label->tag : "");
     const berth_explanation *explanation = frame->verdict.explanation;
     for (size_t cause = 0; explanation && cause < explanation->cause_count; cause++) {
         for (size_t i = 0; i < explanation->causes[cause]->holder_count; i++) {
             const berth_holder *holder = explanation->causes[cause]->holders[i];
-            tenant = tenants_find(tenants, holder->namespace_name, holder->name);
-            text_printf(page, " %s", tenant ? tenant->tag : "");
+            pod_label = pod_labels_find(pod_labels, holder->namespace_name, holder->name);
+            text_printf(page, " %s", pod_label ? pod_label->tag : "");
         }
     }
     text_puts(page, "'");
@@ -118,28 +119,29 @@ static void put_details(struct text *page, const struct verdict *verdict)
     }
 }
 
-static void put_running_pods(struct text *page, const berth_view *view, const struct tenants *tenants)
+static void put_running_pods(struct text *page, const berth_view *view, const struct pod_labels *pod_labels)
 {
     if (!view->pod_count)
         return;
     text_puts(page, "<h4>Running at the start</h4><ul>");
     for (size_t i = 0; i < view->pod_count; i++) {
         const berth_decision *pod = view->pods[i]->decision;
-        const struct tenant *tenant = tenants_find(tenants, pod->namespace_name, pod->name);
+        const struct pod_label *pod_label = pod_labels_find(pod_labels, pod->namespace_name, pod->name);
         text_puts(page, "<li>");
-        put_tag(page, tenant);
+        put_tag(page, pod_label);
         text_puts(page, "<span class='pod'>");
-        put_escaped(page, tenant->name);
+        put_escaped(page, pod_label->name);
         text_puts(page, "</span></li>\n");
     }
     text_puts(page, "</ul>");
 }
 
-static void put_story(struct text *page, const struct frame *frame, const struct tenants *tenants, bool shown)
+static void put_story(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels,
+                      bool shown)
 {
     CLEANUP(output_free) struct output words = {0};
     text_printf(page, "<article data-step='%zu' data-outcome='%s'", frame->step, outcome_of(frame));
-    put_spotlight(page, frame, tenants);
+    put_spotlight(page, frame, pod_labels);
     text_puts(page, shown ? "><h3>" : " hidden><h3>");
     say_frame_title(&words, frame);
     put_words(page, &words);
@@ -173,23 +175,23 @@ static void put_summary(struct text *page, const struct scene *scene)
 
 berth_status put_scene(struct text *page, const struct scene *scene, berth_error *error)
 {
-    CLEANUP(tenants_free) struct tenants tenants = {0};
-    TRY(tenants_enrol(&tenants, scene, error));
+    CLEANUP(pod_labels_free) struct pod_labels pod_labels = {0};
+    TRY(pod_labels_assign(&pod_labels, scene, error));
     put_summary(page, scene);
     text_puts(page, "<div class='scene'><nav aria-label='Steps'><div class='controls'>"
                     "<button class='back'>&#x2190; Back</button><button class='next'>Next &#x2192;</button>"
                     "<button class='next-rejection'>Next rejection</button></div><ol>\n");
     for (size_t i = 0; i < scene->frame_count; i++)
-        put_step_button(page, &scene->frames[i], &tenants);
+        put_step_button(page, &scene->frames[i], &pod_labels);
     text_puts(page, "</ol>");
     const berth_view *start = scene->frames[0].view;
-    put_running_pods(page, start, &tenants);
+    put_running_pods(page, start, &pod_labels);
     text_printf(page, "</nav><div class='stage%s'>\n", start->machine->numa_count > FEW_NODES ? " tall" : "");
-    TRY(draw_frames(page, scene, &tenants, error));
+    TRY(draw_frames(page, scene, &pod_labels, error));
     text_puts(page, "<div class='stories' aria-live='polite'>\n");
     size_t opening = scene_opening_frame(scene);
     for (size_t i = 0; i < scene->frame_count; i++)
-        put_story(page, &scene->frames[i], &tenants, i == opening);
+        put_story(page, &scene->frames[i], &pod_labels, i == opening);
     text_puts(page, "</div></div></div>\n");
     return BERTH_OK;
 }
@@ -198,9 +200,9 @@ berth_status put_scene_alone(struct output *out, const struct scene *scene, enum
                              berth_error *error)
 {
     if (format == FORMAT_SVG) {
-        CLEANUP(tenants_free) struct tenants tenants = {0};
-        TRY(tenants_enrol(&tenants, scene, error));
-        return draw_document(&out->text, scene, &tenants, error);
+        CLEANUP(pod_labels_free) struct pod_labels pod_labels = {0};
+        TRY(pod_labels_assign(&pod_labels, scene, error));
+        return draw_document(&out->text, scene, &pod_labels, error);
     }
     page_begin(&out->text, scene->step_count ? "Admissions" : "The node");
     TRY(put_scene(&out->text, scene, error));

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tools/berth/judge.h"
+#include "tools/berth/admit_and_explain.h"
 
 enum {
     PAGE_FRAMES = 300,
@@ -23,7 +23,7 @@ static void frame_free(struct frame *frame)
 {
     verdict_free(&frame->verdict);
     free(frame->removed);
-    stocks_free(&frame->stocks);
+    totals_free(&frame->totals);
     berth_view_free(frame->view);
     *frame = (struct frame){0};
 }
@@ -45,7 +45,7 @@ static berth_status keep_latest(struct scene *scene, berth_node *node, berth_err
     scene->latest = (struct frame){0};
     TRY(berth_node_view(node, &frame->view, error));
     scene->weight += frame->view->machine->cpu_count + frame->view->device_count + frame->view->pod_count;
-    return stocks_of(frame->view, &frame->stocks, error);
+    return totals_of(frame->view, &frame->totals, error);
 }
 
 static berth_status add_frame(struct scene *scene, berth_node *node, struct frame frame, berth_error *error)

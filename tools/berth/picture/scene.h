@@ -5,7 +5,7 @@
 #include <berth/view.h>
 
 #include "base/arena.h"
-#include "tools/berth/stock.h"
+#include "tools/berth/totals.h"
 #include "tools/common/report.h"
 
 /* The node after one step. Step 0 is the start, and has neither a verdict nor a removed pod. */
@@ -14,7 +14,7 @@ struct frame {
     struct verdict verdict;
     char *removed; /* "namespace/name" */
     const berth_view *view;
-    struct stocks stocks;
+    struct totals totals;
 };
 
 struct scene {

@@ -1,0 +1,44 @@
+/* Preparing and unpreparing a pod's claims, as work in the ledger: one for each claim and driver.
+ * Functions need the node's lock held. */
+#pragma once
+
+#include "admit/live/live.h"
+
+extern const struct operation_kind preparation_kind;
+
+/* Makes the pod a user of the claims that it needs prepared. Leave them after a failure too. */
+MUST_USE berth_status claims_add_user(berth_node *node, struct admitted_pod *admitted, berth_error *error);
+
+/* Call it before the pod is released, and ledger_await after. A claim keeps its devices and its last user
+ * until it is unprepared. `cancelled` is for a pod that never ran. */
+void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool cancelled, const void *waiter);
+
+/* Fails if a claim needs a driver that is not registered. */
+MUST_USE berth_status claims_check_drivers(berth_node *node, const struct admitted_pod *admitted,
+                                           struct blame *blame);
+
+/* One call for each driver that has a claim to prepare. For a pod that is not just being admitted, a driver
+ * that is away counts as done if what it answered before the restart is saved. */
+MUST_USE berth_status claims_prepare(berth_node *node, const struct admitted_pod *admitted,
+                                     struct blame *blame);
+
+/* A template gives a pod of the same uid a claim of the same UID, so the earlier claim must be unprepared
+ * first. Sets `waited` if it dropped the lock. */
+MUST_USE berth_status claims_await_unprepare(berth_node *node, const berth_pod *pod, bool *waited,
+                                             struct blame *blame);
+
+/* What the drivers answered for one of the pod's claims, in `arena`. `drivers` has one name for each device.
+ */
+struct prepared_devices {
+    const Saved__PreparedDevice **items;
+    const char **drivers;
+    size_t count;
+};
+
+MUST_USE berth_status claims_prepared_devices(const berth_node *node, const struct admitted_pod *admitted,
+                                              const berth_claim_allocation *claim, struct arena *arena,
+                                              struct prepared_devices *devices, berth_error *error);
+
+/* Before the pods are restored, and after: what no pod uses keeps its devices until it is unprepared. */
+MUST_USE berth_status claims_load(berth_node *node, berth_error *error);
+MUST_USE berth_status claims_hold_unused(berth_node *node, berth_error *error);

@@ -1,0 +1,37 @@
+/* A decision and all that it points to, in one allocation that the node and the callers share. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include <berth/decision.h>
+
+/* How far a pod has come. */
+struct progress {
+    size_t finished_before; /* init containers before this index have given back their memory */
+    bool started;           /* an app container has been added */
+};
+
+struct admitted_pod {
+    berth_decision decision;
+    atomic_uint references;
+
+    /* The rest belongs to the node that holds the pod, under its lock. */
+    struct admitted_pod *previous, *next; /* in order of admission */
+    struct admitted_pod *namesake;        /* the next held pod of the same name */
+    struct progress progress;
+    char **container_ids; /* by container; NULL until the first is tied */
+
+    /* Only on a live node. */
+    bool reserved;                 /* it is being admitted, and is not saved yet */
+    bool skips_unused_claims;      /* as the policy was when it was admitted */
+    unsigned callers;              /* threads that have dropped the lock to call out for it */
+    struct operation **operations; /* the preparations of its claims */
+    size_t operation_count;
+};
+
+/* A deep copy, with one reference. NULL when out of memory. */
+struct admitted_pod *admitted_pod_new(const berth_decision *decision);
+
+/* Of a decision that the library gave out. */
+struct admitted_pod *admitted_pod_retain(const berth_decision *decision);
+void admitted_pod_release(struct admitted_pod *admitted);

@@ -1,0 +1,82 @@
+/* A copy of a node, for what-ifs. */
+#include <string.h>
+
+#include "admit/node/node.h"
+
+static berth_status open_like(const berth_node *node, const berth_config *config, berth_node **fork,
+                              berth_error *error)
+{
+    CLEANUP(freep)
+    const berth_hint_provider **providers = calloc(node->provider_count + 1, sizeof *providers);
+    if (!providers)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < node->provider_count; i++)
+        providers[i] = &node->providers[i];
+    berth_node_options options = {.size = sizeof options,
+                                  .machine = node->machine,
+                                  .config = config,
+                                  .node_name = node->node_name,
+                                  .reject_unknown_resources = node->reject_unknown_resources,
+                                  .hint_providers = providers,
+                                  .hint_provider_count = node->provider_count};
+    return berth_node_open(&options, fork, error);
+}
+
+/* Withdrawn devices are listed at first, so that their holders can be restored, and then withdrawn again. */
+static berth_status copy_devices(berth_node *fork, const struct device_resource *resource,
+                                 bool with_withdrawn, berth_error *error)
+{
+    CLEANUP(freep) struct device *devices = calloc(resource->count + 1, sizeof *devices);
+    if (!devices)
+        return FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t index = 0; index < resource->count; index++)
+        if (with_withdrawn || !bits_has(resource->withdrawn, index))
+            devices[count++] = resource->devices[index];
+    TRY(node_update_devices(fork, resource->name, devices, count, error));
+    device_manager_find(&fork->devices, resource->name)->plugin_away = resource->plugin_away;
+    return BERTH_OK;
+}
+
+static bool has_same_memory(const berth_node *a, const berth_node *b)
+{
+    if (a->memory.type_count != b->memory.type_count)
+        return false;
+    for (int type = 0; type < a->memory.type_count; type++)
+        if (memcmp(a->memory.types[type].per_numa, b->memory.types[type].per_numa,
+                   (size_t)a->map.count * sizeof(int64_t)) != 0)
+            return false;
+    return true;
+}
+
+berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
+                       berth_node **forked, berth_error *error)
+{
+    CLEANUP(berth_node_closep) berth_node *fork = NULL;
+    TRY(open_like(node, config ? config : node->config, &fork, error));
+    fork->inventory = inventory_retain(node->inventory);
+    claim_store_free(STEAL(fork->claims));
+    TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
+    for (size_t i = 0; i < node->devices.count; i++)
+        TRY(copy_devices(fork, node->devices.resources[i], true, error));
+    for (const struct admitted_pod *admitted = with_pods ? node->first : NULL; admitted;
+         admitted = admitted->next)
+        TRY(node_restore(fork, &admitted->decision, admitted->progress, error));
+    for (size_t i = 0; i < node->devices.count; i++) {
+        const struct device_resource *resource = node->devices.resources[i];
+        if (bits_count(resource->withdrawn, resource->words))
+            TRY(copy_devices(fork, resource, false, error));
+    }
+    /* What each NUMA node of a group has free depends on pods that are gone. */
+    if (with_pods && has_same_memory(node, fork))
+        memory_state_commit(&fork->memory, &node->memory.state);
+    *forked = STEAL(fork);
+    return BERTH_OK;
+}
+
+berth_status berth_node_fork(berth_node *node, const berth_config *config, berth_node **fork,
+                             berth_error *error)
+{
+    LOCK_NODE(node);
+    return node_fork(node, config, true, fork, error);
+}

@@ -1,0 +1,131 @@
+/* The node: its managers, and the pods that it holds. */
+#pragma once
+
+#include <pthread.h>
+
+#include <berth/node.h>
+
+#include "admit/node/admitted_pod.h"
+#include "admit/node/fit.h"
+#include "admit/plan/policy.h"
+#include "base/table.h"
+#include "devicemgr/claims/claims.h"
+#include "devicemgr/inventory/inventory.h"
+#include "devicemgr/manager.h"
+#include "topology/cpu/manager.h"
+#include "topology/memory/manager.h"
+
+struct berth_node {
+    /* These do not change once the node is open. */
+    berth_machine *machine;
+    berth_config *config;
+    berth_log log;
+    const char *node_name;
+    bool reject_unknown_resources;
+    berth_hint_provider *providers;
+    size_t provider_count;
+    struct allocatable allocatable;
+    struct numa_map map;
+    struct loaded_policy policy;
+    berth_inventory *inventory; /* may be NULL */
+    struct live *live;          /* NULL unless it was opened live */
+
+    pthread_mutex_t lock;                  /* covers all below */
+    struct arena arena;                    /* for what lives as long as the node */
+    struct arena plan_arena, search_arena; /* one admission's; kept for their storage */
+    struct cpu_manager cpus;
+    struct memory_manager memory;
+    struct device_manager devices;
+    struct claim_store *claims;
+    struct fit fit;
+    struct admitted_pod *first, *last;
+    struct table by_uid, by_name, by_container_id;
+    struct table unknown_resources; /* those that the log has been told of */
+};
+
+static inline void node_unlock(berth_node **node)
+{
+    pthread_mutex_unlock(&(*node)->lock);
+}
+
+/* Holds the node's lock until the end of the block. */
+#define LOCK_NODE(node)                                                                                      \
+    __attribute__((unused)) CLEANUP(node_unlock) berth_node *locked_ =                                       \
+        (pthread_mutex_lock(&(node)->lock), (node))
+
+DEFINE_CLEANUP(berth_node *, berth_node_close)
+DEFINE_CLEANUP(struct admitted_pod *, admitted_pod_release)
+
+/* Takes the lock. For a kubelet's state, where the order in which groups were made is lost. An entry for a
+ * NUMA node that holds nothing is ignored. */
+MUST_USE berth_status node_set_memory_groups(berth_node *node, const numa_set *groups_by_numa_index,
+                                             berth_error *error);
+
+/* The rest need the lock held. */
+
+/* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
+MUST_USE berth_status node_update_devices(berth_node *node, const char *resource,
+                                          const struct device *devices, size_t count, berth_error *error);
+
+/* berth_node_fork, with or without the pods. */
+MUST_USE berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
+                                berth_node **forked, berth_error *error);
+
+/* berth_restore, for a pod that has come so far. */
+MUST_USE berth_status node_restore(berth_node *node, const berth_decision *decision, struct progress progress,
+                                   berth_error *error);
+
+/* The part of holding a pod that can fail: room in the tables, and its claims. node_add_pod must follow. */
+MUST_USE berth_status node_make_room(berth_node *node, const struct admitted_pod *admitted,
+                                     berth_error *error);
+
+/* Lists the pod and counts its requests. The node takes a reference. */
+void node_add_pod(berth_node *node, struct admitted_pod *admitted);
+
+/* Marks the pod's CPUs and devices as held or free, as far as it has them at its progress. */
+void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held);
+
+/* Gives back to `state` all the pod's memory, or that of the plain init containers before `container`. */
+void node_release_memory(const berth_node *node, struct memory_state *state,
+                         const struct admitted_pod *admitted);
+void node_release_init_memory(const berth_node *node, struct memory_state *state,
+                              const struct admitted_pod *admitted, size_t container);
+
+static inline struct progress progress_after(const struct admitted_pod *admitted, size_t container)
+{
+    return (struct progress){MAX(admitted->progress.finished_before, container),
+                             admitted->progress.started ||
+                                 admitted->decision.containers[container]->role == BERTH_ROLE_APP};
+}
+
+/* Frees what the pod no longer needs once this container has been added. */
+void node_container_added(berth_node *node, struct admitted_pod *admitted, size_t container);
+
+/* Frees all that the pod holds, and drops the node's reference. `cancelled` is for a pod that never ran. */
+void node_release(berth_node *node, struct admitted_pod *admitted, bool cancelled);
+
+void container_map_remove_pod(berth_node *node, struct admitted_pod *admitted);
+
+/* Whether a container of a held pod still has its memory, and its CPUs and devices. */
+static inline bool holds_memory(const struct admitted_pod *admitted, size_t container)
+{
+    return admitted->decision.containers[container]->role != BERTH_ROLE_INIT ||
+           container >= admitted->progress.finished_before;
+}
+
+static inline bool holds_cpus_and_devices(const struct admitted_pod *admitted, size_t container)
+{
+    return admitted->decision.containers[container]->role != BERTH_ROLE_INIT ||
+           !admitted->decision.frees_init || !admitted->progress.started;
+}
+
+/* Ids that the machine lacks are left out. */
+numa_set node_numa_set(const berth_node *node, berth_id_list ids);
+
+/* In `arena`; `ids` is NULL when out of memory. */
+berth_id_list node_numa_ids(const berth_node *node, numa_set set, struct arena *arena);
+berth_id_list node_cpu_ids(const berth_node *node, const cpu_bits *cpus, struct arena *arena);
+berth_id_list node_shared_cpus(const berth_node *node, struct arena *arena);
+
+/* `ids` has room for every CPU of the machine. */
+berth_id_list node_list_shared_cpus(const berth_node *node, uint32_t *ids);

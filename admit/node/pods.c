@@ -1,0 +1,126 @@
+/* Entering a pod in the node's state, and taking it out again. */
+#include "admit/node/node.h"
+
+static struct claim_allocations claims_of(const struct admitted_pod *admitted)
+{
+    return (struct claim_allocations){admitted->decision.claims, admitted->decision.claim_count};
+}
+
+static struct amounts requests_of(const struct admitted_pod *admitted)
+{
+    return (struct amounts){admitted->decision.requests, admitted->decision.request_count};
+}
+
+berth_status node_make_room(berth_node *node, const struct admitted_pod *admitted, berth_error *error)
+{
+    const berth_decision *decision = &admitted->decision;
+    if (!table_reserve(&node->by_uid, 1) || !table_reserve(&node->by_name, 1))
+        return FAIL_MEMORY(error);
+    return decision->claim_count ? claim_store_hold(node->claims, decision->uid, decision->namespace_name,
+                                                    claims_of(admitted), error)
+                                 : BERTH_OK;
+}
+
+void node_add_pod(berth_node *node, struct admitted_pod *admitted)
+{
+    admitted_pod_retain(&admitted->decision);
+    admitted->previous = node->last;
+    *(node->last ? &node->last->next : &node->first) = admitted;
+    node->last = admitted;
+    admitted->namesake = table_get(&node->by_name, admitted->decision.name);
+    table_put(&node->by_name, admitted->decision.name, admitted);
+    table_put(&node->by_uid, admitted->decision.uid, admitted);
+    fit_charge(&node->fit, requests_of(admitted), 1);
+}
+
+static void delist(berth_node *node, struct admitted_pod *admitted)
+{
+    *(admitted->previous ? &admitted->previous->next : &node->first) = admitted->next;
+    *(admitted->next ? &admitted->next->previous : &node->last) = admitted->previous;
+    table_remove(&node->by_uid, admitted->decision.uid);
+    struct admitted_pod *first = table_remove(&node->by_name, admitted->decision.name), **link = &first;
+    while (*link && *link != admitted)
+        link = &(*link)->namesake;
+    *link = admitted->namesake;
+    if (first)
+        table_put(&node->by_name, first->decision.name, first);
+    fit_charge(&node->fit, requests_of(admitted), -1);
+}
+
+void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held)
+{
+    for (size_t container = 0; container < admitted->decision.container_count; container++) {
+        const berth_placement *placement = admitted->decision.containers[container];
+        if (!holds_cpus_and_devices(admitted, container))
+            continue;
+        for (size_t i = 0; i < placement->cpus.count; i++)
+            cpu_set_free(&node->cpus, &node->cpus.state, cpu_find(&node->cpus, placement->cpus.ids[i]),
+                         !held);
+        for (size_t i = 0; i < placement->device_count; i++) {
+            const berth_device_grant *grant = placement->devices[i];
+            struct device_resource *resource = device_manager_find(&node->devices, grant->resource);
+            for (size_t id = 0; id < grant->id_count; id++)
+                device_set_held(resource, device_find(resource, grant->ids[id]), held);
+        }
+    }
+}
+
+static void release_blocks(const berth_node *node, struct memory_state *state,
+                           const berth_placement *placement)
+{
+    for (size_t i = 0; i < placement->block_count; i++) {
+        const berth_memory_block *block = placement->blocks[i];
+        memory_release(&node->memory, state, node_numa_set(node, block->numa_nodes),
+                       memory_find_type(&node->memory, block->type), block->bytes);
+    }
+}
+
+void node_release_memory(const berth_node *node, struct memory_state *state,
+                         const struct admitted_pod *admitted)
+{
+    for (size_t container = 0; container < admitted->decision.container_count; container++)
+        if (holds_memory(admitted, container))
+            release_blocks(node, state, admitted->decision.containers[container]);
+}
+
+void node_release_init_memory(const berth_node *node, struct memory_state *state,
+                              const struct admitted_pod *admitted, size_t container)
+{
+    for (size_t earlier = admitted->progress.finished_before; earlier < container; earlier++)
+        if (admitted->decision.containers[earlier]->role == BERTH_ROLE_INIT)
+            release_blocks(node, state, admitted->decision.containers[earlier]);
+}
+
+static bool has_init_container(const berth_decision *decision)
+{
+    for (size_t container = 0; container < decision->container_count; container++)
+        if (decision->containers[container]->role == BERTH_ROLE_INIT)
+            return true;
+    return false;
+}
+
+void node_container_added(berth_node *node, struct admitted_pod *admitted, size_t container)
+{
+    struct progress progress = progress_after(admitted, container);
+    bool frees = progress.started && !admitted->progress.started && admitted->decision.frees_init &&
+                 has_init_container(&admitted->decision);
+    node_release_init_memory(node, &node->memory.state, admitted, container);
+    if (frees)
+        node_mark_held(node, admitted, false);
+    admitted->progress = progress;
+    if (frees)
+        node_mark_held(node, admitted, true);
+}
+
+void node_release(berth_node *node, struct admitted_pod *admitted, bool cancelled)
+{
+    const berth_decision *decision = &admitted->decision;
+    node_mark_held(node, admitted, false);
+    node_release_memory(node, &node->memory.state, admitted);
+    if (decision->claim_count)
+        (cancelled ? claim_store_cancel : claim_store_release)(node->claims, decision->uid,
+                                                               decision->namespace_name, claims_of(admitted));
+    container_map_remove_pod(node, admitted);
+    delist(node, admitted);
+    admitted_pod_release(admitted);
+}

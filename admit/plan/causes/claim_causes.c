@@ -1,0 +1,110 @@
+/* The causes of a claim that cannot be allocated. */
+#include <string.h>
+
+#include "admit/plan/causes/diagnosis.h"
+
+/* "claim/request", or the claim alone. */
+static const char *name_request(berth_plan *plan, const char *claim, const char *request)
+{
+    char *name = claim && request ? PLAN_NEW(plan, char, strlen(claim) + strlen(request) + sizeof "/") : NULL;
+    if (!name)
+        return claim ? claim : plan->pod->claims[0].name;
+    stpcpy(stpcpy(stpcpy(name, claim), "/"), request);
+    return name;
+}
+
+static void note_users(berth_plan *plan, const struct claim_filter_step *held,
+                       struct berth_evidence *evidence)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < held->device_count; i++)
+        count += held->devices[i].pod_count;
+    struct claim_user *users = PLAN_NEW(plan, struct claim_user, count);
+    const struct claim_user **list = PLAN_NEW(plan, const struct claim_user *, count);
+    for (size_t i = 0; users && list && i < held->device_count; i++) {
+        for (size_t pod = 0; pod < held->devices[i].pod_count; pod++) {
+            *users = (struct claim_user){held->devices[i].pod_uids[pod], held->devices[i].numa};
+            list[evidence->user_count++] = users++;
+        }
+    }
+    evidence->users = list;
+}
+
+static void note_filter_steps(berth_plan *plan, const struct claim_shortage *shortage,
+                              struct berth_evidence *evidence)
+{
+    struct filter_step_digest *digests =
+        PLAN_NEW(plan, struct filter_step_digest, shortage->filter_step_count);
+    const struct filter_step_digest **list =
+        PLAN_NEW(plan, const struct filter_step_digest *, shortage->filter_step_count);
+    for (size_t i = 0; digests && list && i < shortage->filter_step_count; i++) {
+        const struct claim_filter_step *filter_step = &shortage->filter_steps[i];
+        bool binds_others =
+            filter_step->kind == CLAIM_FILTER_CONSTRAINT && evidence->mechanism == REQUESTS_COMPETE;
+        if (!filter_step->device_count && !binds_others)
+            continue;
+        digests[i] =
+            (struct filter_step_digest){filter_step->kind, filter_step->text, filter_step->device_count};
+        for (size_t at = 0; at < MIN(filter_step->device_count, COUNT_OF(digests->first_names)); at++)
+            digests[i].first_names[at] = filter_step->devices[at].name;
+        list[evidence->filter_step_count++] = &digests[i];
+        if (filter_step->kind == CLAIM_FILTER_HELD)
+            note_users(plan, filter_step, evidence);
+    }
+    evidence->filter_steps = list;
+}
+
+static bool has_unavailable_match(const struct claim_shortage *shortage)
+{
+    for (size_t i = 0; i < shortage->filter_step_count; i++)
+        if (shortage->filter_steps[i].kind > CLAIM_FILTER_SELECTOR && shortage->filter_steps[i].device_count)
+            return true;
+    return false;
+}
+
+static enum mechanism name_shortage(const struct claim_shortage *shortage)
+{
+    if (!shortage->offered)
+        return NO_DEVICES_OFFERED;
+    if (!shortage->wanted && has_unavailable_match(shortage))
+        return NOT_ALL_MATCHES_FREE;
+    return shortage->left < MAX(shortage->wanted, 1) ? TOO_FEW_MATCH : REQUESTS_COMPETE;
+}
+
+static void note_shortage(struct diagnosis *diagnosis, const char *claim,
+                          const struct claim_shortage *shortage)
+{
+    struct finding *finding =
+        note_finding(diagnosis, name_shortage(shortage), BERTH_WHOLE_POD,
+                     name_request(diagnosis->plan, claim, shortage->request), shortage->wanted);
+    finding->cause.available = (int64_t)shortage->left;
+    finding->evidence.unit = UNIT_CLAIMED_DEVICES;
+    finding->evidence.other = shortage->class_name;
+    finding->evidence.availability.capacity = (int64_t)shortage->offered;
+    note_filter_steps(diagnosis->plan, shortage, &finding->evidence);
+}
+
+void check_claims(struct diagnosis *diagnosis)
+{
+    static const enum mechanism by_problem[] = {
+        [CLAIM_MISSING_CLAIM] = NO_SUCH_CLAIM,    [CLAIM_MISSING_TEMPLATE] = NO_SUCH_TEMPLATE,
+        [CLAIM_MISSING_CLASS] = NO_SUCH_CLASS,    [CLAIM_TOO_FEW_DEVICES] = TOO_FEW_MATCH,
+        [CLAIM_UNAVAILABLE] = CLAIM_OUT_OF_REACH, [CLAIM_OUT_OF_STEPS] = CLAIM_SEARCH_TOO_LONG,
+        [CLAIM_INVALID] = CLAIM_AT_FAULT};
+    berth_plan *plan = diagnosis->plan;
+    struct claim_failure failure;
+    struct claim_shortage *shortages;
+    size_t count;
+    if (!plan_note(plan, claim_plan_failure(plan->claims.plan, &failure, plan->error)) ||
+        !plan_note(plan, claim_plan_shortages(plan->claims.plan, &shortages, &count, plan->error)))
+        return;
+    for (size_t i = 0; i < count; i++)
+        note_shortage(diagnosis, failure.claim, &shortages[i]);
+    if (count)
+        return;
+    struct finding *finding =
+        note_finding(diagnosis, by_problem[failure.problem], BERTH_WHOLE_POD,
+                     name_request(plan, failure.claim, failure.request), failure.wanted);
+    finding->cause.detail = failure.detail;
+    finding->evidence.other = failure.subject;
+}

@@ -1,0 +1,73 @@
+/* A plugin's answer to Allocate, from its packed form to plain structs. */
+#include <string.h>
+
+#include "plugins/device_calls.h"
+#include "rpc/device_plugin.pb-c.h"
+#include "rpc/message.h"
+
+/* Go sends a map in a new order each time. */
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct plugin_pair *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->value, b->value);
+}
+
+static bool read_maps(const V1beta1__Allocation *given, struct arena *arena, struct plugin_allocation *read)
+{
+    struct plugin_pair *envs = ARENA_NEW(arena, struct plugin_pair, given->n_envs);
+    struct plugin_pair *annotations = ARENA_NEW(arena, struct plugin_pair, given->n_annotations);
+    if (!envs || !annotations)
+        return false;
+    for (size_t i = 0; i < given->n_envs; i++)
+        envs[i] = (struct plugin_pair){given->envs[i]->key, given->envs[i]->value};
+    for (size_t i = 0; i < given->n_annotations; i++)
+        annotations[i] = (struct plugin_pair){given->annotations[i]->key, given->annotations[i]->value};
+    qsort(envs, given->n_envs, sizeof *envs, compare_pairs);
+    qsort(annotations, given->n_annotations, sizeof *annotations, compare_pairs);
+    read->envs = envs;
+    read->env_count = given->n_envs;
+    read->annotations = annotations;
+    read->annotation_count = given->n_annotations;
+    return true;
+}
+
+static bool read_lists(const V1beta1__Allocation *given, struct arena *arena, struct plugin_allocation *read)
+{
+    struct plugin_mount *mounts = ARENA_NEW(arena, struct plugin_mount, given->n_mounts);
+    struct plugin_device_node *nodes = ARENA_NEW(arena, struct plugin_device_node, given->n_devices);
+    const char **names = ARENA_NEW(arena, const char *, given->n_cdi_devices);
+    if (!mounts || !nodes || !names)
+        return false;
+    for (size_t i = 0; i < given->n_mounts; i++) {
+        const V1beta1__Mount *mount = given->mounts[i];
+        mounts[i] = (struct plugin_mount){mount->container_path, mount->host_path, mount->read_only};
+    }
+    for (size_t i = 0; i < given->n_devices; i++) {
+        const V1beta1__DeviceNode *node = given->devices[i];
+        nodes[i] = (struct plugin_device_node){node->container_path, node->host_path, node->permissions};
+    }
+    for (size_t i = 0; i < given->n_cdi_devices; i++)
+        names[i] = given->cdi_devices[i]->name;
+    read->mounts = mounts;
+    read->mount_count = given->n_mounts;
+    read->device_nodes = nodes;
+    read->device_node_count = given->n_devices;
+    read->cdi_devices = (struct plugin_strings){names, given->n_cdi_devices};
+    return true;
+}
+
+berth_status plugin_allocation_unpack(const void *packed, size_t size, struct arena *arena,
+                                      struct plugin_allocation *allocation, berth_error *error)
+{
+    struct rpc_status status = {0};
+    const V1beta1__Allocation *given =
+        rpc_message_unpack(arena, &v1beta1__allocation__descriptor, packed, size, &status);
+    if (!given && !status.out_of_memory)
+        return FAIL(error, BERTH_BAD_INPUT, "cannot read a plugin's allocation: %s", status.message);
+    struct plugin_allocation read = {.packed = packed, .packed_size = size};
+    if (!given || !read_maps(given, arena, &read) || !read_lists(given, arena, &read))
+        return FAIL_MEMORY(error);
+    *allocation = read;
+    return BERTH_OK;
+}

@@ -1,0 +1,80 @@
+/* The plugin hub: finds the device plugins and DRA drivers under a root directory, and follows them.
+ * Calls to them are in device_calls.h and claim_calls.h. Any thread may call, and a plugin that hangs
+ * delays only the calls to itself. */
+#pragma once
+
+#include "base/error.h"
+#include "rpc/grpc/status.h"
+
+struct plugin_device {
+    const char *id; /* not empty, and once in its list */
+    bool healthy;
+    berth_id_list numa_nodes; /* OS ids, which the machine may lack; none without NUMA information */
+};
+
+struct plugin_call_report {
+    const char *plugin; /* a resource's or driver's name; "unknown" until it has given a valid one */
+    const char *method; /* a constant, as "Allocate" */
+    enum rpc_outcome outcome;
+    enum rpc_code code;
+    int64_t nanoseconds;
+};
+
+/* Any may be NULL. Arguments last for the call. They may take a lock under which their owner calls
+ * plugin_manager_options or plugin_manager_has_driver; they must not wait for a plugin, nor stop or close the
+ * hub. */
+struct plugin_manager_events {
+    void *context;
+
+    /* These two come from the hub's threads, one at a time and in order. `devices_listed` has the whole
+     * list, in the plugin's order; the resource can be called from then on. After `devices_lost`, none of
+     * its devices is healthy. A plugin takes over from an older one with its first list, and nothing more
+     * is heard of the older. Stopping the hub loses nothing. */
+    void (*devices_listed)(void *context, const char *resource, const struct plugin_device *devices,
+                           size_t count);
+    void (*devices_lost)(void *context, const char *resource);
+
+    /* For each new socket of a driver, from one of the hub's threads. The driver can be called. */
+    void (*driver_registered)(void *context, const char *driver);
+
+    /* On the thread that made the call, so several may run at once. */
+    void (*call_finished)(void *context, const struct plugin_call_report *report);
+};
+
+/* In milliseconds; 0 is the default. */
+struct plugin_manager_timeouts {
+    unsigned connect;              /* for a new plugin to start serving: 10 s */
+    unsigned options;              /* for each call that registers it: 10 s */
+    unsigned preferred_allocation; /* 10 s */
+    unsigned allocate;             /* 10 s */
+    unsigned pre_start;            /* 30 s */
+    unsigned prepare;              /* 45 s */
+    unsigned unprepare;            /* 45 s */
+};
+
+struct plugin_manager_settings {
+    const char *root;
+    struct plugin_manager_timeouts timeouts;
+    const berth_log *log; /* copied; may be NULL */
+    struct plugin_manager_events events;
+};
+
+struct plugin_manager;
+
+/* BERTH_CONFLICT, with nothing touched, if another manager has the root. Otherwise makes the root and its
+ * device-plugins/ and plugins_registry/ as needed. No event comes before plugin_manager_serve. */
+MUST_USE berth_status plugin_manager_open(struct plugin_manager **manager,
+                                          const struct plugin_manager_settings *settings, berth_error *error);
+
+/* Removes the sockets in device-plugins/, which tells plugins to register again, serves kubelet.sock
+ * there, and watches plugins_registry/. Call it once; after a failure, close the hub. */
+MUST_USE berth_status plugin_manager_serve(struct plugin_manager *manager, berth_error *error);
+
+/* Ends calls in flight as uncertain, refuses later ones, and joins the hub's threads: afterwards only
+ * `call_finished` can come. For an owner that has threads of its own to join before it closes the hub.
+ * One thread at a time may stop or close, holding no lock that an event takes. Takes NULL. */
+void plugin_manager_stop(struct plugin_manager *manager);
+
+/* Stops, waits for calls in flight to return, and frees. Takes NULL. */
+void plugin_manager_close(struct plugin_manager *manager);
+DEFINE_CLEANUP(struct plugin_manager *, plugin_manager_close)

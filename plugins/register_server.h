@@ -1,0 +1,12 @@
+/* The direct route: device plugins that call Register on the manager's socket. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "plugins/registry.h"
+
+/* v1beta1.Registration */
+extern const ProtobufCServiceDescriptor plugin_registration_service;
+
+/* Removes the folder's sockets, and opens the hub's server there. */
+MUST_USE berth_status register_server_start(struct plugin_manager *manager, berth_error *error);

@@ -1,0 +1,10 @@
+rpc_sources += files(
+  'attempt.c',
+  'client.c',
+  'connection.c',
+  'dispatch.c',
+  'framing.c',
+  'link.c',
+  'server.c',
+  'status.c',
+)

@@ -1,3 +1,0 @@
-unit_tests += {'plugins': files('plugins_test.c')}
-test_programs += executable('hub_driver', 'hub_driver.c', dependencies: engine_dep)
-python_tests += {'plugin_hub': files('test_device_plugins.py', 'test_dra_drivers.py')}

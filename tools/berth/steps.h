@@ -1,0 +1,35 @@
+/* The steps to play: those of the manifests, or else the pods that a snapshot's kubelet rejected. */
+#pragma once
+
+#include "tools/berth/setup.h"
+
+extern const struct option_spec option_pod;
+
+/* Zero is empty. Free it after a failure too. */
+struct step_source {
+    berth_reader *reader; /* NULL when the pods are a snapshot's */
+    const berth_snapshot_info *snapshot;
+    const berth_pod *only; /* the one that --pod names */
+    size_t pod_count;
+    size_t pods_taken;
+    size_t alike; /* how many of the snapshot's pods the last step stands for */
+    berth_step step;
+};
+
+MUST_USE berth_status steps_open(struct step_source *workload, const struct invocation *call,
+                                 const struct setup *setup, berth_error *error);
+
+/* Adds manifests to a workload that has no snapshot's pods. */
+MUST_USE berth_status steps_read(struct step_source *workload, const char *path, const berth_log *log,
+                                 berth_error *error);
+
+/* The next step, valid until the next call; NULL after the last. */
+MUST_USE berth_status steps_next(struct step_source *workload, const berth_step **step, berth_error *error);
+void steps_rewind(struct step_source *workload);
+void steps_free(struct step_source *workload);
+
+/* Makes all of the workload's DRA objects known to a node, and admits nothing. */
+MUST_USE berth_status steps_apply_objects(struct step_source *workload, berth_node *node, berth_error *error);
+
+/* Plays a step that is no admission. */
+MUST_USE berth_status play_change(berth_node *node, const berth_step *step, berth_error *error);

@@ -1,0 +1,45 @@
+/* What a node has of each resource and of each DRA driver's devices, in one form. */
+#pragma once
+
+#include <berth/view.h>
+
+#include "base/arena.h"
+#include "tools/common/output.h"
+
+enum total_kind {
+    TOTAL_OTHER,
+    TOTAL_CPU,
+    TOTAL_MEMORY,  /* hugepages too */
+    TOTAL_DEVICES, /* of a device plugin */
+    TOTAL_CLAIMED, /* of a DRA driver, whose name it has */
+};
+
+struct resource_total {
+    const char *name;
+    enum total_kind kind;
+    int64_t total;
+    int64_t free;
+    const int64_t *numa_total; /* NULL for what has no place */
+    const int64_t *numa_free;
+};
+
+/* Points into its view. Zero is empty. */
+struct totals {
+    struct resource_total *items;
+    size_t count;
+    struct arena arena;
+};
+
+MUST_USE berth_status totals_of(const berth_view *view, struct totals *totals, berth_error *error);
+
+/* NULL when there is none. */
+const struct resource_total *totals_find(const struct totals *totals, const char *name);
+void totals_free(struct totals *totals);
+
+/* The name of the stock that a device belongs to. */
+const char *device_total_name(const berth_device_view *device);
+
+void say_total_name(struct output *out, const struct resource_total *resource_total);
+
+/* 0 for a resource that is not listed. */
+int64_t amount_of(const berth_amount *const *amounts, size_t count, const char *resource);
