@@ -14,7 +14,6 @@ struct explanation {
     berth_explanation shown;
     struct arena arena;
     struct admitted_pod *admitted;
-    struct holder_cache *holder_cache;
 };
 
 DEFINE_CLEANUP(const berth_explanation *, berth_explanation_free)
@@ -43,7 +42,7 @@ static const berth_explained_cause *explain_cause(berth_node *node, struct expla
     struct arena *arena = &explanation->arena;
     struct holders holders;
     berth_explained_cause *explained = ARENA_NEW(arena, berth_explained_cause, 1);
-    if (!explained || !find_holders(node, cause, arena, &explanation->holder_cache, &holders))
+    if (!explained || !find_holders(node, cause, arena, &holders))
         return NULL;
     put_sentence(&(struct sentence){text, node, &explanation->admitted->decision, cause, &holders});
     *explained = (berth_explained_cause){sizeof *explained,      cause,        kind_names[cause->kind],
@@ -99,7 +98,6 @@ void berth_explanation_free(const berth_explanation *shown)
     struct explanation *explanation = (struct explanation *)shown;
     if (!explanation)
         return;
-    holder_cache_release(explanation->holder_cache);
     admitted_pod_release(explanation->admitted);
     arena_free(&explanation->arena);
     free(explanation);

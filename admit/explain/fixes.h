@@ -3,7 +3,7 @@
 
 #include <berth/explain.h>
 
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 #include "admit/plan/plan.h"
 #include "base/text.h"
 

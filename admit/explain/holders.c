@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 
 /* What one pod holds. */
 struct tally {
@@ -11,20 +11,20 @@ struct tally {
     numa_set numa;
 };
 
+/* What is being counted. */
 struct census {
     const berth_node *node;
     const berth_cause *cause;
     const struct device_resource *devices; /* when the cause is about these */
     uint64_t *seen;                        /* the pod's CPUs or devices, which its containers may share */
     size_t words;
-    const uint32_t *numa_ids;
 };
 
 int64_t requested_by(const berth_decision *decision, const char *resource)
 {
     for (size_t i = 0; i < decision->request_count; i++) {
         const berth_amount *request = decision->requests[i];
-        if (request->resource[0] == resource[0] && strcmp(request->resource, resource) == 0)
+        if (strcmp(request->resource, resource) == 0)
             return request->amount;
     }
     return 0;
@@ -144,122 +144,75 @@ static struct tally tally_claimed(const struct census *census, const struct admi
     return tally;
 }
 
-enum way {
-    COUNT_NONE,
-    COUNT_CPUS,
-    COUNT_DEVICES,
-    COUNT_MEMORY,
-    COUNT_GROUPED_MEMORY,
-    COUNT_REQUESTS,
-    COUNT_CLAIMED,
-    COUNT_ALL_CLAIMED,
-};
+typedef struct tally tally_function(const struct census *census, const struct admitted_pod *admitted);
 
-static const struct {
-    struct tally (*tally)(const struct census *census, const struct admitted_pod *admitted);
-    bool lasts; /* it depends on nothing but the pods, so a roll can keep it */
-} ways[] = {
-    [COUNT_CPUS] = {tally_exclusive, true},          [COUNT_DEVICES] = {tally_exclusive, false},
-    [COUNT_MEMORY] = {tally_memory, true},           [COUNT_GROUPED_MEMORY] = {tally_memory, true},
-    [COUNT_REQUESTS] = {tally_request, true},        [COUNT_CLAIMED] = {tally_claimed, false},
-    [COUNT_ALL_CLAIMED] = {tally_all_claimed, true},
-};
-
-static enum way choose_way(const berth_node *node, const berth_cause *cause)
+/* NULL when no pod counts as a holder. */
+static tally_function *choose_tally(const struct census *census)
 {
-    switch (cause->evidence ? mechanisms[cause->evidence->mechanism].holding : HELD_BY_NONE) {
+    const struct berth_evidence *evidence = census->cause->evidence;
+    switch (evidence ? mechanisms[evidence->mechanism].holding : HELD_BY_NONE) {
     case HELD_BY_NONE:
-        return COUNT_NONE;
+        return NULL;
     case HELD_AS_REQUEST:
-        return COUNT_REQUESTS;
+        return tally_request;
     case HELD_BY_CLAIM:
-        return COUNT_CLAIMED;
+        return tally_claimed;
     default:
         break;
     }
-    if (cause->evidence->unit == UNIT_BYTES)
-        return cause->kind == BERTH_CAUSE_MEMORY_GROUP ? COUNT_GROUPED_MEMORY : COUNT_MEMORY;
-    if (cause->evidence->unit == UNIT_MILLI_CPUS)
-        return COUNT_CPUS;
-    if (cause->evidence->unit == UNIT_CLAIMED_DEVICES)
-        return COUNT_ALL_CLAIMED;
-    return device_manager_find(&node->devices, cause->resource) ? COUNT_DEVICES : COUNT_NONE;
-}
-
-static bool name_holder(const struct census *census, const berth_decision *pod, struct tally tally,
-                        struct arena *arena, berth_holder *holder)
-{
-    *holder = (berth_holder){sizeof *holder, arena_strdup(arena, pod->namespace_name),
-                             arena_strdup(arena, pod->name), tally.amount};
-    if (tally.numa & (tally.numa - 1))
-        holder->numa_nodes = node_numa_ids(census->node, tally.numa, arena);
-    else
-        holder->numa_nodes =
-            (berth_id_list){census->numa_ids + (tally.numa ? numa_lowest(tally.numa) : 0), !!tally.numa};
-    return holder->namespace_name && holder->name && holder->numa_nodes.ids;
+    if (evidence->unit == UNIT_BYTES)
+        return tally_memory;
+    if (evidence->unit == UNIT_CLAIMED_DEVICES)
+        return tally_all_claimed;
+    return evidence->unit == UNIT_MILLI_CPUS || census->devices ? tally_exclusive : NULL;
 }
 
 /* Equals stay in order of admission. */
 static void insert_by_amount(struct holders *holders, const berth_holder *holder)
 {
-    size_t low = 0, high = holders->count;
-    if (!high || holders->list[high - 1]->amount >= holder->amount) {
-        holders->list[holders->count++] = holder;
-        return;
-    }
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (holders->list[middle]->amount >= holder->amount)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    memmove(&holders->list[low + 1], &holders->list[low], (holders->count++ - low) * sizeof *holders->list);
-    holders->list[low] = holder;
+    size_t at = holders->count++;
+    for (; at && holders->list[at - 1]->amount < holder->amount; at--)
+        holders->list[at] = holders->list[at - 1];
+    holders->list[at] = holder;
 }
 
-static bool take_census(const berth_node *node, const berth_cause *cause, struct holder_cache_key key,
-                        struct arena *arena, struct holders *holders)
+static bool add_holder(const berth_node *node, const berth_decision *pod, struct tally tally,
+                       struct arena *arena, struct holders *holders)
 {
-    struct census census = {
-        node, cause, key.way == COUNT_DEVICES ? device_manager_find(&node->devices, key.resource) : NULL};
-    census.words = census.devices ? census.devices->words : node->cpus.layout.words;
-    size_t most = node->by_uid.count;
-    berth_holder *next = arena_alloc(arena, most * sizeof *next);
-    holders->list = arena_alloc(arena, most * sizeof *holders->list);
-    census.seen = ARENA_NEW(arena, uint64_t, census.words);
-    census.numa_ids = node_numa_ids(node, node->map.all, arena).ids;
-    if (!next || !holders->list || !census.seen || !census.numa_ids)
+    berth_holder *holder = ARENA_NEW(arena, berth_holder, 1);
+    if (!holder)
         return false;
-    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
-        struct tally tally = ways[key.way].tally(&census, admitted);
-        if (key.there ? !(tally.numa & key.there) : !tally.amount && !tally.numa)
-            continue;
-        if (!name_holder(&census, &admitted->decision, tally, arena, next))
-            return false;
-        holders->idle += tally.idle;
-        if (tally.idle && !holders->idler_count++)
-            holders->first_idler = next->name;
-        insert_by_amount(holders, next++);
-    }
-    return true;
+    *holder =
+        (berth_holder){sizeof *holder, arena_strdup(arena, pod->namespace_name),
+                       arena_strdup(arena, pod->name), tally.amount, node_numa_ids(node, tally.numa, arena)};
+    insert_by_amount(holders, holder);
+    holders->idle += tally.idle;
+    if (tally.idle && !holders->idler_count++)
+        holders->first_idler = holder->name;
+    return holder->namespace_name && holder->name && holder->numa_nodes.ids;
 }
 
-bool find_holders(berth_node *node, const berth_cause *cause, struct arena *arena,
-                  struct holder_cache **holder_cache, struct holders *holders)
+bool find_holders(const berth_node *node, const berth_cause *cause, struct arena *arena,
+                  struct holders *holders)
 {
     *holders = (struct holders){0};
-    struct holder_cache_key key = {choose_way(node, cause), cause->resource};
-    if (key.way == COUNT_NONE || !node->last)
+    struct census census = {node, cause,
+                            cause->resource ? device_manager_find(&node->devices, cause->resource) : NULL};
+    tally_function *tally_pod = choose_tally(&census);
+    if (!tally_pod)
         return true;
-    if (mechanisms[cause->evidence->mechanism].holding == HELD_PINNED_THERE)
-        key.there = node_numa_set(node, cause->numa_nodes);
-    if (!ways[key.way].lasts)
-        return take_census(node, cause, key, arena, holders);
-    *holder_cache = *holder_cache ? *holder_cache : holder_cache_of_node(node);
-    const struct holders *known = *holder_cache ? holder_cache_find(*holder_cache, key) : NULL;
-    if (known)
-        *holders = *known;
-    return known || (*holder_cache && take_census(node, cause, key, &(*holder_cache)->arena, holders) &&
-                     holder_cache_add(*holder_cache, key, *holders));
+    bool only_there = mechanisms[cause->evidence->mechanism].holding == HELD_PINNED_THERE;
+    numa_set there = only_there ? node_numa_set(node, cause->numa_nodes) : 0;
+    census.words = census.devices ? census.devices->words : node->cpus.layout.words;
+    census.seen = ARENA_NEW(arena, uint64_t, census.words);
+    holders->list = ARENA_NEW(arena, const berth_holder *, node->by_uid.count);
+    if (!census.seen || !holders->list)
+        return false;
+    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
+        struct tally tally = tally_pod(&census, admitted);
+        bool holds = there ? tally.numa & there : tally.amount || tally.numa;
+        if (holds && !add_holder(node, &admitted->decision, tally, arena, holders))
+            return false;
+    }
+    return true;
 }

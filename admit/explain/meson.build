@@ -4,7 +4,6 @@ engine_sources += files(
   'fix_removal.c',
   'fix_request.c',
   'fixes.c',
-  'holder_cache.c',
   'holders.c',
   'misalignment.c',
   'sentence.c',

@@ -2,7 +2,7 @@
  * simulation is put into words. */
 #pragma once
 
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 #include "base/text.h"
 #include "topology/machine/machine.h"
 

@@ -3,15 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admit/explain/holder_cache.h"
-#include "admit/plan/causes/evidence.h"
+#include "admit/node/evidence.h"
 #include "base/arena.h"
-
-/* The start of a record's allocation. */
-struct block {
-    struct admitted_pod admitted;
-    struct holder_cache *holder_cache;
-};
 
 /* Packs twice: first without a block, to learn the size. */
 struct packer {
@@ -180,7 +173,7 @@ static const void *pack_cause(struct packer *packer, const void *item)
 
 static berth_decision pack_decision(struct packer *packer, berth_decision decision)
 {
-    reserve(packer, sizeof(struct block));
+    reserve(packer, sizeof(struct admitted_pod));
     decision.size = sizeof decision;
     decision.namespace_name = pack_string(packer, decision.namespace_name);
     decision.name = pack_string(packer, decision.name);
@@ -197,17 +190,11 @@ struct admitted_pod *admitted_pod_new(const berth_decision *decision)
 {
     struct packer measure = {0};
     pack_decision(&measure, *decision);
-    struct block *block = malloc(measure.used);
-    if (!block)
-        return NULL;
-    *block = (struct block){
-        {.decision = pack_decision(&(struct packer){(char *)block, 0}, *decision), .references = 1}};
-    return &block->admitted;
-}
-
-struct holder_cache **admitted_pod_holder_cache(struct admitted_pod *admitted)
-{
-    return &((struct block *)admitted)->holder_cache;
+    struct admitted_pod *admitted = malloc(measure.used);
+    if (admitted)
+        *admitted = (struct admitted_pod){
+            .decision = pack_decision(&(struct packer){(char *)admitted, 0}, *decision), .references = 1};
+    return admitted;
 }
 
 struct admitted_pod *admitted_pod_retain(const berth_decision *decision)
@@ -219,10 +206,8 @@ struct admitted_pod *admitted_pod_retain(const berth_decision *decision)
 
 void admitted_pod_release(struct admitted_pod *admitted)
 {
-    if (admitted && atomic_fetch_sub_explicit(&admitted->references, 1, memory_order_acq_rel) == 1) {
-        holder_cache_release(*admitted_pod_holder_cache(admitted));
+    if (admitted && atomic_fetch_sub_explicit(&admitted->references, 1, memory_order_acq_rel) == 1)
         free(admitted);
-    }
 }
 
 void berth_decision_free(const berth_decision *decision)

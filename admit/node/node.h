@@ -7,7 +7,7 @@
 
 #include "admit/node/admitted_pod.h"
 #include "admit/node/fit.h"
-#include "admit/plan/policy.h"
+#include "admit/node/policy.h"
 #include "base/table.h"
 #include "devicemgr/claims/claims.h"
 #include "devicemgr/inventory/inventory.h"

@@ -1,5 +1,4 @@
 /* Turns a finished plan into its decision: dense indexes become ids and names here. */
-#include "admit/plan/causes/diagnose.h"
 #include "admit/plan/plan.h"
 
 /* Not zeroed: each is filled at once. */
@@ -106,7 +105,7 @@ berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
         draft_admission(plan, &draft);
     } else {
         draft.reason = plan->refusal.reason;
-        diagnose(plan, &draft.causes, &draft.cause_count);
+        plan_diagnose(plan, &draft.causes, &draft.cause_count);
     }
     if (plan_had_memory(plan, true))
         plan_had_memory(plan, (*admitted = admitted_pod_new(&draft)) != NULL);

@@ -1,2 +1,2 @@
-engine_sources += files('allocate.c', 'claims.c', 'decide.c', 'demands.c', 'plan.c', 'planner.c', 'policy.c')
+engine_sources += files('allocate.c', 'claims.c', 'decide.c', 'demands.c', 'plan.c', 'planner.c')
 subdir('causes')

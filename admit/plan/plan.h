@@ -156,6 +156,12 @@ size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *dema
 
 bool plan_claim_results(berth_plan *plan, struct claim_allocations *results);
 
+/* causes/diagnose.c */
+
+/* The causes of a refusal: at least one, in the plan's arena, unless the plan fails. It may leave the plan's
+ * state changed. */
+void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count);
+
 /* planner.c */
 
 extern const berth_planner engine_planner;

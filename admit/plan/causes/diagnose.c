@@ -1,6 +1,4 @@
 /* Goes over a refused pod: first what stopped it, then whatever would have stopped it later. */
-#include "admit/plan/causes/diagnose.h"
-
 #include <string.h>
 
 #include "admit/plan/causes/diagnosis.h"
@@ -111,7 +109,7 @@ static void examine_unreached(struct diagnosis *diagnosis, bool confined)
                     &(struct subject){i, .confined = confined, .rule = config->pod_scope ? RULE_NONE : rule});
 }
 
-void diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
+void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
 {
     const struct refusal *refusal = &plan->refusal;
     struct diagnosis diagnosis = {.plan = plan, .steps_left = DIAGNOSIS_STEPS};

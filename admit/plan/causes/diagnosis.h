@@ -2,7 +2,7 @@
  * admission: no words, no allocation outside the plan's arenas, and no walk over the node's pods. */
 #pragma once
 
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 #include "admit/plan/plan.h"
 
 struct finding {

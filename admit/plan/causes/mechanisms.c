@@ -1,6 +1,6 @@
 /* Each mechanism of a rejection: its public kind, who counts as a holder, and its sentence.
  * sentence.c fills in each {field}, and leaves out a [part] if one of its fields has nothing to say. */
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 
 #define STOCK                                                                                                \
     "of {capacity} in all[, the system reserves {reserved}][, its plugin reports {unhealthy} as unhealthy]"  \

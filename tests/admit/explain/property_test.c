@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "admit/node/node.h"
-#include "admit/plan/causes/evidence.h"
+#include "admit/plan/causes/mechanisms.h"
 #include "tests/admit/explain/telling.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include "base/numa_set.h"
 #include "devicemgr/claims/claims.h"
 
-/* Finer than a cause's kind: each has a sentence of its own, in mechanisms.c. */
+/* Finer than a cause's kind: each has a sentence of its own, in plan/causes/mechanisms.c. */
 enum mechanism {
     TOO_LITTLE_FREE,
     TOO_LITTLE_EVER,
@@ -61,29 +61,6 @@ enum mechanism {
     CLAIM_AT_FAULT,
     MECHANISM_COUNT
 };
-
-/* Which pods count as the holders of a cause's resource. */
-enum holding {
-    HELD_BY_NONE,
-    HELD_PINNED,       /* as CPUs of their own, pinned memory or devices */
-    HELD_PINNED_THERE, /* the same, on the NUMA nodes that the cause is about */
-    HELD_AS_REQUEST,
-    HELD_BY_CLAIM,
-};
-
-enum {
-    SAYS_TOO_LITTLE = 1 << 0, /* the node as a whole lacks the resource, which is said only once */
-    BEYOND_POLICY = 1 << 1,   /* no topology policy or manager's option can help */
-};
-
-struct mechanism_facts {
-    berth_cause_kind kind;
-    enum holding holding;
-    unsigned traits;
-    const char *sentence;
-};
-
-extern const struct mechanism_facts mechanisms[MECHANISM_COUNT];
 
 enum unit {
     UNIT_DEVICES,

@@ -1,4 +1,4 @@
-#include "admit/plan/policy.h"
+#include "admit/node/policy.h"
 
 #include <dlfcn.h>
 #include <string.h>
