@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "base/sized.h"
 
 static void driver_registered(void *context, const char *driver)
 {
@@ -67,8 +68,9 @@ static berth_status make_live(berth_node *node, const berth_live_options *option
 berth_status berth_node_open_live(const berth_node_options *options, const berth_live_options *live,
                                   berth_node **opened, berth_error *error)
 {
-    if (live->size < sizeof *live)
+    if (!SIZE_IS_SET(berth_live_options, live))
         return FAIL(error, BERTH_BAD_INPUT, "berth_live_options.size is not set");
+    live = COPY_IN(berth_live_options, live);
     if (!live->root_dir || !*live->root_dir)
         return FAIL(error, BERTH_BAD_INPUT, "a live node needs a root directory");
     CLEANUP(berth_node_closep) berth_node *node = NULL;

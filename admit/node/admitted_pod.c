@@ -1,57 +1,14 @@
 #include "admit/node/admitted_pod.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "admit/node/evidence.h"
-#include "base/arena.h"
-
-/* Packs twice: first without a block, to learn the size. */
-struct packer {
-    char *block;
-    size_t used;
-};
-
-static void *reserve(struct packer *packer, size_t size)
-{
-    void *place = packer->block ? packer->block + packer->used : NULL;
-    packer->used += (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
-    return place;
-}
-
-static const void *pack(struct packer *packer, const void *bytes, size_t size)
-{
-    void *place = reserve(packer, size);
-    return place && size ? memcpy(place, bytes, size) : place;
-}
-
-static const void *pack_string(struct packer *packer, const void *string)
-{
-    return string ? pack(packer, string, strlen(string) + 1) : NULL;
-}
-
-static berth_id_list pack_ids(struct packer *packer, berth_id_list list)
-{
-    return (berth_id_list){pack(packer, list.ids, list.count * sizeof *list.ids), list.count};
-}
-
-static const void *pack_list(struct packer *packer, const void *list, size_t count,
-                             const void *(*pack_item)(struct packer *, const void *))
-{
-    char *copy = reserve(packer, count * sizeof(void *));
-    for (size_t at = 0; at < count * sizeof(void *); at += sizeof(void *)) {
-        const void *item;
-        memcpy(&item, (const char *)list + at, sizeof item);
-        item = pack_item(packer, item);
-        if (copy)
-            memcpy(copy + at, &item, sizeof item);
-    }
-    return copy;
-}
+#include "base/sized.h"
+#include "devicemgr/claims/copy.h"
 
 static const void *pack_block(struct packer *packer, const void *item)
 {
-    berth_memory_block block = *(const berth_memory_block *)item;
+    berth_memory_block block = *COPY_IN(berth_memory_block, item);
     block.type = pack_string(packer, block.type);
     block.numa_nodes = pack_ids(packer, block.numa_nodes);
     return pack(packer, &block, sizeof block);
@@ -59,7 +16,7 @@ static const void *pack_block(struct packer *packer, const void *item)
 
 static const void *pack_grant(struct packer *packer, const void *item)
 {
-    berth_device_grant grant = *(const berth_device_grant *)item;
+    berth_device_grant grant = *COPY_IN(berth_device_grant, item);
     grant.resource = pack_string(packer, grant.resource);
     grant.ids = pack_list(packer, grant.ids, grant.id_count, pack_string);
     return pack(packer, &grant, sizeof grant);
@@ -67,7 +24,7 @@ static const void *pack_grant(struct packer *packer, const void *item)
 
 static const void *pack_claim_use(struct packer *packer, const void *item)
 {
-    berth_claim_use use = *(const berth_claim_use *)item;
+    berth_claim_use use = *COPY_IN(berth_claim_use, item);
     use.claim = pack_string(packer, use.claim);
     use.request = pack_string(packer, use.request);
     return pack(packer, &use, sizeof use);
@@ -75,7 +32,7 @@ static const void *pack_claim_use(struct packer *packer, const void *item)
 
 static const void *pack_placement(struct packer *packer, const void *item)
 {
-    berth_placement placement = *(const berth_placement *)item;
+    berth_placement placement = *COPY_IN(berth_placement, item);
     placement.name = pack_string(packer, placement.name);
     placement.numa_nodes = pack_ids(packer, placement.numa_nodes);
     placement.cpus = pack_ids(packer, placement.cpus);
@@ -86,32 +43,9 @@ static const void *pack_placement(struct packer *packer, const void *item)
     return pack(packer, &placement, sizeof placement);
 }
 
-static const void *pack_claimed_device(struct packer *packer, const void *item)
-{
-    berth_claimed_device device = *(const berth_claimed_device *)item;
-    device.request = pack_string(packer, device.request);
-    device.driver = pack_string(packer, device.driver);
-    device.pool = pack_string(packer, device.pool);
-    device.device = pack_string(packer, device.device);
-    device.numa_nodes = pack_ids(packer, device.numa_nodes);
-    return pack(packer, &device, sizeof device);
-}
-
-static const void *pack_claim(struct packer *packer, const void *item)
-{
-    berth_claim_allocation claim = *(const berth_claim_allocation *)item;
-    claim.name = pack_string(packer, claim.name);
-    claim.claim_name = pack_string(packer, claim.claim_name);
-    claim.claim_uid = pack_string(packer, claim.claim_uid);
-    claim.devices = pack_list(packer, claim.devices, claim.device_count, pack_claimed_device);
-    claim.drivers = pack_list(packer, claim.drivers, claim.driver_count, pack_string);
-    claim.config = pack_string(packer, claim.config);
-    return pack(packer, &claim, sizeof claim);
-}
-
 static const void *pack_amount(struct packer *packer, const void *item)
 {
-    berth_amount amount = *(const berth_amount *)item;
+    berth_amount amount = *COPY_IN(berth_amount, item);
     amount.resource = pack_string(packer, amount.resource);
     return pack(packer, &amount, sizeof amount);
 }
@@ -160,7 +94,7 @@ static const void *pack_evidence(struct packer *packer, struct berth_evidence ev
 
 static const void *pack_cause(struct packer *packer, const void *item)
 {
-    berth_cause cause = *(const berth_cause *)item;
+    berth_cause cause = *COPY_IN(berth_cause, item);
     cause.container = pack_string(packer, cause.container);
     cause.resource = pack_string(packer, cause.resource);
     cause.numa_free =
@@ -173,14 +107,13 @@ static const void *pack_cause(struct packer *packer, const void *item)
 
 static berth_decision pack_decision(struct packer *packer, berth_decision decision)
 {
-    reserve(packer, sizeof(struct admitted_pod));
-    decision.size = sizeof decision;
+    pack_room(packer, sizeof(struct admitted_pod));
     decision.namespace_name = pack_string(packer, decision.namespace_name);
     decision.name = pack_string(packer, decision.name);
     decision.uid = pack_string(packer, decision.uid);
     decision.reason = pack_string(packer, decision.reason);
     decision.containers = pack_list(packer, decision.containers, decision.container_count, pack_placement);
-    decision.claims = pack_list(packer, decision.claims, decision.claim_count, pack_claim);
+    decision.claims = pack_list(packer, decision.claims, decision.claim_count, pack_claim_allocation);
     decision.requests = pack_list(packer, decision.requests, decision.request_count, pack_amount);
     decision.causes = pack_list(packer, decision.causes, decision.cause_count, pack_cause);
     return decision;
@@ -188,6 +121,7 @@ static berth_decision pack_decision(struct packer *packer, berth_decision decisi
 
 struct admitted_pod *admitted_pod_new(const berth_decision *decision)
 {
+    decision = COPY_IN(berth_decision, decision);
     struct packer measure = {0};
     pack_decision(&measure, *decision);
     struct admitted_pod *admitted = malloc(measure.used);

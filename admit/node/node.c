@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "admit/live/entry.h"
+#include "base/sized.h"
 
 berth_status node_update_devices(berth_node *node, const char *resource, const struct device *devices,
                                  size_t count, berth_error *error)
@@ -42,7 +43,7 @@ static berth_status copy_options(berth_node *node, const berth_node_options *opt
 {
     node->machine = machine_retain(options->machine);
     node->config = config_retain(options->config);
-    node->log = options->log ? *options->log : (berth_log){0};
+    node->log = *COPY_IN(berth_log, options->log);
     node->reject_unknown_resources = options->reject_unknown_resources;
     node->node_name = options->node_name ? arena_strdup(&node->arena, options->node_name) : NULL;
     node->providers = ARENA_NEW(&node->arena, berth_hint_provider, options->hint_provider_count);
@@ -50,7 +51,7 @@ static berth_status copy_options(berth_node *node, const berth_node_options *opt
         return FAIL_MEMORY(error);
     for (; node->provider_count < options->hint_provider_count; node->provider_count++) {
         berth_hint_provider *provider = &node->providers[node->provider_count];
-        *provider = *options->hint_providers[node->provider_count];
+        *provider = *COPY_IN(berth_hint_provider, options->hint_providers[node->provider_count]);
         if (!provider->resource || !provider->demand)
             return FAIL(error, BERTH_BAD_INPUT,
                         "a hint provider needs a resource name and a demand function");
@@ -78,8 +79,9 @@ static berth_status start_managers(berth_node *node, berth_error *error)
 
 berth_status berth_node_open(const berth_node_options *options, berth_node **opened, berth_error *error)
 {
-    if (options->size < sizeof *options)
+    if (!SIZE_IS_SET(berth_node_options, options))
         return FAIL(error, BERTH_BAD_INPUT, "berth_node_options.size is not set");
+    options = COPY_IN(berth_node_options, options);
     if (!options->machine || !options->config)
         return FAIL(error, BERTH_BAD_INPUT, "a node needs a machine and a config");
     CLEANUP(berth_node_closep) berth_node *node = calloc(1, sizeof *node);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "policies/built_in.h"
 
 #define FAIL_POLICY(error, config, ...)                                                                      \
@@ -40,8 +41,7 @@ static berth_status find_in_plugin(struct loaded_policy *policy, const berth_con
         return FAIL_POLICY(error, config,
                            "%s does not speak policy ABI %d; build it against this berth's headers", path,
                            BERTH_POLICY_ABI);
-    if ((*table)->size < offsetof(berth_policy, place) + sizeof(*table)->place || !(*table)->name ||
-        !(*table)->place)
+    if (!SIZE_IS_SET(berth_policy, *table) || !(*table)->name || !(*table)->place)
         return FAIL_POLICY(error, config, "%s gives a berth_policy without its size, name or place function",
                            path);
     if (strcmp((*table)->name, config->topology_policy) != 0)
@@ -85,7 +85,7 @@ berth_status policy_load(struct loaded_policy *policy, const berth_config *confi
     const berth_policy *table = NULL;
     TRY(config->policy_plugin ? find_in_plugin(policy, config, &table, error)
                               : find_built_in(config, &table, error));
-    memcpy(&policy->table, table, MIN(table->size, sizeof *table));
+    policy->table = *COPY_IN(berth_policy, table);
     policy->setup =
         (berth_policy_setup){sizeof policy->setup, berth_machine_describe(machine), map->socket_peers};
     policy->state = policy->table.open ? policy->table.open(&policy->setup) : NULL;

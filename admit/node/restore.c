@@ -151,6 +151,11 @@ berth_status node_restore(berth_node *node, const berth_decision *decision, stru
 berth_status berth_restore(berth_node *node, const berth_decision *decision, unsigned flags,
                            berth_error *error)
 {
+    /* The copy has every part at its full size, whatever headers the caller was built on. */
+    CLEANUP(admitted_pod_releasep) struct admitted_pod *copy = admitted_pod_new(decision);
+    if (!copy)
+        return FAIL_MEMORY(error);
+    decision = &copy->decision;
     bool started = flags & BERTH_ADMIT_START;
     const struct progress progress = {started ? decision->container_count : 0, started};
     if (node->live)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/plan/plan.h"
+#include "base/sized.h"
 
 static const char *name_of(const berth_plan *plan, const berth_allocation *allocation)
 {
@@ -35,10 +36,12 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
     for (struct device_want *want = wants->devices; want < wants->devices + wants->device_count; want++) {
         const char *resource = want->plan->resource->name;
         device_bits *taken = PLAN_NEW(plan, device_bits, want->plan->resource->words);
-        struct device_request request = {allocation->container,  want->count,
-                                         allocation->hint.numa,  is_plain_init(plan, allocation),
-                                         allocation->confined,   choice_for(allocation, resource),
-                                         plan->preference_source};
+        const berth_device_choice *choice = choice_for(allocation, resource);
+        struct device_request request = {
+            allocation->container,  want->count,
+            allocation->hint.numa,  is_plain_init(plan, allocation),
+            allocation->confined,   choice ? COPY_IN(berth_device_choice, choice) : NULL,
+            plan->preference_source};
         enum device_outcome outcome =
             taken ? device_allocate(want->plan, &request, &plan->searcher, taken) : DEVICES_NO_MEMORY;
         if (!plan_had_memory(plan, outcome != DEVICES_NO_MEMORY))
@@ -128,8 +131,6 @@ static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation
 
 static bool is_sound(berth_plan *plan, const berth_allocation *allocation)
 {
-    if (allocation->size < sizeof *allocation)
-        return plan_fault(plan, "did not set berth_allocation.size");
     if (allocation->container >= plan->pod->container_count)
         return plan_fault(plan, "allocated container number %zu, which the pod does not have",
                           allocation->container);
@@ -145,6 +146,9 @@ bool plan_allocate(berth_plan *plan, const berth_allocation *allocation)
 {
     static bool (*const allocate_part[])(berth_plan *, const berth_allocation *) = {
         [PART_DEVICES] = allocate_devices, [PART_CPUS] = allocate_cpus, [PART_MEMORY] = allocate_memory};
+    if (!SIZE_IS_SET(berth_allocation, allocation))
+        return plan_fault(plan, "did not set berth_allocation.size");
+    allocation = COPY_IN(berth_allocation, allocation);
     if (!is_sound(plan, allocation))
         return false;
     plan->placed[allocation->container].hint = allocation->hint;

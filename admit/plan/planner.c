@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/plan/plan.h"
+#include "base/sized.h"
 #include "topology/hint/merge.h"
 
 static void *scratch(berth_plan *plan, size_t count, size_t size)
@@ -92,9 +93,9 @@ static berth_hint merge(berth_plan *plan, size_t container, unsigned flags)
 
 static berth_numa_set search(berth_plan *plan, const berth_query *query)
 {
-    if (query->size < sizeof *query)
+    if (!SIZE_IS_SET(berth_query, query))
         return plan_fault(plan, "did not set berth_query.size");
-    return plan->status == BERTH_OK ? search_best(&plan->searcher, query) : 0;
+    return plan->status == BERTH_OK ? search_best(&plan->searcher, COPY_IN(berth_query, query)) : 0;
 }
 
 static bool spend(berth_plan *plan, int64_t steps)
@@ -256,8 +257,9 @@ static void rewind_to(berth_plan *plan, const void *saved)
 
 static bool refuse(berth_plan *plan, const berth_refusal *refusal)
 {
-    if (refusal->size < sizeof *refusal)
+    if (!SIZE_IS_SET(berth_refusal, refusal))
         return plan_fault(plan, "did not set berth_refusal.size");
+    refusal = COPY_IN(berth_refusal, refusal);
     if (!is_container(plan, refusal->container))
         return false;
     plan->refusal = (struct refusal){REFUSED_BY_POLICY, "TopologyAffinityError", refusal->container,

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/id_list.h"
+#include "base/sized.h"
 
 #define CDI_ANNOTATION "cdi.k8s.io/berth"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -272,11 +273,11 @@ static berth_status edit(json_t *config, const berth_runtime *runtime, berth_err
     TRY(set_ids(config, "cpus", runtime->cpus, error));
     TRY(set_ids(config, "mems", runtime->memory_nodes, error));
     for (size_t i = 0; i < runtime->environment_count; i++)
-        TRY(add_variable(config, runtime->environment[i], error));
+        TRY(add_variable(config, COPY_IN(berth_key_value, runtime->environment[i]), error));
     for (size_t i = 0; i < runtime->mount_count; i++)
-        TRY(add_mount(config, runtime->mounts[i], error));
+        TRY(add_mount(config, COPY_IN(berth_mount, runtime->mounts[i]), error));
     for (size_t i = 0; i < runtime->device_node_count; i++)
-        TRY(add_device_node(config, *runtime->device_nodes[i], error));
+        TRY(add_device_node(config, *COPY_IN(berth_device_node, runtime->device_nodes[i]), error));
     for (size_t i = 0; i < runtime->annotation_count; i++)
         TRY(annotate(config, runtime->annotations[i]->key, runtime->annotations[i]->value, error));
     return add_cdi_devices(config, runtime, error);
@@ -309,7 +310,7 @@ berth_status berth_runtime_edit_oci(const berth_runtime *runtime, const char *co
     CLEANUP(text_free) struct text dumped = {0};
     CLEANUP(text_free) struct text shown = {0};
     TRY(load(config_json, &config, error));
-    TRY(edit(config, runtime, error));
+    TRY(edit(config, COPY_IN(berth_runtime, runtime), error));
     if (json_dump_callback(config, append_dump, &dumped, JSON_INDENT(2)) != 0 || dumped.failed)
         return FAIL_MEMORY(error);
     show_long_numbers(text_string(&dumped), &shown);

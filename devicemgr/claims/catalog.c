@@ -2,6 +2,11 @@
 
 #include <inttypes.h>
 
+enum {
+    CACHE_BYTES = 4 << 20,
+    ENTRY_BYTES = 128
+};
+
 DEFINE_CLEANUP(struct catalog *, catalog_free)
 
 static int compare_pools(const struct dra_slice *a, const char *driver, const char *pool)
@@ -131,11 +136,19 @@ struct catalog *catalog_new(const struct catalog_site *site, const berth_object 
     return STEAL(catalog);
 }
 
+static void clear_cache(struct catalog *catalog)
+{
+    table_free(&catalog->cache.verdicts);
+    table_free(&catalog->cache.groupings);
+    arena_free(&catalog->cache.arena);
+    memset(&catalog->cache, 0, sizeof catalog->cache);
+}
+
 void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    catalog_clear_cache(catalog);
+    clear_cache(catalog);
     arena_free(&catalog->scratch);
     arena_free(&catalog->arena);
     free(catalog);
@@ -165,4 +178,109 @@ void catalog_count_holder(struct catalog *catalog, const berth_claim_allocation 
         catalog->devices[index].holders += (uint32_t)change;
         (catalog->devices[index].holders ? bits_set : bits_clear)(catalog->held, index);
     }
+}
+
+struct valued_device {
+    const struct cel_value *value;
+    uint32_t device;
+};
+
+/* The arena for a cache entry of about that size: the cache's, or `overflow` once the cache is full. */
+static struct arena *arena_for_entry(struct catalog *catalog, size_t bytes, struct arena *overflow)
+{
+    if (catalog->cache.bytes >= CACHE_BYTES)
+        return overflow;
+    catalog->cache.bytes += bytes + ENTRY_BYTES;
+    return &catalog->cache.arena;
+}
+
+struct verdicts *catalog_verdicts(struct catalog *catalog, const struct cel_program *selector,
+                                  struct arena *overflow)
+{
+    struct verdicts *verdicts = table_get(&catalog->cache.verdicts, selector->source);
+    if (verdicts)
+        return verdicts;
+    size_t words = catalog->words;
+    struct arena *arena =
+        arena_for_entry(catalog, strlen(selector->source) + 3 * words * sizeof(uint64_t), overflow);
+    uint64_t *sets = ARENA_NEW(arena, uint64_t, 3 * words);
+    const char *source = arena_strdup(arena, selector->source);
+    if (!sets || !source || !(verdicts = ARENA_NEW(arena, struct verdicts, 1)))
+        return NULL;
+    *verdicts = (struct verdicts){source, sets, sets + words, sets + 2 * words};
+    return arena == overflow || table_put(&catalog->cache.verdicts, source, verdicts) ? verdicts : NULL;
+}
+
+enum cel_verdict catalog_select(struct catalog *catalog, const struct cel_program *selector,
+                                struct verdicts *verdicts, size_t device)
+{
+    if (bits_has(verdicts->known, device))
+        return bits_has(verdicts->failed, device)   ? CEL_FAILED
+               : bits_has(verdicts->passed, device) ? CEL_TRUE
+                                                    : CEL_FALSE;
+    arena_reset(&catalog->scratch);
+    enum cel_verdict verdict =
+        cel_select(selector, &catalog->devices[device].device->fields, &catalog->scratch, NULL);
+    if (verdict != CEL_OUT_OF_MEMORY)
+        bits_set(verdicts->known, device);
+    if (verdict == CEL_TRUE || verdict == CEL_FAILED)
+        bits_set(verdict == CEL_TRUE ? verdicts->passed : verdicts->failed, device);
+    return verdict;
+}
+
+static int compare_values(const void *left, const void *right)
+{
+    const struct valued_device *a = left, *b = right;
+    return dra_attribute_compare(a->value, b->value);
+}
+
+static bool form_groups(struct catalog *catalog, struct grouping *grouping)
+{
+    arena_reset(&catalog->scratch);
+    struct valued_device *sorted = ARENA_NEW(&catalog->scratch, struct valued_device, catalog->count);
+    if (!sorted)
+        return false;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        const struct catalog_device *entry = &catalog->devices[i];
+        const struct cel_value *value =
+            dra_attribute(entry->device, grouping->attribute, entry->slice->driver);
+        if (value)
+            sorted[count++] = (struct valued_device){value, i};
+    }
+    qsort(sorted, count, sizeof *sorted, compare_values);
+    for (uint32_t i = 0; i < count; i++) {
+        grouping->group_count += i == 0 || compare_values(&sorted[i - 1], &sorted[i]) != 0;
+        grouping->ends[grouping->group_count] = i + 1;
+        grouping->members[i] = sorted[i].device;
+        grouping->group_of[sorted[i].device] = grouping->group_count;
+        bits_set(grouping->present, sorted[i].device);
+    }
+    return true;
+}
+
+const struct grouping *catalog_grouping(struct catalog *catalog, const char *attribute,
+                                        struct arena *overflow)
+{
+    struct grouping *grouping = table_get(&catalog->cache.groupings, attribute);
+    if (grouping)
+        return grouping;
+    size_t count = catalog->count;
+    struct arena *arena =
+        arena_for_entry(catalog, strlen(attribute) + 3 * count * sizeof(uint32_t), overflow);
+    uint32_t *numbers = ARENA_NEW(arena, uint32_t, 3 * count + 1);
+    if (!numbers || !(grouping = ARENA_NEW(arena, struct grouping, 1)))
+        return NULL;
+    *grouping = (struct grouping){arena_strdup(arena, attribute), catalog_new_set(catalog, arena), numbers,
+                                  numbers + count, numbers + 2 * count};
+    if (!grouping->attribute || !grouping->present || !form_groups(catalog, grouping))
+        return NULL;
+    return arena == overflow || table_put(&catalog->cache.groupings, grouping->attribute, grouping) ? grouping
+                                                                                                    : NULL;
+}
+
+void catalog_trim_cache(struct catalog *catalog)
+{
+    if (catalog->cache.bytes >= CACHE_BYTES)
+        clear_cache(catalog);
 }

@@ -82,7 +82,8 @@ uint64_t *catalog_new_set(const struct catalog *catalog, struct arena *arena);
 /* From the device's attributes; in numa.c. */
 numa_set locate_device(const struct catalog_site *site, const struct dra_device *device);
 
-/* The cache, in cache.c. Once it is full, these allocate from `overflow`. NULL when out of memory. */
+/* Both results are cached by the selector's or attribute's text until the slices change, so that pods share
+ * them. Once the cache is full, they are allocated from `overflow`. NULL when out of memory. */
 struct verdicts *catalog_verdicts(struct catalog *catalog, const struct cel_program *selector,
                                   struct arena *overflow);
 const struct grouping *catalog_grouping(struct catalog *catalog, const char *attribute,
@@ -94,4 +95,3 @@ enum cel_verdict catalog_select(struct catalog *catalog, const struct cel_progra
 
 /* Empties a cache that is full. No plan may be in use. */
 void catalog_trim_cache(struct catalog *catalog);
-void catalog_clear_cache(struct catalog *catalog);

@@ -1,44 +1,34 @@
-/* Deep copies into an arena, for what must outlive the objects it came from. */
-#include "devicemgr/claims/store.h"
+#include "devicemgr/claims/copy.h"
 
-bool copy_strings(struct arena *arena, const char *const **strings, size_t count)
+#include "base/sized.h"
+
+static const void *pack_claimed_device(struct packer *packer, const void *item)
 {
-    const char **copies = arena_copy(arena, *strings, count * sizeof *copies);
-    *strings = copies;
-    for (size_t i = 0; copies && i < count; i++) {
-        if (!arena_keep_string(arena, &copies[i]))
-            return false;
-    }
-    return copies != NULL;
+    berth_claimed_device device = *COPY_IN(berth_claimed_device, item);
+    device.request = pack_string(packer, device.request);
+    device.driver = pack_string(packer, device.driver);
+    device.pool = pack_string(packer, device.pool);
+    device.device = pack_string(packer, device.device);
+    device.numa_nodes = pack_ids(packer, device.numa_nodes);
+    return pack(packer, &device, sizeof device);
 }
 
-static const berth_claimed_device *device_copy(const berth_claimed_device *device, struct arena *arena)
+const void *pack_claim_allocation(struct packer *packer, const void *item)
 {
-    berth_claimed_device *copy = arena_copy(arena, device, sizeof *device);
-    if (!copy)
-        return NULL;
-    copy->numa_nodes.ids =
-        arena_copy(arena, device->numa_nodes.ids, device->numa_nodes.count * sizeof(uint32_t));
-    bool whole = copy->numa_nodes.ids && arena_keep_string(arena, &copy->request) &&
-                 arena_keep_string(arena, &copy->driver) && arena_keep_string(arena, &copy->pool) &&
-                 arena_keep_string(arena, &copy->device);
-    return whole ? copy : NULL;
+    berth_claim_allocation claim = *COPY_IN(berth_claim_allocation, item);
+    claim.name = pack_string(packer, claim.name);
+    claim.claim_name = pack_string(packer, claim.claim_name);
+    claim.claim_uid = pack_string(packer, claim.claim_uid);
+    claim.devices = pack_list(packer, claim.devices, claim.device_count, pack_claimed_device);
+    claim.drivers = pack_list(packer, claim.drivers, claim.driver_count, pack_string);
+    claim.config = pack_string(packer, claim.config);
+    return pack(packer, &claim, sizeof claim);
 }
 
-berth_claim_allocation *allocation_copy(const berth_claim_allocation *allocation, struct arena *arena)
+const berth_claim_allocation *allocation_copy(const berth_claim_allocation *allocation, struct arena *arena)
 {
-    berth_claim_allocation *copy = arena_copy(arena, allocation, sizeof *allocation);
-    const berth_claimed_device **devices =
-        ARENA_NEW(arena, const berth_claimed_device *, allocation->device_count);
-    if (!copy || !devices)
-        return NULL;
-    copy->devices = devices;
-    for (size_t i = 0; i < allocation->device_count; i++) {
-        if (!(devices[i] = device_copy(allocation->devices[i], arena)))
-            return NULL;
-    }
-    bool whole = arena_keep_string(arena, &copy->name) && arena_keep_string(arena, &copy->claim_name) &&
-                 arena_keep_string(arena, &copy->claim_uid) && arena_keep_string(arena, &copy->config) &&
-                 copy_strings(arena, &copy->drivers, copy->driver_count);
-    return whole ? copy : NULL;
+    struct packer measure = {0};
+    pack_claim_allocation(&measure, allocation);
+    char *block = arena_alloc(arena, measure.used);
+    return block ? pack_claim_allocation(&(struct packer){block, 0}, allocation) : NULL;
 }

@@ -5,9 +5,14 @@
 static bool name_holder(const struct catalog *catalog, const berth_claim_allocation *allocation,
                         struct claim_device_view holder, struct claim_device_view *views, struct arena *arena)
 {
-    if (!arena_keep_string(arena, &holder.claim_namespace) || !arena_keep_string(arena, &holder.claim_name) ||
-        !copy_strings(arena, &holder.pod_uids, holder.pod_count))
+    const char **uids = arena_copy(arena, holder.pod_uids, holder.pod_count * sizeof *uids);
+    if (!uids || !arena_keep_string(arena, &holder.claim_namespace) ||
+        !arena_keep_string(arena, &holder.claim_name))
         return false;
+    holder.pod_uids = uids;
+    for (size_t i = 0; i < holder.pod_count; i++)
+        if (!arena_keep_string(arena, &uids[i]))
+            return false;
     for (size_t i = 0; i < allocation->device_count; i++) {
         size_t index = catalog_find(catalog, allocation->devices[i]);
         if (index != NO_DEVICE && !allocation->devices[i]->admin_access)

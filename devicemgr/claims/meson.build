@@ -1,12 +1,10 @@
 engine_sources += files(
-  'cache.c',
   'catalog.c',
   'claim_plan.c',
   'copy.c',
   'demand.c',
   'failure.c',
   'feasibility.c',
-  'holds.c',
   'listing.c',
   'matching.c',
   'numa.c',

@@ -1,6 +1,7 @@
 /* A plan's answer as the public structs. A function that returns bool gives false when out of memory. */
 #include "base/text.h"
 #include "devicemgr/claims/claim_plan.h"
+#include "devicemgr/claims/copy.h"
 
 numa_set allocated_numa(const struct claim_plan *plan, const berth_claimed_device *device)
 {

@@ -24,7 +24,7 @@ struct claim_hold {
     const char *namespace_name;
     const char *key; /* as a claim object's */
     const berth_claim_allocation *allocation;
-    char **users; /* pod UIDs */
+    char **users; /* pod UIDs; a pod that names the claim twice is listed twice */
     size_t user_count;
 };
 
@@ -41,13 +41,4 @@ struct claim_store {
 /* NULL when out of memory. */
 struct catalog *store_catalog(struct claim_store *store);
 
-void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices);
-
-void hold_free(struct claim_hold *hold);
 bool hold_has_user(const struct claim_hold *hold, const char *pod_uid);
-
-/* Deep copies; NULL when out of memory. */
-berth_claim_allocation *allocation_copy(const berth_claim_allocation *allocation, struct arena *arena);
-
-/* Replaces a list of strings with a copy in the arena. False when out of memory. */
-bool copy_strings(struct arena *arena, const char *const **strings, size_t count);

@@ -1,6 +1,7 @@
 /* A reader's life, and adding input to it: all of a call's input, or none. */
 #include "kube/manifest/reader.h"
 
+#include "base/sized.h"
 #include "kube/dra/object.h"
 
 berth_status berth_reader_new(const berth_log *log, berth_reader **reader, berth_error *error)
@@ -8,8 +9,7 @@ berth_status berth_reader_new(const berth_log *log, berth_reader **reader, berth
     berth_reader *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_MEMORY(error);
-    if (log)
-        made->log = *log;
+    made->log = *COPY_IN(berth_log, log);
     made->last = &made->head;
     *reader = made;
     return BERTH_OK;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/sized.h"
 #include "kube/snapshot/parts.h"
 
 DEFINE_CLEANUP(berth_snapshot *, berth_snapshot_free)
@@ -31,8 +32,7 @@ berth_snapshot *snapshot_new(const char *folder, const berth_log *log)
     if (!snapshot)
         return NULL;
     snapshot->info.size = sizeof snapshot->info;
-    if (log)
-        snapshot->log = (berth_log){sizeof *log, log->write, log->context};
+    snapshot->log = *COPY_IN(berth_log, log);
     size_t length = strlen(folder);
     while (length > 1 && folder[length - 1] == '/')
         length--;

@@ -1,0 +1,56 @@
+/* Reading a public struct that a host or a plugin filled. It may have been built on older or newer headers,
+ * so its `size` says how much of it is there. */
+#pragma once
+
+#include <string.h>
+
+#include <berth/hook.h>
+
+/* Each struct that is handed in, and its last field when it was first released. A row never changes. */
+#define SIZED_STRUCTS(X)                                                                                     \
+    X(berth_log, context)                                                                                    \
+    X(berth_node_options, hint_provider_count)                                                               \
+    X(berth_live_options, accept_changes)                                                                    \
+    X(berth_hint_provider, context)                                                                          \
+    X(berth_policy, place)                                                                                   \
+    X(berth_query, context)                                                                                  \
+    X(berth_allocation, device_choice_count)                                                                 \
+    X(berth_device_choice, anywhere)                                                                         \
+    X(berth_refusal, message)                                                                                \
+    X(berth_decision, cause_count)                                                                           \
+    X(berth_placement, claim_use_count)                                                                      \
+    X(berth_memory_block, numa_nodes)                                                                        \
+    X(berth_device_grant, id_count)                                                                          \
+    X(berth_claim_use, request)                                                                              \
+    X(berth_claim_allocation, config)                                                                        \
+    X(berth_claimed_device, numa_nodes)                                                                      \
+    X(berth_amount, amount)                                                                                  \
+    X(berth_cause, evidence)                                                                                 \
+    X(berth_runtime, cdi_device_count)                                                                       \
+    X(berth_key_value, value)                                                                                \
+    X(berth_mount, read_only)                                                                                \
+    X(berth_device_node, permissions)
+
+#define FIRST_SIZE(type, last) FIRST_SIZE_##type = offsetof(type, last) + sizeof(((type *)0)->last),
+enum {
+    SIZED_STRUCTS(FIRST_SIZE)
+};
+
+/* Whether `size` covers the fields of the struct's first release. */
+#define SIZE_IS_SET(type, given) ((given)->size >= FIRST_SIZE_##type)
+
+/* The address of a full-sized copy that lasts to the end of the enclosing block. Fields that `given` lacks
+ * are zero, as are all for NULL. A `size` of 0 is taken for the first release, which did not always ask for
+ * one. */
+#define COPY_IN(type, given) ((type *)sized_copy(&(type){0}, sizeof(type), given, FIRST_SIZE_##type))
+
+static inline void *sized_copy(void *zeroed, size_t full_size, const void *given, size_t first_size)
+{
+    size_t size = given ? *(const size_t *)given : 0;
+    if (size == full_size)
+        return memcpy(zeroed, given, full_size);
+    if (given)
+        memcpy(zeroed, given, size ? (size < full_size ? size : full_size) : first_size);
+    *(size_t *)zeroed = full_size;
+    return zeroed;
+}
