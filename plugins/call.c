@@ -5,8 +5,7 @@ enum {
     LONGEST_PAUSE_MS = 60000,
 };
 
-void plugin_manager_call_report(struct plugin_manager *manager, const struct plugin_manager_call *call,
-                                int64_t start)
+void plugin_call_report(struct plugin_manager *manager, const struct plugin_call *call, int64_t start)
 {
     const struct plugin_call_report report = {
         call->plugin, call->rpc.method, call->outcome, call->status.code, clock_now() - start,
@@ -15,24 +14,24 @@ void plugin_manager_call_report(struct plugin_manager *manager, const struct plu
         manager->events.call_finished(manager->events.context, &report);
 }
 
-bool plugin_manager_call_make(struct plugin_manager *manager, struct plugin_manager_call *call)
+bool plugin_call_make(struct plugin_manager *manager, struct plugin_call *call)
 {
     int64_t start = clock_now();
     call->outcome = rpc_unary(&call->rpc, call->arena, &call->response, &call->status);
-    plugin_manager_call_report(manager, call, start);
+    plugin_call_report(manager, call, start);
     return call->outcome == RPC_DONE;
 }
 
-bool plugin_manager_call_dial_back(struct plugin *plugin, struct plugin_manager_call *call)
+bool plugin_call_dial_back(struct plugin *plugin, struct plugin_call *call)
 {
     struct plugin_manager *manager = plugin->manager;
     call->rpc.wait_for_server = true;
     call->rpc.dial_timeout_ms = manager->timeouts.connect;
     call->rpc.timeout_ms = manager->timeouts.options;
     call->rpc.stop = &plugin->stop;
-    for (unsigned pause = FIRST_PAUSE_MS; !plugin_manager_call_make(manager, call);
+    for (unsigned pause = FIRST_PAUSE_MS; !plugin_call_make(manager, call);
          pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
-        plugin_manager_call_log_failure(plugin, call);
+        plugin_call_log_failure(plugin, call);
         enum rpc_code code = call->status.code;
         bool may_pass = code == RPC_DEADLINE_EXCEEDED || (code == RPC_UNAVAILABLE && call->status.sent);
         if (!(may_pass || call->status.out_of_memory) || wakeup_wait(&plugin->stop, deadline_in(pause)))
@@ -41,7 +40,7 @@ bool plugin_manager_call_dial_back(struct plugin *plugin, struct plugin_manager_
     return true;
 }
 
-berth_status plugin_manager_call_failure(const struct plugin_manager_call *call, berth_error *error)
+berth_status plugin_call_failure(const struct plugin_call *call, berth_error *error)
 {
     if (call->status.out_of_memory)
         return FAIL_MEMORY(error);
@@ -50,7 +49,7 @@ berth_status plugin_manager_call_failure(const struct plugin_manager_call *call,
                 call->rpc.method, call->status.message, rpc_code_name(call->status.code));
 }
 
-void plugin_manager_call_log_failure(struct plugin *plugin, const struct plugin_manager_call *call)
+void plugin_call_log_failure(struct plugin *plugin, const struct plugin_call *call)
 {
     if (!wakeup_wait(&plugin->stop, 0))
         log_printf(&plugin->manager->log, BERTH_LOG_WARNING, "plugin at %s: %s failed: %s (%s)",

@@ -7,7 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "plugins/register_server.h"
+#include "plugins/device_plugin/register_server.h"
 #include "plugins/watcher.h"
 #include "rpc/grpc/server.h"
 #include "rpc/socket.h"
@@ -86,7 +86,7 @@ static berth_status make_folders(const char *path, berth_error *error)
     return BERTH_OK;
 }
 
-/* Keeps out a second hub that starts before this one listens. */
+/* Keeps out a second manager that starts before this one listens. */
 static berth_status lock_folder(struct plugin_manager *manager, berth_error *error)
 {
     manager->folder_lock = open(manager->plugins_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,4 +1,4 @@
-/* The plugin hub: finds the device plugins and DRA drivers under a root directory, and follows them.
+/* The plugin manager: finds the device plugins and DRA drivers under a root directory, and follows them.
  * Calls to them are in device_calls.h and claim_calls.h. Any thread may call, and a plugin that hangs
  * delays only the calls to itself. */
 #pragma once
@@ -21,20 +21,20 @@ struct plugin_call_report {
 };
 
 /* Any may be NULL. Arguments last for the call. They may take a lock under which their owner calls
- * plugin_manager_options or plugin_manager_has_driver; they must not wait for a plugin, nor stop or close the
- * hub. */
+ * device_plugin_options or dra_driver_is_registered; they must not wait for a plugin, nor stop or close the
+ * manager. */
 struct plugin_manager_events {
     void *context;
 
-    /* These two come from the hub's threads, one at a time and in order. `devices_listed` has the whole
+    /* These two come from the manager's threads, one at a time and in order. `devices_listed` has the whole
      * list, in the plugin's order; the resource can be called from then on. After `devices_lost`, none of
      * its devices is healthy. A plugin takes over from an older one with its first list, and nothing more
-     * is heard of the older. Stopping the hub loses nothing. */
+     * is heard of the older. Stopping the manager loses nothing. */
     void (*devices_listed)(void *context, const char *resource, const struct plugin_device *devices,
                            size_t count);
     void (*devices_lost)(void *context, const char *resource);
 
-    /* For each new socket of a driver, from one of the hub's threads. The driver can be called. */
+    /* For each new socket of a driver, from one of the manager's threads. The driver can be called. */
     void (*driver_registered)(void *context, const char *driver);
 
     /* On the thread that made the call, so several may run at once. */
@@ -67,11 +67,11 @@ MUST_USE berth_status plugin_manager_open(struct plugin_manager **manager,
                                           const struct plugin_manager_settings *settings, berth_error *error);
 
 /* Removes the sockets in device-plugins/, which tells plugins to register again, serves kubelet.sock
- * there, and watches plugins_registry/. Call it once; after a failure, close the hub. */
+ * there, and watches plugins_registry/. Call it once; after a failure, close the manager. */
 MUST_USE berth_status plugin_manager_serve(struct plugin_manager *manager, berth_error *error);
 
-/* Ends calls in flight as uncertain, refuses later ones, and joins the hub's threads: afterwards only
- * `call_finished` can come. For an owner that has threads of its own to join before it closes the hub.
+/* Ends calls in flight as uncertain, refuses later ones, and joins the manager's threads: afterwards only
+ * `call_finished` can come. For an owner that has threads of its own to join before it closes the manager.
  * One thread at a time may stop or close, holding no lock that an event takes. Takes NULL. */
 void plugin_manager_stop(struct plugin_manager *manager);
 

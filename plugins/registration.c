@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "plugins/call.h"
-#include "plugins/list_and_watch.h"
+#include "plugins/device_plugin/list_and_watch.h"
 #include "plugins/names.h"
 #include "rpc/plugin_registration.pb-c.h"
 
@@ -79,24 +79,24 @@ static void tell_verdict(struct plugin *plugin, berth_error *verdict)
     Pluginregistration__Status status = PLUGINREGISTRATION__STATUS__INIT;
     status.registered = verdict->status == BERTH_OK;
     status.error = verdict->message;
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         .plugin = plugin->identity.name,
         .rpc = {plugin->socket, &pluginregistration__registration__descriptor, "NotifyRegistrationStatus",
                 &status, plugin->manager->timeouts.options, .stop = &plugin->stop},
         .arena = &plugin->arena,
     };
-    if (!plugin_manager_call_make(plugin->manager, &call))
-        plugin_manager_call_log_failure(plugin, &call);
+    if (!plugin_call_make(plugin->manager, &call))
+        plugin_call_log_failure(plugin, &call);
 }
 
 void registration_run(struct plugin *plugin)
 {
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         .plugin = plugin->identity.name,
         .rpc = {plugin->socket, &pluginregistration__registration__descriptor, "GetInfo"},
         .arena = &plugin->arena,
     };
-    if (!plugin_manager_call_dial_back(plugin, &call))
+    if (!plugin_call_dial_back(plugin, &call))
         return;
     berth_error verdict = BERTH_ERROR_INIT;
     bool accepted = accept_plugin(plugin, call.response, &verdict) == BERTH_OK;

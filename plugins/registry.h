@@ -1,9 +1,10 @@
-/* The hub's insides: its plugins and drivers, each with a thread that lives as long as its registration. */
+/* The manager's insides: its plugins and drivers, each with a thread that lives as long as its registration.
+ */
 #pragma once
 
 #include <sys/queue.h>
 
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 #include "rpc/grpc/client.h"
 
 #define PLUGINS_FOLDER "device-plugins"
@@ -69,7 +70,7 @@ struct plugin_manager {
 MUST_USE berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *name,
                                     void (*run)(struct plugin *), berth_error *error);
 
-/* Has the plugins of that socket end; NULL stands for all, and for the hub's end. */
+/* Has the plugins of that socket end; NULL stands for all, and for the manager's end. */
 void plugins_dismiss(struct plugin_manager *manager, const char *socket);
 
 /* Joins and frees those that have finished, or all once they are dismissed. */
@@ -78,14 +79,14 @@ void plugins_reap(struct plugin_manager *manager, bool all);
 /* Makes it callable; a device plugin takes the place of older ones. False if it has no place any more. */
 bool plugin_go_live(struct plugin *plugin);
 
-/* True if it was live, and the hub goes on. */
+/* True if it was live, and the manager goes on. */
 bool plugin_retire(struct plugin *plugin);
 
 /* The newest callable plugin of that name after `after`, which may be NULL. Hold the lock. */
 struct plugin *plugins_find(struct plugin_manager *manager, enum plugin_kind kind, const char *name,
                             const struct plugin *after);
 
-/* Keeps plugin_manager_close from freeing the hub meanwhile: CLEANUP(plugin_manager_leave) struct hub *visit
- * = plugin_manager_enter(hub). */
+/* Keeps plugin_manager_close from freeing the manager meanwhile: CLEANUP(plugin_manager_leave) struct manager
+ * *visit = plugin_manager_enter(manager). */
 struct plugin_manager *plugin_manager_enter(struct plugin_manager *manager);
 void plugin_manager_leave(struct plugin_manager **visit);

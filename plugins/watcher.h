@@ -3,8 +3,8 @@
 
 #include "plugins/registry.h"
 
-/* Sets `hub->watcher`. */
+/* Sets `manager->watcher`. */
 MUST_USE berth_status watcher_start(struct plugin_manager *manager, berth_error *error);
 
-/* Once the hub's `stop` is raised. Takes NULL. */
+/* Once the manager's `stop` is raised. Takes NULL. */
 void watcher_close(struct watcher *watcher);

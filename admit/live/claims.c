@@ -4,7 +4,7 @@
 
 #include "base/os.h"
 #include "kube/pod.h"
-#include "plugins/claim_calls.h"
+#include "plugins/dra_driver.h"
 #include "rpc/message.h"
 
 struct preparation {
@@ -78,7 +78,7 @@ static bool pack_result(const struct driver_result *result, struct arena *arena,
     return packed->data;
 }
 
-static berth_status call_driver(const berth_node *node, __typeof__(plugin_manager_prepare) *method,
+static berth_status call_driver(const berth_node *node, __typeof__(dra_node_prepare_resources) *method,
                                 struct operation_call *call, berth_error *error)
 {
     struct driver_claim *claims = ARENA_NEW(&call->arena, struct driver_claim, call->count);
@@ -106,12 +106,12 @@ static berth_status call_driver(const berth_node *node, __typeof__(plugin_manage
 
 static berth_status prepare(void *node, struct operation_call *call, berth_error *error)
 {
-    return call_driver(node, plugin_manager_prepare, call, error);
+    return call_driver(node, dra_node_prepare_resources, call, error);
 }
 
 static berth_status unprepare(void *node, struct operation_call *call, berth_error *error)
 {
-    return call_driver(node, plugin_manager_unprepare, call, error);
+    return call_driver(node, dra_node_unprepare_resources, call, error);
 }
 
 const struct operation_kind preparation_kind = {KIND_PREPARED, prepare, unprepare, forget_preparation};
@@ -213,7 +213,7 @@ void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool ca
 
 static bool has_driver(const berth_node *node, const char *driver)
 {
-    return node->live->manager && plugin_manager_has_driver(node->live->manager, driver);
+    return node->live->manager && dra_driver_is_registered(node->live->manager, driver);
 }
 
 static berth_status blame_absence(const struct operation *operation, struct blame *blame)

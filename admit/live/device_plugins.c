@@ -17,9 +17,9 @@ static berth_status allocate(berth_node *node, const berth_device_grant *grant, 
     struct plugin_manager *manager = node->live->manager;
     struct plugin_options options;
     struct plugin_allocation allocation;
-    if (!manager || !plugin_manager_options(manager, grant->resource, &options))
+    if (!manager || !device_plugin_options(manager, grant->resource, &options))
         return FAIL(error, BERTH_NOT_FOUND, "%s is not registered", grant->resource);
-    TRY(plugin_manager_allocate(manager, grant->resource, ids_of(grant), arena, &allocation, error));
+    TRY(device_plugin_allocate(manager, grant->resource, ids_of(grant), arena, &allocation, error));
     answer->resource = (char *)grant->resource;
     answer->allocation = (ProtobufCBinaryData){allocation.packed_size, (uint8_t *)allocation.packed};
     answer->pre_start_required = options.pre_start_required;
@@ -64,7 +64,7 @@ static berth_status pre_start(berth_node *node, const berth_device_grant *grant,
 {
     struct plugin_manager *manager = node->live->manager;
     struct plugin_options options;
-    if (!manager || !plugin_manager_options(manager, grant->resource, &options))
+    if (!manager || !device_plugin_options(manager, grant->resource, &options))
         return answer && answer->pre_start_required
                    ? FAIL(error, BERTH_NOT_FOUND, "%s is not back yet, and must be called before a start",
                           grant->resource)
@@ -72,7 +72,7 @@ static berth_status pre_start(berth_node *node, const berth_device_grant *grant,
     if (!options.pre_start_required)
         return BERTH_OK;
     UNLOCK_NODE(node);
-    return plugin_manager_pre_start(manager, grant->resource, ids_of(grant), error);
+    return device_plugin_pre_start_container(manager, grant->resource, ids_of(grant), error);
 }
 
 berth_status call_pre_start_container(berth_node *node, const berth_decision *pod, size_t container,

@@ -140,7 +140,7 @@ void devices_listed(void *context, const char *resource, const struct plugin_dev
     struct device_resource *known = device_manager_find(&node->devices, resource);
     known->plugin_away = false;
     known->offers_preference =
-        plugin_manager_options(node->live->manager, resource, &options) && options.offers_preference;
+        device_plugin_options(node->live->manager, resource, &options) && options.offers_preference;
     save_devices(node, resource);
 }
 

@@ -131,8 +131,9 @@ static berth_status ask(berth_node *node, struct preference *preference, berth_e
     preference->open = earlier;
     preference->times_asked++;
     UNLOCK_NODE(node);
-    return plugin_manager_prefer(node->live->manager, preference->resource, &preference->asked.choice,
-                                 &preference->asked.arena, &preference->answer, error);
+    return device_plugin_get_preferred_allocation(node->live->manager, preference->resource,
+                                                  &preference->asked.choice, &preference->asked.arena,
+                                                  &preference->answer, error);
 }
 
 berth_status preferred_allocations_ask(struct preferred_allocations *preferences, const berth_plan *plan,

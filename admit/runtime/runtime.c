@@ -72,7 +72,7 @@ static void add_pair(struct merge *merge, struct keyed_list *list, const char *k
     add_item(merge, list, pair.key, pair.value, kept(merge, arena_copy(merge->arena, &pair, sizeof pair)));
 }
 
-static void add_mount(struct merge *merge, const struct plugin_mount *given)
+static void add_mount(struct merge *merge, const berth_mount *given)
 {
     const berth_mount mount = {sizeof mount, keep(merge, given->container_path),
                                keep(merge, given->host_path), given->read_only};
@@ -81,7 +81,7 @@ static void add_mount(struct merge *merge, const struct plugin_mount *given)
              kept(merge, arena_copy(merge->arena, &mount, sizeof mount)));
 }
 
-static void add_device_node(struct merge *merge, const struct plugin_device_node *given)
+static void add_device_node(struct merge *merge, const berth_device_node *given)
 {
     const berth_device_node device = {sizeof device, keep(merge, given->container_path),
                                       keep(merge, given->host_path), keep(merge, given->permissions)};
@@ -101,13 +101,13 @@ static void add_cdi_devices(struct merge *merge, const char *const *names, size_
 static void add_allocation(struct merge *merge, const struct plugin_allocation *given)
 {
     for (size_t i = 0; i < given->env_count; i++)
-        add_pair(merge, &merge->environment, given->envs[i].name, given->envs[i].value);
+        add_pair(merge, &merge->environment, given->envs[i].key, given->envs[i].value);
     for (size_t i = 0; i < given->mount_count; i++)
         add_mount(merge, &given->mounts[i]);
     for (size_t i = 0; i < given->device_node_count; i++)
         add_device_node(merge, &given->device_nodes[i]);
     for (size_t i = 0; i < given->annotation_count; i++)
-        add_pair(merge, &merge->annotations, given->annotations[i].name, given->annotations[i].value);
+        add_pair(merge, &merge->annotations, given->annotations[i].key, given->annotations[i].value);
     add_cdi_devices(merge, given->cdi_devices.items, given->cdi_devices.count);
 }
 

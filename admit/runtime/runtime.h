@@ -5,7 +5,7 @@
 #include <berth/container.h>
 
 #include "admit/node/node.h"
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 
 struct runtime;
 

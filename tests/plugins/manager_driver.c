@@ -1,11 +1,12 @@
-/* Lets a test drive a hub: manager_driver ROOT TIMEOUT_MS reads commands, runs each on a thread of its own,
- * and writes their results and the hub's events, all as lines of JSON. The end of input closes the hub. */
+/* Lets a test drive a manager: manager_driver ROOT TIMEOUT_MS reads commands, runs each on a thread of its
+ * own, and writes their results and the manager's events, all as lines of JSON. The end of input closes the
+ * manager. */
 #include <jansson.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "plugins/claim_calls.h"
+#include "plugins/dra_driver.h"
 
 enum {
     MAX_COMMANDS = 4096
@@ -89,11 +90,11 @@ static json_t *strings_json(struct plugin_strings strings)
     return list;
 }
 
-static json_t *pairs_json(const struct plugin_pair *pairs, size_t count)
+static json_t *pairs_json(const berth_key_value *pairs, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_pack("[ss]", pairs[i].name, pairs[i].value));
+        json_array_append_new(list, json_pack("[ss]", pairs[i].key, pairs[i].value));
     return list;
 }
 
@@ -108,7 +109,7 @@ static berth_status do_serve(struct command *command)
 static berth_status do_options(struct command *command)
 {
     struct plugin_options options;
-    if (plugin_manager_options(command->manager, command->name, &options))
+    if (device_plugin_options(command->manager, command->name, &options))
         command->result = json_pack("{sb sb}", "pre_start", options.pre_start_required, "prefer",
                                     options.offers_preference);
     return BERTH_OK;
@@ -119,8 +120,8 @@ static berth_status do_prefer(struct command *command)
     struct plugin_choice choice = {strings_at(command, "available"), strings_at(command, "must_include"),
                                    (size_t)json_integer_value(json_object_get(command->fields, "size"))};
     struct plugin_strings preferred;
-    TRY(plugin_manager_prefer(command->manager, command->name, &choice, &command->arena, &preferred,
-                              &command->error));
+    TRY(device_plugin_get_preferred_allocation(command->manager, command->name, &choice, &command->arena,
+                                               &preferred, &command->error));
     command->result = strings_json(preferred);
     return BERTH_OK;
 }
@@ -128,13 +129,13 @@ static berth_status do_prefer(struct command *command)
 static berth_status do_allocate(struct command *command)
 {
     struct plugin_allocation given;
-    TRY(plugin_manager_allocate(command->manager, command->name, strings_at(command, "ids"), &command->arena,
-                                &given, &command->error));
+    TRY(device_plugin_allocate(command->manager, command->name, strings_at(command, "ids"), &command->arena,
+                               &given, &command->error));
     json_t *mounts = json_array(), *nodes = json_array();
-    for (const struct plugin_mount *m = given.mounts; m < given.mounts + given.mount_count; m++)
+    for (const berth_mount *m = given.mounts; m < given.mounts + given.mount_count; m++)
         json_array_append_new(mounts, json_pack("[ssb]", m->container_path, m->host_path, m->read_only));
-    for (const struct plugin_device_node *n = given.device_nodes;
-         n < given.device_nodes + given.device_node_count; n++)
+    for (const berth_device_node *n = given.device_nodes; n < given.device_nodes + given.device_node_count;
+         n++)
         json_array_append_new(nodes, json_pack("[sss]", n->container_path, n->host_path, n->permissions));
     command->result =
         json_pack("{so so so so so}", "envs", pairs_json(given.envs, given.env_count), "mounts", mounts,
@@ -145,13 +146,13 @@ static berth_status do_allocate(struct command *command)
 
 static berth_status do_pre_start(struct command *command)
 {
-    return plugin_manager_pre_start(command->manager, command->name, strings_at(command, "ids"),
-                                    &command->error);
+    return device_plugin_pre_start_container(command->manager, command->name, strings_at(command, "ids"),
+                                             &command->error);
 }
 
 static berth_status do_has_driver(struct command *command)
 {
-    command->result = json_boolean(plugin_manager_has_driver(command->manager, command->name));
+    command->result = json_boolean(dra_driver_is_registered(command->manager, command->name));
     return BERTH_OK;
 }
 
@@ -167,7 +168,7 @@ static json_t *result_json(const struct driver_result *result)
                      "devices", devices);
 }
 
-static berth_status call_driver(struct command *command, __typeof__(plugin_manager_prepare) *call)
+static berth_status call_driver(struct command *command, __typeof__(dra_node_prepare_resources) *call)
 {
     struct arena *arena = &command->arena;
     struct plugin_strings names = strings_at(command, "claims");
@@ -186,12 +187,12 @@ static berth_status call_driver(struct command *command, __typeof__(plugin_manag
 
 static berth_status do_prepare(struct command *command)
 {
-    return call_driver(command, plugin_manager_prepare);
+    return call_driver(command, dra_node_prepare_resources);
 }
 
 static berth_status do_unprepare(struct command *command)
 {
-    return call_driver(command, plugin_manager_unprepare);
+    return call_driver(command, dra_node_unprepare_resources);
 }
 
 static void emit_result(json_int_t id, berth_status status, const berth_error *error, json_t *result)

@@ -1,7 +1,7 @@
-/* The parts of the hub that need no plugin: names, and saved allocations. */
+/* The parts of the manager that need no plugin: names, and saved allocations. */
 #include <string.h>
 
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 #include "plugins/names.h"
 #include "tests/support/check.h"
 
@@ -39,7 +39,7 @@ static void saved_bytes_unpack_with_their_environment_sorted(void **state)
     struct plugin_allocation allocation;
     assert_ok(plugin_allocation_unpack(packed, strlen(packed), &arena, &allocation, &error));
     assert_int_equal(allocation.env_count, 2);
-    assert_string_equal(allocation.envs[0].name, "A");
+    assert_string_equal(allocation.envs[0].key, "A");
     assert_string_equal(allocation.envs[0].value, "");
     assert_string_equal(allocation.envs[1].value, "1");
     assert_string_equal(allocation.cdi_devices.items[0], "x=y");

@@ -223,7 +223,7 @@ def test_a_root_with_a_listening_manager_is_refused_untouched(root, open_manager
         assert "another manager is listening on" in opened.message
 
 
-def test_an_idle_hub_never_wakes_and_keeps_nothing_of_plugins_that_left(root, manager):
+def test_an_idle_manager_never_wakes_and_keeps_nothing_of_plugins_that_left(root, manager):
     def switches():
         tasks = Path(f"/proc/{manager.process.pid}/task").iterdir()
         own = [task for task in tasks if (task / "comm").read_text().startswith("berth-")]

@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 #include "rpc/grpc/attempt.h"
 #include "rpc/grpc/connection.h"
 #include "tests/rpc/echo_service.h"

@@ -1,4 +1,4 @@
-#include "plugins/claim_calls.h"
+#include "plugins/dra_driver.h"
 
 #include "base/table.h"
 #include "plugins/call.h"
@@ -9,7 +9,7 @@
 #define DRA_DESCRIPTOR(name) (&k8s__io__kubelet__pkg__apis__dra__##name##__descriptor)
 
 struct batch {
-    struct plugin_manager_call call;
+    struct plugin_call call;
     const struct driver_claim *claims;
     struct driver_result *results;
     size_t count;
@@ -30,7 +30,7 @@ static void batch_free(struct batch *batch)
     table_free(&batch->by_uid);
 }
 
-bool plugin_manager_has_driver(struct plugin_manager *manager, const char *driver)
+bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver)
 {
     bool listening = false;
     pthread_mutex_lock(&manager->lock);
@@ -42,7 +42,7 @@ bool plugin_manager_has_driver(struct plugin_manager *manager, const char *drive
     return listening;
 }
 
-static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_manager_call *call,
+static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_call *call,
                            struct endpoints *endpoints)
 {
     bool copied = true;
@@ -61,7 +61,7 @@ static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_m
 }
 
 /* Both tries share one deadline. */
-static void call_newest_service(struct plugin_manager_call *call, const struct plugin_identity *driver)
+static void call_newest_service(struct plugin_call *call, const struct plugin_identity *driver)
 {
     struct rpc_call rpc = call->rpc;
     int64_t deadline = deadline_in(rpc.timeout_ms);
@@ -78,7 +78,7 @@ static void call_newest_service(struct plugin_manager_call *call, const struct p
     call->outcome = rpc_unary(&rpc, call->arena, &call->response, &call->status);
 }
 
-static void call_driver(struct plugin_manager *manager, struct plugin_manager_call *call)
+static void call_driver(struct plugin_manager *manager, struct plugin_call *call)
 {
     CLEANUP(plugin_manager_leave) struct plugin_manager *visit = plugin_manager_enter(manager);
     struct endpoints endpoints = {0};
@@ -97,7 +97,7 @@ static void call_driver(struct plugin_manager *manager, struct plugin_manager_ca
         if (call->status.sent || call->status.code != RPC_UNAVAILABLE)
             break;
     }
-    plugin_manager_call_report(visit, call, start);
+    plugin_call_report(visit, call, start);
 }
 
 static bool make_request(struct batch *batch)
@@ -196,7 +196,7 @@ static berth_status judge_results(const struct batch *batch, berth_error *error)
 static berth_status run_batch(struct plugin_manager *manager, struct batch *batch, answer_reader *read_answer,
                               berth_error *error)
 {
-    struct plugin_manager_call *call = &batch->call;
+    struct plugin_call *call = &batch->call;
     call->outcome = RPC_REFUSED;
     if (make_request(batch))
         call_driver(manager, call);
@@ -205,7 +205,7 @@ static berth_status run_batch(struct plugin_manager *manager, struct batch *batc
     if (call->outcome != RPC_DONE) {
         const char *why = arena_strdup(call->arena, call->status.message);
         settle_all(batch, call->outcome, why ? why : rpc_code_name(call->status.code));
-        return plugin_manager_call_failure(call, error);
+        return plugin_call_failure(call, error);
     }
     settle_all(batch, RPC_UNCERTAIN, "the answer has no result for it");
     if (read_answer(batch))
@@ -214,18 +214,19 @@ static berth_status run_batch(struct plugin_manager *manager, struct batch *batc
     return FAIL_MEMORY(error);
 }
 
-berth_status plugin_manager_prepare(struct plugin_manager *manager, const char *driver,
-                                    const struct driver_claim *claims, size_t count, struct arena *arena,
-                                    struct driver_result *results, berth_error *error)
+berth_status dra_node_prepare_resources(struct plugin_manager *manager, const char *driver,
+                                        const struct driver_claim *claims, size_t count, struct arena *arena,
+                                        struct driver_result *results, berth_error *error)
 {
     const struct rpc_call rpc = {.method = "NodePrepareResources", .timeout_ms = manager->timeouts.prepare};
     CLEANUP(batch_free) struct batch batch = {{driver, rpc, arena}, claims, results, count};
     return run_batch(manager, &batch, read_prepared, error);
 }
 
-berth_status plugin_manager_unprepare(struct plugin_manager *manager, const char *driver,
-                                      const struct driver_claim *claims, size_t count, struct arena *arena,
-                                      struct driver_result *results, berth_error *error)
+berth_status dra_node_unprepare_resources(struct plugin_manager *manager, const char *driver,
+                                          const struct driver_claim *claims, size_t count,
+                                          struct arena *arena, struct driver_result *results,
+                                          berth_error *error)
 {
     const struct rpc_call rpc = {.method = "NodeUnprepareResources",
                                  .timeout_ms = manager->timeouts.unprepare};

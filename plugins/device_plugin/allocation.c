@@ -1,28 +1,29 @@
 /* A plugin's answer to Allocate, from its packed form to plain structs. */
 #include <string.h>
 
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 #include "rpc/device_plugin.pb-c.h"
 #include "rpc/message.h"
 
 /* Go sends a map in a new order each time. */
 static int compare_pairs(const void *left, const void *right)
 {
-    const struct plugin_pair *a = left, *b = right;
-    int order = strcmp(a->name, b->name);
+    const berth_key_value *a = left, *b = right;
+    int order = strcmp(a->key, b->key);
     return order ? order : strcmp(a->value, b->value);
 }
 
 static bool read_maps(const V1beta1__Allocation *given, struct arena *arena, struct plugin_allocation *read)
 {
-    struct plugin_pair *envs = ARENA_NEW(arena, struct plugin_pair, given->n_envs);
-    struct plugin_pair *annotations = ARENA_NEW(arena, struct plugin_pair, given->n_annotations);
+    berth_key_value *envs = ARENA_NEW(arena, berth_key_value, given->n_envs);
+    berth_key_value *annotations = ARENA_NEW(arena, berth_key_value, given->n_annotations);
     if (!envs || !annotations)
         return false;
     for (size_t i = 0; i < given->n_envs; i++)
-        envs[i] = (struct plugin_pair){given->envs[i]->key, given->envs[i]->value};
+        envs[i] = (berth_key_value){sizeof(berth_key_value), given->envs[i]->key, given->envs[i]->value};
     for (size_t i = 0; i < given->n_annotations; i++)
-        annotations[i] = (struct plugin_pair){given->annotations[i]->key, given->annotations[i]->value};
+        annotations[i] = (berth_key_value){sizeof(berth_key_value), given->annotations[i]->key,
+                                           given->annotations[i]->value};
     qsort(envs, given->n_envs, sizeof *envs, compare_pairs);
     qsort(annotations, given->n_annotations, sizeof *annotations, compare_pairs);
     read->envs = envs;
@@ -34,18 +35,19 @@ static bool read_maps(const V1beta1__Allocation *given, struct arena *arena, str
 
 static bool read_lists(const V1beta1__Allocation *given, struct arena *arena, struct plugin_allocation *read)
 {
-    struct plugin_mount *mounts = ARENA_NEW(arena, struct plugin_mount, given->n_mounts);
-    struct plugin_device_node *nodes = ARENA_NEW(arena, struct plugin_device_node, given->n_devices);
+    berth_mount *mounts = ARENA_NEW(arena, berth_mount, given->n_mounts);
+    berth_device_node *nodes = ARENA_NEW(arena, berth_device_node, given->n_devices);
     const char **names = ARENA_NEW(arena, const char *, given->n_cdi_devices);
     if (!mounts || !nodes || !names)
         return false;
     for (size_t i = 0; i < given->n_mounts; i++) {
         const V1beta1__Mount *mount = given->mounts[i];
-        mounts[i] = (struct plugin_mount){mount->container_path, mount->host_path, mount->read_only};
+        mounts[i] = (berth_mount){sizeof *mounts, mount->container_path, mount->host_path, mount->read_only};
     }
     for (size_t i = 0; i < given->n_devices; i++) {
         const V1beta1__DeviceNode *node = given->devices[i];
-        nodes[i] = (struct plugin_device_node){node->container_path, node->host_path, node->permissions};
+        nodes[i] =
+            (berth_device_node){sizeof *nodes, node->container_path, node->host_path, node->permissions};
     }
     for (size_t i = 0; i < given->n_cdi_devices; i++)
         names[i] = given->cdi_devices[i]->name;

@@ -8,5 +8,5 @@
 /* v1beta1.Registration */
 extern const ProtobufCServiceDescriptor plugin_registration_service;
 
-/* Removes the folder's sockets, and opens the hub's server there. */
+/* Removes the folder's sockets, and opens the manager's server there. */
 MUST_USE berth_status register_server_start(struct plugin_manager *manager, berth_error *error);

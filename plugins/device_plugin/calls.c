@@ -1,10 +1,10 @@
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 
 #include "plugins/call.h"
 #include "rpc/device_plugin.pb-c.h"
 
-bool plugin_manager_options(struct plugin_manager *manager, const char *resource,
-                            struct plugin_options *options)
+bool device_plugin_options(struct plugin_manager *manager, const char *resource,
+                           struct plugin_options *options)
 {
     pthread_mutex_lock(&manager->lock);
     const struct plugin *plugin = plugins_find(manager, PLUGIN_DEVICE_PLUGIN, resource, NULL);
@@ -21,8 +21,7 @@ static berth_status fail_without_plugin(const char *resource, const char *method
 }
 
 /* Fills in where the call goes, and makes it. It goes on even if another plugin takes over meanwhile. */
-static berth_status call_plugin(struct plugin_manager *manager, struct plugin_manager_call *call,
-                                berth_error *error)
+static berth_status call_plugin(struct plugin_manager *manager, struct plugin_call *call, berth_error *error)
 {
     CLEANUP(plugin_manager_leave) struct plugin_manager *visit = plugin_manager_enter(manager);
     pthread_mutex_lock(&visit->lock);
@@ -33,7 +32,7 @@ static berth_status call_plugin(struct plugin_manager *manager, struct plugin_ma
         return plugin ? FAIL_MEMORY(error) : fail_without_plugin(call->plugin, call->rpc.method, error);
     call->rpc.service = &v1beta1__device_plugin__descriptor;
     call->rpc.stop = &visit->stop;
-    return plugin_manager_call_make(visit, call) ? BERTH_OK : plugin_manager_call_failure(call, error);
+    return plugin_call_make(visit, call) ? BERTH_OK : plugin_call_failure(call, error);
 }
 
 static V1beta1__DeviceIds device_ids(struct plugin_strings ids)
@@ -44,9 +43,9 @@ static V1beta1__DeviceIds device_ids(struct plugin_strings ids)
     return message;
 }
 
-berth_status plugin_manager_prefer(struct plugin_manager *manager, const char *resource,
-                                   const struct plugin_choice *choice, struct arena *arena,
-                                   struct plugin_strings *preferred, berth_error *error)
+berth_status device_plugin_get_preferred_allocation(struct plugin_manager *manager, const char *resource,
+                                                    const struct plugin_choice *choice, struct arena *arena,
+                                                    struct plugin_strings *preferred, berth_error *error)
 {
     V1beta1__Choice container = V1BETA1__CHOICE__INIT;
     container.available = (char **)choice->available.items;
@@ -57,7 +56,7 @@ berth_status plugin_manager_prefer(struct plugin_manager *manager, const char *r
     V1beta1__PreferenceRequest request = V1BETA1__PREFERENCE_REQUEST__INIT;
     request.containers = (V1beta1__Choice *[]){&container};
     request.n_containers = 1;
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         resource,
         {.method = "GetPreferredAllocation",
          .request = &request,
@@ -74,15 +73,15 @@ berth_status plugin_manager_prefer(struct plugin_manager *manager, const char *r
     return BERTH_OK;
 }
 
-berth_status plugin_manager_allocate(struct plugin_manager *manager, const char *resource,
-                                     struct plugin_strings ids, struct arena *arena,
-                                     struct plugin_allocation *allocation, berth_error *error)
+berth_status device_plugin_allocate(struct plugin_manager *manager, const char *resource,
+                                    struct plugin_strings ids, struct arena *arena,
+                                    struct plugin_allocation *allocation, berth_error *error)
 {
     V1beta1__DeviceIds container = device_ids(ids);
     V1beta1__AllocateRequest request = V1BETA1__ALLOCATE_REQUEST__INIT;
     request.containers = (V1beta1__DeviceIds *[]){&container};
     request.n_containers = 1;
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         resource,
         {.method = "Allocate", .request = &request, .timeout_ms = manager->timeouts.allocate},
         arena,
@@ -102,18 +101,18 @@ berth_status plugin_manager_allocate(struct plugin_manager *manager, const char 
                       resource);
 }
 
-berth_status plugin_manager_pre_start(struct plugin_manager *manager, const char *resource,
-                                      struct plugin_strings ids, berth_error *error)
+berth_status device_plugin_pre_start_container(struct plugin_manager *manager, const char *resource,
+                                               struct plugin_strings ids, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     V1beta1__DeviceIds request = device_ids(ids);
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         resource,
         {.method = "PreStartContainer", .request = &request, .timeout_ms = manager->timeouts.pre_start},
         &arena,
     };
     struct plugin_options options;
-    if (!plugin_manager_options(manager, resource, &options))
+    if (!device_plugin_options(manager, resource, &options))
         return fail_without_plugin(resource, call.rpc.method, error);
     return options.pre_start_required ? call_plugin(manager, &call, error) : BERTH_OK;
 }

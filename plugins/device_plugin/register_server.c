@@ -1,4 +1,4 @@
-#include "plugins/register_server.h"
+#include "plugins/device_plugin/register_server.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugins/list_and_watch.h"
+#include "plugins/device_plugin/list_and_watch.h"
 #include "plugins/names.h"
 #include "rpc/device_plugin.pb-c.h"
 #include "rpc/grpc/server.h"

@@ -1,4 +1,4 @@
-#include "plugins/list_and_watch.h"
+#include "plugins/device_plugin/list_and_watch.h"
 
 #include <string.h>
 
@@ -110,13 +110,13 @@ static bool receive_list(void *context, const void *list)
 
 berth_status list_and_watch_connect(struct plugin *plugin, berth_error *error)
 {
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         .plugin = plugin->identity.name,
         .rpc = {plugin->identity.endpoint, &v1beta1__device_plugin__descriptor, "GetDevicePluginOptions"},
         .arena = &plugin->arena,
     };
-    if (!plugin_manager_call_dial_back(plugin, &call))
-        return plugin_manager_call_failure(&call, error);
+    if (!plugin_call_dial_back(plugin, &call))
+        return plugin_call_failure(&call, error);
     const V1beta1__Options *options = call.response;
     plugin->identity.kind = PLUGIN_DEVICE_PLUGIN;
     plugin->identity.options = (struct plugin_options){
@@ -130,7 +130,7 @@ void list_and_watch_run(struct plugin *plugin)
 {
     struct plugin_manager *manager = plugin->manager;
     const struct plugin_identity *identity = &plugin->identity;
-    struct plugin_manager_call call = {
+    struct plugin_call call = {
         .rpc = {identity->endpoint, &v1beta1__device_plugin__descriptor, "ListAndWatch",
                 .stop = &plugin->stop},
     };
@@ -138,7 +138,7 @@ void list_and_watch_run(struct plugin *plugin)
                identity->endpoint);
     if (rpc_follow(&call.rpc, receive_list, plugin, &call.status) != RPC_DONE &&
         call.status.code != RPC_CANCELLED)
-        plugin_manager_call_log_failure(plugin, &call);
+        plugin_call_log_failure(plugin, &call);
 
     pthread_mutex_lock(&manager->report_lock);
     if (plugin_retire(plugin)) {

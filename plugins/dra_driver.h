@@ -1,7 +1,7 @@
 /* Blocking calls to a DRA driver, for a batch of claims each. */
 #pragma once
 
-#include "plugins/device_calls.h"
+#include "plugins/device_plugin/calls.h"
 
 struct driver_claim {
     const char *namespace;
@@ -26,7 +26,7 @@ struct driver_result {
 };
 
 /* Whether the driver has registered and still listens. Does not call it or block. */
-bool plugin_manager_has_driver(struct plugin_manager *manager, const char *driver);
+bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver);
 
 /* Both make one call, to the driver's newest socket that takes it, and always fill `results`, one for each
  * claim in order, with pointers into `arena`.
@@ -35,11 +35,11 @@ bool plugin_manager_has_driver(struct plugin_manager *manager, const char *drive
  *   BERTH_PLUGIN_ERROR  a claim is not done, or the driver answered for one that was not asked about;
  *                       the message names the driver and the first such claim
  *   BERTH_NO_MEMORY     before or after the call: see `results` */
-MUST_USE berth_status plugin_manager_prepare(struct plugin_manager *manager, const char *driver,
-                                             const struct driver_claim *claims, size_t count,
-                                             struct arena *arena, struct driver_result *results,
-                                             berth_error *error);
-MUST_USE berth_status plugin_manager_unprepare(struct plugin_manager *manager, const char *driver,
-                                               const struct driver_claim *claims, size_t count,
-                                               struct arena *arena, struct driver_result *results,
-                                               berth_error *error);
+MUST_USE berth_status dra_node_prepare_resources(struct plugin_manager *manager, const char *driver,
+                                                 const struct driver_claim *claims, size_t count,
+                                                 struct arena *arena, struct driver_result *results,
+                                                 berth_error *error);
+MUST_USE berth_status dra_node_unprepare_resources(struct plugin_manager *manager, const char *driver,
+                                                   const struct driver_claim *claims, size_t count,
+                                                   struct arena *arena, struct driver_result *results,
+                                                   berth_error *error);
