@@ -49,6 +49,8 @@ struct berth_pod {
     berth_pod_info info;
     struct arena arena;
     bool finished;
+    /* Of the containers, amounts and claims; always odd. Saved state holds it, so it must not change. */
+    uint64_t spec_digest;
     struct container *containers; /* init containers and sidecars first */
     size_t container_count;
     struct container whole;    /* spec.resources */

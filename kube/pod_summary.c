@@ -7,12 +7,17 @@
 
 __extension__ typedef unsigned __int128 uid_bits;
 
-/* FNV-1a in 128 bits, over the string and its NUL. */
+/* A step of FNV-1a in 128 bits. */
+static uid_bits hash_number(uid_bits hash, uint64_t number)
+{
+    return (hash ^ number) * ((uid_bits)1 << 88 | 0x13b);
+}
+
+/* Over the string and its NUL. */
 static uid_bits hash_string(uid_bits hash, const char *string)
 {
-    const uid_bits prime = (uid_bits)1 << 88 | 0x13b;
     do
-        hash = (hash ^ (unsigned char)*string) * prime;
+        hash = hash_number(hash, (unsigned char)*string);
     while (*string++);
     return hash;
 }
@@ -134,6 +139,34 @@ static bool sum_requests(struct berth_pod *pod)
     return true;
 }
 
+static uid_bits hash_container(uid_bits hash, const struct container *container)
+{
+    for (size_t i = 0; i < container->resource_count; i++) {
+        const struct container_resource *resource = &container->resources[i];
+        uint64_t request = (uint64_t)resource->request, limit = (uint64_t)resource->limit;
+        if (request || limit)
+            hash = hash_number(hash_number(hash_string(hash, resource->name), request), limit);
+    }
+    for (size_t i = 0; i < container->claim_use_count; i++) {
+        const berth_claim_use *use = &container->claim_uses[i];
+        hash = hash_string(hash_string(hash, use->claim), use->request ? use->request : "");
+    }
+    return hash_number(hash_string(hash, container->name ? container->name : ""), container->role);
+}
+
+static uint64_t digest_spec(const struct berth_pod *pod)
+{
+    uid_bits hash = 1;
+    for (size_t part = 0; part < pod->container_count + 2; part++)
+        hash = hash_container(hash, part_of(pod, part));
+    for (size_t i = 0; i < pod->claim_count; i++) {
+        const struct pod_claim *claim = &pod->claims[i];
+        hash = hash_number(hash_string(hash, claim->name), claim->claim_name != NULL);
+        hash = hash_string(hash, claim->claim_name ? claim->claim_name : claim->template_name);
+    }
+    return (uint64_t)(hash ^ hash >> 64) | 1;
+}
+
 berth_status pod_summarize(struct berth_pod *pod, berth_error *error)
 {
     if (!pod->info.uid) {
@@ -146,6 +179,7 @@ berth_status pod_summarize(struct berth_pod *pod, berth_error *error)
     if (!sum_requests(pod))
         return FAIL_MEMORY(error);
     pod->info.pinned = is_pinned(pod);
+    pod->spec_digest = digest_spec(pod);
     pod->finished = true;
     return BERTH_OK;
 }
