@@ -37,6 +37,7 @@ threads = dependency('threads')
 zlib = dependency('zlib')
 libm = cc.find_library('m')
 libdl = cc.find_library('dl')
+unistring = cc.find_library('unistring', has_headers: 'unistr.h')
 
 public_includes = include_directories('include')
 includes = [include_directories('.'), public_includes]

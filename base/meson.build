@@ -1,7 +1,7 @@
-base_sources += files('arena.c', 'error.c', 'id_list.c', 'os.c', 'table.c', 'text.c')
+base_sources += files('arena.c', 'error.c', 'id_list.c', 'json_writer.c', 'os.c', 'proto.c', 'table.c', 'text.c')
 subdir('document')
 
-base_needs = [libyaml, jansson, threads]
+base_needs = [libyaml, jansson, protobuf_c, threads, unistring]
 base = static_library(
   'berth-base',
   base_sources,

@@ -1,14 +1,16 @@
 #include "base/os.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <time.h>
-
-#include "base/os.h"
+#include <unistd.h>
 
 int64_t clock_now(void)
 {
@@ -29,6 +31,16 @@ int poll_timeout(int64_t deadline)
     int64_t left = deadline - clock_now();
     /* Rounded up: waking early would mean spinning. */
     return left <= 0 ? 0 : (int)MIN((left - 1) / MILLISECOND + 1, INT_MAX);
+}
+
+void condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline)
+{
+    const int64_t second = 1000 * MILLISECOND;
+    if (deadline == DEADLINE_NEVER)
+        pthread_cond_wait(condition, lock);
+    else
+        pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC,
+                               &(struct timespec){deadline / second, deadline % second});
 }
 
 berth_status wakeup_open(struct wakeup *wakeup, berth_error *error)
@@ -108,4 +120,46 @@ void close_fd(int *fd)
         close(*fd);
     *fd = -1;
     errno = before;
+}
+
+bool write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+/* A new folder is durable once the folder above it is synced. */
+static berth_status make_folder(const char *path, mode_t mode, berth_error *error)
+{
+    if (mkdir(path, mode) < 0)
+        return errno == EEXIST ? BERTH_OK : FAIL_ERRNO(error, "cannot make the folder %s", path);
+    CLEANUP(close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    CLEANUP(close_fd) int above = folder < 0 ? -1 : openat(folder, "..", O_RDONLY | O_CLOEXEC);
+    if (above < 0 ? errno != EACCES : fsync(above) < 0 && errno != EINVAL)
+        return FAIL_ERRNO(error, "cannot save the folder %s", path);
+    return BERTH_OK;
+}
+
+berth_status ensure_folder(const char *path, mode_t mode, berth_error *error)
+{
+    CLEANUP(freep) char *folder = strdup(path);
+    if (!folder)
+        return FAIL_MEMORY(error);
+    for (char *end = folder; *end;) {
+        end = strchrnul(end + 1, '/');
+        *end = '\0';
+        TRY(make_folder(folder, mode, error));
+        *end = path[end - folder];
+    }
+    struct stat file;
+    if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
+        return FAIL(error, BERTH_CONFLICT, "%s exists and is not a folder", path);
+    return BERTH_OK;
 }

@@ -1,8 +1,8 @@
-/* The clock and deadlines, threads, descriptors, and the wakeup with which one thread ends the waits of
- * others. */
+/* The clock and deadlines, threads and their waits, descriptors and folders. */
 #pragma once
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -19,7 +19,10 @@ int64_t deadline_in(unsigned timeout_ms);
 /* What is left until a deadline, as poll() takes it. */
 int poll_timeout(int64_t deadline);
 
-/* Once raised it stays raised, until wakeup_lower. `fd` is readable meanwhile. */
+/* pthread_cond_wait, but no longer than until the deadline. The condition needs no attributes. */
+void condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);
+
+/* Lets one thread end the waits of others. It stays raised until wakeup_lower. `fd` is readable meanwhile. */
 struct wakeup {
     int fd;
 };
@@ -39,3 +42,9 @@ MUST_USE berth_status thread_start(pthread_t *thread, const char *name, void *(*
 
 /* For CLEANUP on a descriptor that may be -1. Keeps errno. */
 void close_fd(int *fd);
+
+/* Waits for room if it must. False, with errno set, when a write fails. */
+MUST_USE bool write_all(int fd, const void *bytes, size_t length);
+
+/* As mkdir -p, and each new folder is synced to disk. BERTH_CONFLICT if `path` is something else. */
+MUST_USE berth_status ensure_folder(const char *path, mode_t mode, berth_error *error);

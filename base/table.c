@@ -1,64 +1,83 @@
 #include "base/table.h"
 
 #include <string.h>
+#include <sys/random.h>
 
-static uint64_t mix(uint64_t hash, uint64_t word)
+#define MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
+/* With a seed the product's upper half counts too; without it, some keys would collide under every seed. */
+static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
 {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
+    __extension__ unsigned __int128 product = (unsigned __int128)(hash ^ word) * (MULTIPLIER ^ seed << 1);
+    hash = (uint64_t)product;
+    return hash ^ (seed ? (uint64_t)(product >> 64) : hash >> 32);
 }
 
-uint64_t hash_bytes(const void *bytes, size_t length)
+static uint64_t hash_with_seed(const void *bytes, size_t length, uint64_t seed)
 {
     const unsigned char *at = bytes;
-    uint64_t hash = length;
+    uint64_t hash = seed ^ length;
     for (uint64_t word; length >= sizeof word; at += sizeof word, length -= sizeof word) {
         memcpy(&word, at, sizeof word);
-        hash = mix(hash, word);
+        hash = mix(hash, word, seed);
     }
     uint64_t tail = 0;
     while (length)
         tail = tail << 8 | at[--length];
-    return mix(mix(hash, tail), 0);
+    return mix(mix(hash, tail, seed), 0, seed);
 }
 
-/* The key's slot, or the empty one where it belongs. */
-static struct table_slot *probe(const struct table *table, const char *key, uint64_t hash)
+uint64_t hash_bytes(const void *bytes, size_t length)
 {
-    for (size_t at = hash;; at++) {
-        struct table_slot *slot = &table->slots[at & (table->capacity - 1)];
-        if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0))
+    return hash_with_seed(bytes, length, 0);
+}
+
+static struct table_entry entry_for(const struct table *table, const char *key, void *value)
+{
+    return (struct table_entry){key, value, hash_with_seed(key, strlen(key), table->seed)};
+}
+
+/* The slot of the entry's key, or the empty one where it belongs. */
+static uint32_t *probe(const struct table *table, struct table_entry wanted)
+{
+    for (size_t at = wanted.hash;; at++) {
+        uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
+        if (!*slot)
+            return slot;
+        const struct table_entry *entry = &table->entries[*slot - 1];
+        if (entry->hash == wanted.hash && (entry->key == wanted.key || strcmp(entry->key, wanted.key) == 0))
             return slot;
     }
 }
 
-static struct table_slot *find(const struct table *table, const char *key)
-{
-    struct table_slot *slot = table->count ? probe(table, key, hash_bytes(key, strlen(key))) : NULL;
-    return slot && slot->key ? slot : NULL;
-}
-
 void *table_get(const struct table *table, const char *key)
 {
-    struct table_slot *slot = find(table, key);
-    return slot ? slot->value : NULL;
+    uint32_t found = table->count ? *probe(table, entry_for(table, key, NULL)) : 0;
+    return found ? table->entries[found - 1].value : NULL;
 }
 
 bool table_reserve(struct table *table, size_t more)
 {
-    struct table larger = {.capacity = MAX(table->capacity, 16), .count = table->count};
-    while (larger.capacity < 2 * (table->count + more))
-        larger.capacity *= 2;
-    if (larger.capacity == table->capacity)
+    size_t slot_count = MAX(table->slot_count, 16);
+    while (slot_count < 2 * (table->count + more))
+        slot_count *= 2;
+    if (slot_count == table->slot_count)
         return true;
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
+    struct table_entry *entries = realloc(table->entries, slot_count / 2 * sizeof *entries);
+    if (!entries)
         return false;
-    for (size_t i = 0; i < table->capacity; i++)
-        if (table->slots[i].key)
-            *probe(&larger, table->slots[i].key, table->slots[i].hash) = table->slots[i];
+    table->entries = entries;
+    uint32_t *slots = calloc(slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    /* Early in a boot the kernel has no random bytes yet; the address is then the best there is. */
+    if (!table->slots && getrandom(&table->seed, sizeof table->seed, GRND_NONBLOCK) < 0)
+        table->seed = (uintptr_t)slots;
     free(table->slots);
-    *table = larger;
+    table->slots = slots;
+    table->slot_count = slot_count;
+    for (uint32_t i = 0; i < table->count; i++)
+        *probe(table, entries[i]) = i + 1;
     return true;
 }
 
@@ -66,34 +85,43 @@ bool table_put(struct table *table, const char *key, void *value)
 {
     if (!table_reserve(table, 1))
         return false;
-    uint64_t hash = hash_bytes(key, strlen(key));
-    struct table_slot *slot = probe(table, key, hash);
-    table->count += !slot->key;
-    *slot = (struct table_slot){key, value, hash};
+    struct table_entry entry = entry_for(table, key, value);
+    uint32_t *slot = probe(table, entry);
+    if (!*slot)
+        *slot = (uint32_t)++table->count;
+    table->entries[*slot - 1] = entry;
     return true;
 }
 
-void *table_remove(struct table *table, const char *key)
+/* Later slots of the run move up, so that no tombstones gather. */
+static void empty_slot(struct table *table, size_t hole)
 {
-    struct table_slot *slot = find(table, key);
-    if (!slot)
-        return NULL;
-    void *value = slot->value;
-    /* Later entries of the run move up, so that no tombstones gather. */
-    size_t mask = table->capacity - 1, hole = (size_t)(slot - table->slots);
-    for (size_t at = (hole + 1) & mask; table->slots[at].key; at = (at + 1) & mask) {
-        if (((at - table->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+    size_t mask = table->slot_count - 1;
+    for (size_t at = (hole + 1) & mask; table->slots[at]; at = (at + 1) & mask) {
+        if (((at - table->entries[table->slots[at] - 1].hash) & mask) >= ((at - hole) & mask)) {
             table->slots[hole] = table->slots[at];
             hole = at;
         }
     }
-    table->slots[hole] = (struct table_slot){0};
-    table->count--;
+    table->slots[hole] = 0;
+}
+
+void *table_remove(struct table *table, const char *key)
+{
+    uint32_t *slot = table->count ? probe(table, entry_for(table, key, NULL)) : NULL;
+    if (!slot || !*slot)
+        return NULL;
+    struct table_entry *entry = &table->entries[*slot - 1], last = table->entries[--table->count];
+    void *value = entry->value;
+    *probe(table, last) = *slot;
+    *entry = last;
+    empty_slot(table, (size_t)(slot - table->slots));
     return value;
 }
 
 void table_free(struct table *table)
 {
+    free(table->entries);
     free(table->slots);
     *table = (struct table){0};
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/error.h"
 
@@ -63,25 +64,12 @@ void text_printf(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
-/* The length of the UTF-8 character at `string`, or 0 if it is malformed. */
+/* The length of the UTF-8 character that starts a string that is not empty, or 0 if it is malformed. */
 static size_t decode(const char *string, uint32_t *code)
 {
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)string;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code < 0xe000;
-    return *code < lowest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    *code = (unsigned char)*string;
+    int length = *code < 0x80 ? 1 : u8_strmbtouc(code, (const uint8_t *)string);
+    return (size_t)MAX(length, 0);
 }
 
 static bool is_control(uint32_t code)
@@ -145,6 +133,14 @@ void text_put_json_string(struct text *text, const char *string)
     }
     text_append(text, plain, (size_t)(string - plain));
     text_append(text, "\"", 1);
+}
+
+unsigned count_newlines(const char *at, const char *end)
+{
+    unsigned count = 0;
+    for (; at < end; at++)
+        count += *at == '\n';
+    return count;
 }
 
 const char *text_string(const struct text *text)

@@ -20,7 +20,7 @@ void text_puts(struct text *text, const char *string);
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 void text_vprintf(struct text *text, const char *format, va_list arguments);
 
-/* Appends users' text so that a terminal shows it and does not obey it. */
+/* Appends users' text with control characters escaped, as printable_copy does. */
 void text_put_printable(struct text *text, const char *string);
 
 /* Appends a quoted JSON string, which YAML reads too. */
@@ -35,6 +35,8 @@ MUST_USE berth_status text_take(struct text *text, char **string, berth_error *e
 /* Empties it, keeping its storage. */
 void text_clear(struct text *text);
 void text_free(struct text *text);
+
+unsigned count_newlines(const char *at, const char *end);
 
 /* Copies as much as fits, with control characters, direction overrides and bad UTF-8 written as \xNN. */
 void printable_copy(char *buffer, size_t capacity, const char *string);

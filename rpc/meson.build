@@ -2,7 +2,7 @@ protoc_c = find_program('protoc-c')
 # For a custom_target whose outputs are NAME.pb-c.c and NAME.pb-c.h.
 compile_proto = [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@']
 
-rpc_sources = files('message.c', 'socket.c')
+rpc_sources = files('socket.c')
 subdir('grpc')
 rpc_headers = []
 foreach name : ['device_plugin', 'dra', 'dra_v1beta1', 'plugin_registration', 'pod_resources']

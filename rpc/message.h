@@ -1,20 +1,22 @@
-/* protobuf-c messages in an arena. */
+/* Earlier names of base/proto.h, until their callers have moved. */
 #pragma once
 
-#include <protobuf-c/protobuf-c.h>
-
-#include "base/arena.h"
+#include "base/proto.h"
 #include "rpc/grpc/status.h"
 
-/* A message with its defaults, or NULL. */
-void *rpc_message_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
+#define rpc_message_new proto_new
+#define rpc_messages_new proto_new_repeated
+#define rpc_message_pack proto_pack
 
-/* The value of a repeated field: an array of pointers to `count` new messages, or NULL. */
-void *rpc_messages_new(struct arena *arena, const ProtobufCMessageDescriptor *type, size_t count);
-
-/* The message's bytes, or NULL. */
-void *rpc_message_pack(struct arena *arena, const void *message, size_t *size);
-
-/* The message, or NULL with `status` set. Absent strings are "", absent messages NULL. */
-void *rpc_message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
-                         size_t size, struct rpc_status *status);
+static inline void *rpc_message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                                       const void *bytes, size_t size, struct rpc_status *status)
+{
+    void *message = NULL;
+    berth_error error;
+    berth_status unpacked = proto_unpack(arena, type, bytes, size, &message, &error);
+    if (unpacked == BERTH_NO_MEMORY)
+        rpc_fail_memory(status);
+    else if (unpacked != BERTH_OK)
+        rpc_fail(status, RPC_INTERNAL, "%s", error.message);
+    return message;
+}

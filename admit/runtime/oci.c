@@ -7,12 +7,11 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "base/error.h"
+#include "base/document/encoding.h"
 #include "base/id_list.h"
 #include "base/sized.h"
 
 #define CDI_ANNOTATION "cdi.k8s.io/berth"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define ESCAPED_NUL "\\u0000"
 #define NUMBER_MARK "\"" ESCAPED_NUL
 
@@ -287,8 +286,9 @@ static berth_status load(const char *json, json_t **config, berth_error *error)
 {
     CLEANUP(text_free) struct text text = {0};
     json_error_t problem;
-    bool marked = strncmp(json, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-    TRY(hide_long_numbers(json + (marked ? strlen(BYTE_ORDER_MARK) : 0), &text, error));
+    CLEANUP(freep) char *decoded = NULL;
+    TRY(encoding_to_utf8(&(struct doc_source){"config.json", NULL, error}, json, strlen(json), &decoded));
+    TRY(hide_long_numbers(decoded, &text, error));
     *config = json_loads(text_string(&text), JSON_ALLOW_NUL, &problem);
     if (*config)
         return BERTH_OK;

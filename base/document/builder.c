@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     FEW_KEYS = 24, /* up to here, comparing keys beats hashing them */
     PROGRESS_BYTES = 1 << 20
@@ -23,7 +25,7 @@ const char *builder_keep(struct builder *builder, const char *text, size_t lengt
     return copy;
 }
 
-static inline berth_status push(struct builder *builder, const struct doc_node *node)
+static berth_status push(struct builder *builder, const struct doc_node *node)
 {
     if (builder->pending_count == builder->pending_capacity) {
         size_t capacity = MAX(builder->pending_capacity * 2, 64);
@@ -114,7 +116,7 @@ static void name_node(const struct builder *builder, struct doc_node *node)
         node->line = top->key_line;
 }
 
-static inline berth_status add(struct builder *builder, struct doc_node *node)
+static berth_status add(struct builder *builder, struct doc_node *node)
 {
     name_node(builder, node);
     if (!builder->depth)
@@ -175,26 +177,25 @@ static berth_status push_merged(struct builder *builder, struct doc_node merge)
 struct entries {
     struct doc_node *items;
     size_t count;
-    struct table index; /* without capacity for a few keys */
+    struct table index; /* unused for a few keys */
 };
 
 static void entries_free(struct entries *entries)
 {
-    if (entries->index.capacity)
-        table_free(&entries->index);
+    table_free(&entries->index);
 }
 
 /* Returns the earlier entry with the same key, or keeps this one and returns NULL. */
-static inline struct doc_node *keep_if_new(struct entries *entries, const struct doc_node *entry)
+static struct doc_node *keep_if_new(struct entries *entries, const struct doc_node *entry)
 {
-    if (entries->index.capacity) {
+    if (entries->index.slots) {
         struct doc_node *earlier = table_get(&entries->index, entry->key);
         if (earlier)
             return earlier;
         table_put(&entries->index, entry->key, &entries->items[entries->count]);
     } else {
         for (size_t i = 0; i < entries->count; i++)
-            if (doc_same_key(entries->items[i].key, entry->key))
+            if (strcmp(entries->items[i].key, entry->key) == 0)
                 return &entries->items[i];
     }
     struct doc_node *place = &entries->items[entries->count++];
@@ -322,20 +323,12 @@ berth_status builder_alias(struct builder *builder, const char *anchor, unsigned
     return BERTH_OK;
 }
 
-static unsigned count_lines(const char *at, const char *end)
-{
-    unsigned count = 0;
-    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        count++;
-    return count;
-}
-
 unsigned builder_line_at(struct builder *builder, const char *at)
 {
     if (at < builder->counted)
-        builder->counted_lines -= count_lines(at, builder->counted);
+        builder->counted_lines -= count_newlines(at, builder->counted);
     else
-        builder->counted_lines += count_lines(builder->counted, at);
+        builder->counted_lines += count_newlines(builder->counted, at);
     builder->counted = at;
     return builder->counted_lines + 1;
 }

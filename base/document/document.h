@@ -93,12 +93,6 @@ MUST_USE berth_status doc_parse_one(const struct doc_source *source, const char 
 /* A deep copy, or NULL when out of memory. */
 struct doc_node *doc_copy(const struct doc_node *node, struct arena *arena);
 
-/* Compares keys. Most are short and differ early, where a call to strcmp costs more than the work. */
-static inline bool doc_same_key(const char *a, const char *b)
-{
-    return a[0] == b[0] && (!a[0] || (a[1] == b[1] && strcmp(a, b) == 0));
-}
-
 /* A map's value. NULL when the key is absent or null, or `map` is NULL or no map. */
 const struct doc_node *doc_get(const struct doc_node *map, const char *key);
 

@@ -1,13 +1,9 @@
-/* Turns input into UTF-8 without byte order marks. */
+/* Turns the bytes of an input into text. Every reader of files goes through it. */
 #pragma once
 
 #include "base/document/document.h"
 
-struct utf8_input {
-    const char *start;
-    const char *end;
-    char *storage; /* NULL when the input served as it was; else free it */
-};
-
+/* Takes UTF-8, or UTF-16 with a byte order mark, and gives a UTF-8 string without the mark; free it with
+ * free(). Anything else, a NUL, or more than DOC_MAX_BYTES, is BERTH_BAD_INPUT. */
 MUST_USE berth_status encoding_to_utf8(const struct doc_source *source, const char *bytes, size_t length,
-                                       struct utf8_input *input);
+                                       char **string);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/document/document.h"
+#include "base/os.h"
 
 enum {
     FIRST_CAPACITY = 16 << 10
@@ -61,10 +62,8 @@ berth_status doc_read_file(const char *path, char **bytes, size_t *length, berth
 {
     if (strcmp(path, "-") == 0)
         return read_descriptor(STDIN_FILENO, "standard input", bytes, length, error);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    CLEANUP(close_fd) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return FAIL_ERRNO(error, "%s", path);
-    berth_status status = read_descriptor(descriptor, path, bytes, length, error);
-    close(descriptor);
-    return status;
+    return read_descriptor(descriptor, path, bytes, length, error);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/document/scalar.h"
-#include "base/text.h"
+#include "base/json_writer.h"
 
 static const char *const kind_names[] = {
     [DOC_NULL] = "empty",      [DOC_BOOL] = "true or false", [DOC_NUMBER] = "a number",
@@ -39,7 +39,7 @@ const struct doc_node *doc_get(const struct doc_node *map, const char *key)
         return NULL;
     for (size_t i = 0; i < map->count; i++) {
         const struct doc_node *item = &map->items[i];
-        if (doc_same_key(item->key, key))
+        if (strcmp(item->key, key) == 0)
             return item->kind == DOC_NULL ? NULL : item;
     }
     return NULL;
@@ -159,11 +159,7 @@ static void write_items(const struct doc_node *node, struct text *text)
 {
     text_puts(text, node->kind == DOC_MAP ? "{" : "[");
     for (size_t i = 0; i < node->count; i++) {
-        text_puts(text, i ? "," : "");
-        if (node->kind == DOC_MAP) {
-            text_put_json_string(text, node->items[i].key);
-            text_puts(text, ":");
-        }
+        json_key(text, node->items[i].key);
         doc_write_json(&node->items[i], text);
     }
     text_puts(text, node->kind == DOC_MAP ? "}" : "]");

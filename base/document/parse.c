@@ -112,43 +112,22 @@ static berth_status read_sections(struct builder *builder)
     return BERTH_OK;
 }
 
-/* What `kubectl get ... > file 2>&1` leaves when it fails. Some of it is valid YAML. */
-static berth_status check_not_kubectls_error(const struct doc_source *source, const struct utf8_input *input)
-{
-    static const char *const openings[] = {"Error from server", "The connection to the server",
-                                           "Unable to connect to the server"};
-    size_t length = (size_t)(input->end - input->start);
-    for (size_t i = 0; i < COUNT_OF(openings); i++)
-        if (length >= strlen(openings[i]) && memcmp(input->start, openings[i], strlen(openings[i])) == 0)
-            return FAIL_AT(source->error, source->file, 1,
-                           "this is an error message of kubectl; the command that wrote it failed");
-    return BERTH_OK;
-}
-
 berth_status doc_parse_stream(const struct doc_source *source, const char *bytes, size_t length,
                               const struct doc_visitor *visitor)
 {
-    if (length > DOC_MAX_BYTES)
-        return FAIL_AT(source->error, source->file, 0, "larger than the limit of %d MiB", DOC_MAX_MEBIBYTES);
-    if (!length)
-        return BERTH_OK;
-    struct utf8_input input = {0};
-    TRY(encoding_to_utf8(source, bytes, length, &input));
+    CLEANUP(freep) char *text = NULL;
+    TRY(encoding_to_utf8(source, bytes, length, &text));
     CLEANUP(builder_free)
     struct builder builder = {
         .source = source,
         .visitor = visitor,
-        .start = input.start,
-        .end = input.end,
-        .counted = input.start,
-        .reported = input.start,
+        .start = text,
+        .end = text + strlen(text),
+        .counted = text,
+        .reported = text,
         .open = malloc(DOC_MAX_DEPTH * sizeof(struct open_node)),
     };
-    berth_status status = check_not_kubectls_error(source, &input);
-    if (status == BERTH_OK)
-        status = builder.open ? read_sections(&builder) : FAIL_MEMORY(source->error);
-    free(input.storage);
-    return status;
+    return builder.open ? read_sections(&builder) : FAIL_MEMORY(source->error);
 }
 
 berth_status doc_parse_each(const struct doc_source *source, const char *bytes, size_t length,

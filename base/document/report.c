@@ -146,7 +146,7 @@ static bool one_slip_apart(const char *a, const char *b)
 const char *near_miss(const char *word, const char *const *known)
 {
     for (const char *const *candidate = known; *candidate; candidate++)
-        if (doc_same_key(*candidate, word))
+        if (strcmp(*candidate, word) == 0)
             return NULL;
     const char *slip = NULL;
     size_t length = strlen(word);

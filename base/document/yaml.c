@@ -51,7 +51,7 @@ static berth_status refuse_syntax(struct yaml_input *input)
     if (parser->error == YAML_READER_ERROR) {
         const char *at = input->start + MIN(parser->problem_offset, (size_t)(input->end - input->start));
         return FAIL_AT(source->error, source->file, builder_line_at(input->builder, at),
-                       "%s; the file must be plain text in UTF-8 or UTF-16", parser->problem);
+                       "%s; the file must be plain text", parser->problem);
     }
     const char *advice = advice_for_line(input, parser->problem_mark.line);
     if (!advice)
@@ -88,12 +88,10 @@ static berth_status take_key(struct builder *builder, const yaml_event_t *event,
 {
     bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     /* Text pasted from a web page: YAML would take these for part of the key, and lose the nesting. */
-    if (plain && (*key & 0x80) &&
-        (strstr(key, DOC_NO_BREAK_SPACE) == key || strstr(key, ZERO_WIDTH_SPACE) == key))
+    if (plain && (strstr(key, DOC_NO_BREAK_SPACE) == key || strstr(key, ZERO_WIDTH_SPACE) == key))
         return FAIL_AT(builder->source->error, builder->source->file, line,
                        "the line is indented with a no-break or zero-width space; use plain spaces");
-    builder_key(builder,
-                plain && *key == '<' && strcmp(key, builder_merge_key) == 0 ? builder_merge_key : key, line);
+    builder_key(builder, plain && strcmp(key, builder_merge_key) == 0 ? builder_merge_key : key, line);
     return BERTH_OK;
 }
 

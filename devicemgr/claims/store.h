@@ -5,12 +5,6 @@
 #include "devicemgr/claims/claims.h"
 #include "kube/pod.h"
 
-#define FOR_EACH_VALUE(type, item, table)                                                                    \
-    for (size_t item##_slot = 0; item##_slot < (table)->capacity; item##_slot++)                             \
-        for (__typeof__(type) *(item) = (table)->slots[item##_slot].key ? (table)->slots[item##_slot].value  \
-                                                                        : NULL;                              \
-             (item); (item) = NULL)
-
 struct known_object {
     berth_object *object;
     /* A claim that arrived allocated holds its devices from then until its last user goes. */

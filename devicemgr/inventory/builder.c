@@ -98,9 +98,8 @@ berth_status inventory_builder_finish(struct inventory_builder *builder)
     inventory->resources = ARENA_NEW(&inventory->arena, struct inventory_resource, builder->resources.count);
     if (!inventory->resources)
         return FAIL_MEMORY(builder->source.error);
-    for (size_t i = 0; i < builder->resources.capacity; i++)
-        if (builder->resources.slots[i].key)
-            TRY(keep_resource(builder, builder->resources.slots[i].value));
+    FOR_EACH_VALUE (struct listed_resource, listed, &builder->resources)
+        TRY(keep_resource(builder, listed));
     qsort(inventory->resources, inventory->resource_count, sizeof *inventory->resources, compare_resources);
     return BERTH_OK;
 }

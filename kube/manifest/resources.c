@@ -101,7 +101,7 @@ static void warn_misplaced(const struct doc_source *source, const struct doc_nod
 {
     for (size_t i = 0; map && i < map->count; i++) {
         const struct doc_node *node = &map->items[i];
-        if (!in_resources && (doc_same_key(node->key, "limits") || doc_same_key(node->key, "requests")))
+        if (!in_resources && (strcmp(node->key, "limits") == 0 || strcmp(node->key, "requests") == 0))
             doc_warn(source, node, "\"%s\" is ignored here; it belongs under \"resources\"", node->key);
         else if (node->text && resource_is_named(node->key))
             doc_warn(source, node,

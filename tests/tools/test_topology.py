@@ -71,10 +71,11 @@ def test_another_word_for_a_devices_numa_nodes_gets_a_warning(tmp_path):
     assert 'unknown key "numa" is ignored; did you mean "numaNodes"?' in warnings
 
 
-@pytest.mark.parametrize("text, advice", [
-    ('Warning: Permanently added a host\n<?xml version="1.0"?>\n<topology/>\n', "remove the lines before"),
-    ("Architecture: x86_64\nCPU(s): 64\n", "output of lscpu"),
-    ("available: 2 nodes (0-1)\nnode 0 cpus: 0 1\n", "output of numactl"),
+@pytest.mark.parametrize("text", [
+    'Warning: Permanently added a host\n<?xml version="1.0"?>\n<topology/>\n',
+    "Architecture: x86_64\nCPU(s): 64\n",
+    "available: 2 nodes (0-1)\nnode 0 cpus: 0 1\n",
 ])
-def test_text_that_is_taken_for_a_machine_gets_advice(text, advice):
+def test_text_that_is_taken_for_a_machine_gets_advice(text):
+    advice = "`lstopo --of xml` with nothing before it"
     assert advice in refusal("topology", "--machine", "-", input=text)

@@ -1,8 +1,8 @@
 #include "tools/agent/status.h"
 
+#include "base/json_writer.h"
 #include "tools/common/amount.h"
 #include "tools/common/columns.h"
-#include "tools/common/json.h"
 #include "tools/common/verdict.h"
 
 enum {

@@ -1,13 +1,13 @@
 /* berth capacity: fills the node with copies of a pod, and says what ran out and what is left. */
 #include <string.h>
 
+#include "base/json_writer.h"
 #include "tools/berth/admit_and_explain.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/play.h"
 #include "tools/berth/progress.h"
 #include "tools/berth/totals.h"
 #include "tools/common/amount.h"
-#include "tools/common/json.h"
 
 enum {
     MAX_COPIES = 100000,
@@ -158,7 +158,7 @@ static void say_limit(struct output *out, const struct filling *filling)
         if (!is_first_to_name(last, i))
             continue;
         say_text(out, PLAIN, named++ ? ", " : "What runs out first: ");
-        SAY(out, BOLD, last->causes[i]->kind == BERTH_CAUSE_CLAIM_UNMET ? "devices for claim " : "",
+        say(out, BOLD, "%s%s", last->causes[i]->kind == BERTH_CAUSE_CLAIM_UNMET ? "devices for claim " : "",
             last->causes[i]->resource);
     }
     say(out, PLAIN, "%sCopy %zu is rejected with ", named ? ". " : "", filling->copies + 1);

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/json_writer.h"
 #include "base/table.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/setup.h"
 #include "tools/berth/shape.h"
-#include "tools/common/json.h"
 
 struct lines {
     const char **items;

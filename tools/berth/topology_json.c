@@ -1,7 +1,7 @@
 /* A node's hardware and resources as JSON. */
+#include "base/json_writer.h"
 #include "tools/berth/shape.h"
 #include "tools/berth/topology.h"
-#include "tools/common/json.h"
 
 static void put_numa_node(struct text *text, const berth_numa_info *numa, size_t numa_count)
 {

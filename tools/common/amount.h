@@ -13,5 +13,3 @@ bool is_memory(const char *resource);
 
 /* "8" or "0.5" CPUs, "62.5Gi" of memory, "2" devices. */
 struct amount_text show_amount(const char *resource, int64_t amount);
-
-struct amount_text show_count(int64_t count);

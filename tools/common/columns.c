@@ -54,15 +54,6 @@ static void measure(struct columns *columns, const char *rows)
     }
 }
 
-static void pad(struct text *text, unsigned count)
-{
-    static const char spaces[] = "                ";
-    for (size_t part; count; count -= part) {
-        part = MIN(count, sizeof spaces - 1);
-        text_append(text, spaces, part);
-    }
-}
-
 /* Returns the start of the next row. */
 static const char *put_row(struct output *out, const struct columns *columns, const char *row)
 {
@@ -73,8 +64,7 @@ static const char *put_row(struct output *out, const struct columns *columns, co
         unsigned wanted = cell_start + (is_right(columns, column) && room > width ? room - width : 0);
         unsigned start = MAX(wanted, at ? at + GAP : 0);
         if (length) {
-            pad(&out->text, start - at);
-            text_append(&out->text, row, length);
+            text_printf(&out->text, "%*s%.*s", (int)(start - at), "", (int)length, row);
             at = start + width;
         }
         if (row[length] != '\t') {

@@ -1,7 +1,7 @@
 /* A verdict as JSON. docs/output.md describes the fields. */
 #include <string.h>
 
-#include "tools/common/json.h"
+#include "base/json_writer.h"
 #include "tools/common/verdict.h"
 
 enum {

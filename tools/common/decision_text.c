@@ -85,16 +85,16 @@ static void say_container(struct output *out, const berth_decision *decision, si
 
 void say_rejection(struct output *out, const berth_decision *decision)
 {
-    SAY(out, BAD, decision->namespace_name, "/", decision->name);
+    say(out, BAD, "%s/%s", decision->namespace_name, decision->name);
     next_cell(out);
-    SAY(out, BAD, "rejected: ", decision->reason);
+    say(out, BAD, "rejected: %s", decision->reason);
 }
 
 void verdict_rows(struct output *out, const struct verdict *verdict)
 {
     const berth_decision *decision = verdict->decision;
     if (decision->admitted)
-        SAY(out, GOOD, decision->namespace_name, "/", decision->name);
+        say(out, GOOD, "%s/%s", decision->namespace_name, decision->name);
     else
         say_rejection(out, decision);
     for (size_t i = 0; i < decision->container_count; i++)
@@ -113,16 +113,16 @@ void say_by_numa_node(struct output *out, const char *resource, const int64_t *a
         for (last = first; last + 1 < machine->numa_count; last++)
             if (amounts[last + 1] != amounts[first] || numa[last + 1]->id != numa[last]->id + 1)
                 break;
-        SAY(out, PLAIN, first ? ", " : "", show_amount(resource, amounts[first]).text,
-            last > first ? " on each of nodes " : " on node ", show_count(numa[first]->id).text);
+        say(out, PLAIN, "%s%s on %s %u", first ? ", " : "", show_amount(resource, amounts[first]).text,
+            last > first ? "each of nodes" : "node", numa[first]->id);
         if (last > first)
-            SAY(out, PLAIN, "-", show_count(numa[last]->id).text);
+            say(out, PLAIN, "-%u", numa[last]->id);
     }
 }
 
 static void say_free(struct output *out, const berth_cause *cause, const berth_machine_info *machine)
 {
-    SAY(out, FAINT, "    free ", cause->resource, ": ");
+    say(out, FAINT, "    free %s: ", cause->resource);
     say_by_numa_node(out, cause->resource, cause->numa_free, machine);
     end_line(out, BULLET_INDENT + INDENT);
 }
@@ -134,7 +134,7 @@ static void say_holders(struct output *out, const berth_explained_cause *explain
     say_text(out, FAINT, "    held by:");
     for (size_t i = 0; i < shown; i++) {
         const berth_holder *holder = explained->holders[i];
-        SAY(out, PLAIN, i ? ", " : " ", holder->namespace_name, "/", holder->name, " (",
+        say(out, PLAIN, "%s %s/%s (%s", i ? "," : "", holder->namespace_name, holder->name,
             show_amount(resource, holder->amount).text);
         if (holder->numa_nodes.count) {
             text_puts(&out->text, holder->numa_nodes.count > 1 ? " on nodes " : " on node ");
@@ -143,7 +143,7 @@ static void say_holders(struct output *out, const berth_explained_cause *explain
         say_text(out, PLAIN, ")");
     }
     if (more)
-        SAY(out, PLAIN, " and ", show_count((int64_t)more).text, " more pod", plural(more));
+        say(out, PLAIN, " and %zu more pod%s", more, plural(more));
     end_line(out, BULLET_INDENT + INDENT);
 }
 
@@ -151,8 +151,7 @@ static void say_cause(struct output *out, const berth_explained_cause *explained
                       const berth_machine_info *machine)
 {
     const berth_cause *cause = explained->cause;
-    say_text(out, PLAIN, "  - ");
-    say_text(out, PLAIN, explained->message);
+    say(out, PLAIN, "  - %s", explained->message);
     end_line(out, BULLET_INDENT);
     if (cause->resource && cause->numa_free && machine && machine->numa_count == cause->numa_count)
         say_free(out, cause, machine);

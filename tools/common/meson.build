@@ -7,7 +7,6 @@ tools_common = static_library(
     'decision_json.c',
     'decision_text.c',
     'help.c',
-    'json.c',
     'options.c',
     'output.c',
     'report.c',

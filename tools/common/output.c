@@ -1,14 +1,11 @@
 #include "tools/common/output.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/id_list.h"
-#include "tools/common/amount.h"
+#include "base/os.h"
 
 enum {
     SPILL_BYTES = 1 << 20,
@@ -40,34 +37,14 @@ struct output output_for(int descriptor)
     return (struct output){.colour = isatty(descriptor) && !unwanted, .width = find_width(descriptor)};
 }
 
-/* Printable ASCII that fits the buffer is copied in place. */
-static void put_name(struct text *text, const char *string)
-{
-    if (text->data) {
-        char *next = text->data + text->length, *last = text->data + text->capacity - 1;
-        while (*string >= ' ' && *string <= '~' && next != last)
-            *next++ = *string++;
-        *next = '\0';
-        text->length = (size_t)(next - text->data);
-    }
-    if (*string)
-        text_put_printable(text, string);
-}
-
-void say_all(struct output *out, enum style style, const char *const *strings)
+void say_text(struct output *out, enum style style, const char *string)
 {
     bool styled = out->colour && style != PLAIN;
     if (styled)
         text_puts(&out->text, style_codes[style]);
-    while (*strings)
-        put_name(&out->text, *strings++);
+    text_put_printable(&out->text, string);
     if (styled)
         text_puts(&out->text, "\033[0m");
-}
-
-void say_text(struct output *out, enum style style, const char *string)
-{
-    SAY(out, style, string);
 }
 
 static void say_formatted(struct output *out, enum style style, const char *format, va_list arguments)
@@ -97,9 +74,7 @@ void say_line(struct output *out, unsigned indent, enum style style, const char 
 
 void say_ids(struct output *out, berth_id_list list, const char *when_empty)
 {
-    if (list.count == 1)
-        text_puts(&out->text, show_count(list.ids[0]).text);
-    else if (list.count)
+    if (list.count)
         text_put_ids(&out->text, list);
     else
         say_text(out, FAINT, when_empty);
@@ -150,26 +125,11 @@ void end_line(struct output *out, unsigned indent)
     text_append(text, "\n", 1);
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t length)
-{
-    while (length) {
-        ssize_t written = write(descriptor, bytes, length);
-        if (written < 0 && errno == EAGAIN)
-            poll(&(struct pollfd){descriptor, POLLOUT}, 1, -1);
-        else if (written < 0 && errno != EINTR)
-            return false;
-        bytes += MAX(written, 0);
-        length -= (size_t)MAX(written, 0);
-    }
-    return true;
-}
-
 /* Without room for a file, output stays in memory. The last byte always does: JSON's commas depend on it. */
 void output_relieve(struct output *out)
 {
     struct text *text = &out->text;
-    /* Once there is a file, small pieces keep the text in the processor's cache. */
-    if (text->length < (out->spill ? COPY_BYTES : SPILL_BYTES) || out->no_spill)
+    if (text->length < SPILL_BYTES || out->no_spill)
         return;
     if (!out->spill)
         out->spill = tmpfile();
@@ -181,16 +141,10 @@ void output_relieve(struct output *out)
     text->length = 1;
 }
 
-/* The kernel copies what it can. What it refuses, such as a file open for appending, goes through a buffer.
- */
 static bool copy_spill(struct output *out, int descriptor)
 {
-    off_t sent = 0;
-    while ((size_t)sent < out->spilled &&
-           sendfile(descriptor, fileno(out->spill), &sent, out->spilled - (size_t)sent) > 0)
-        continue;
     char buffer[COPY_BYTES];
-    for (size_t done = (size_t)sent; done < out->spilled;) {
+    for (size_t done = 0; done < out->spilled;) {
         ssize_t got = pread(fileno(out->spill), buffer, MIN(sizeof buffer, out->spilled - done), (off_t)done);
         if (got <= 0 || !write_all(descriptor, buffer, (size_t)got))
             return false;

@@ -32,10 +32,6 @@ struct output output_for(int descriptor);
 /* Appends text in which users' names stay text: control characters are escaped, tabs and newlines too. */
 PRINTF_LIKE(3, 4) void say(struct output *out, enum style style, const char *format, ...);
 void say_text(struct output *out, enum style style, const char *string);
-
-/* Says some strings, one after another. It is several times faster than a format. */
-#define SAY(out, style, ...) say_all(out, style, (const char *const[]){__VA_ARGS__, NULL})
-void say_all(struct output *out, enum style style, const char *const *strings);
 void say_ids(struct output *out, berth_id_list list, const char *when_empty);
 
 /* Ends the line. If it is too long it is wrapped, with later lines indented. */

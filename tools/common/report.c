@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_writer.h"
 #include "base/table.h"
-#include "tools/common/json.h"
 
 enum {
     ALIGNED_BYTES = 1 << 18 /* a longer table is lined up piece by piece */

@@ -53,8 +53,7 @@ bool looks_synthetic(const char *text);
 
 /* The sources. */
 MUST_USE berth_status machine_builder_read_this_machine(struct machine_builder *builder);
-MUST_USE berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text,
-                                               size_t length);
+MUST_USE berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text);
 MUST_USE berth_status machine_builder_read_yaml(struct machine_builder *builder, const char *text,
                                                 size_t length);
 MUST_USE berth_status machine_builder_read_synthetic(struct machine_builder *builder,

@@ -3,41 +3,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/document/document.h"
+#include "base/document/encoding.h"
 #include "topology/machine/machine_builder.h"
 
-/* Looks past byte order marks, white space and the zero bytes of UTF-16. */
-static bool is_xml(const char *text, size_t length)
+static berth_status read_text(struct machine_builder *builder, const char *bytes, size_t length)
 {
-    static const char skipped[] = "\xef\xbb\xbf\xfe\xff \t\r\n";
-    size_t at = 0;
-    while (at < length && memchr(skipped, text[at], sizeof skipped))
-        at++;
-    return at < length && text[at] == '<';
-}
-
-/* What to do about text that people take for a machine, or NULL. */
-static const char *advice_for_text(const char *text, size_t length)
-{
-    static const char *const advice[][2] = {
-        {"\n<?xml", "remove the lines before <?xml, which ssh or kubectl may have printed"},
-        {"Architecture:", "this looks like the output of lscpu; export the machine with `lstopo --of xml`"},
-        {"node 0 cpus:", "this looks like the output of numactl; export the machine with `lstopo --of xml`"},
-    };
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (memmem(text, length, advice[i][0], strlen(advice[i][0])))
-            return advice[i][1];
-    return NULL;
-}
-
-static berth_status read_text(struct machine_builder *builder, const char *text, size_t length)
-{
-    if (is_xml(text, length))
-        return machine_builder_read_xml(builder, text, length);
-    berth_status status = machine_builder_read_yaml(builder, text, length);
-    bool mistaken = status == BERTH_BAD_INPUT && length && !memmem(text, length, "kind:", strlen("kind:"));
-    const char *advice = mistaken ? advice_for_text(text, length) : NULL;
-    return advice ? FAIL_AT(builder->error, builder->source, 1, "%s", advice) : status;
+    CLEANUP(freep) char *text = NULL;
+    TRY(encoding_to_utf8(&(struct doc_source){builder->source, NULL, builder->error}, bytes, length, &text));
+    if (text[strspn(text, " \t\r\n")] == '<')
+        return machine_builder_read_xml(builder, text);
+    berth_status status = machine_builder_read_yaml(builder, text, strlen(text));
+    if (status == BERTH_BAD_INPUT && !strstr(text, "kind"))
+        error_add_at(builder->error, builder->source, 0,
+                     "a machine is the output of `lstopo --of xml` with nothing before it, or YAML with "
+                     "`kind: Machine`");
+    return status;
 }
 
 static berth_status read_file(struct machine_builder *builder, const char *source)

@@ -1,5 +1,7 @@
 #include "kube/dra/cel/lexer.h"
 
+#include <unistr.h>
+
 #include "kube/dra/cel/real.h"
 
 static const char *skip_blanks(const char *at)
@@ -107,7 +109,7 @@ static bool unescape(struct cel_run *run, const char *source, struct cel_value *
         if (literal->kind == CEL_BYTES)
             bytes[length++] = (char)code;
         else
-            length += utf8_encode(code, bytes + length);
+            length += (size_t)u8_uctomb((uint8_t *)bytes + length, code, (int)(body.length - length));
         i += taken;
     }
     literal->string = (struct cel_string){bytes, length};

@@ -57,8 +57,5 @@ size_t utf8_count(struct cel_string string);
 /* Where the code point of that index starts; the length when there are fewer. */
 size_t utf8_offset(struct cel_string string, size_t index);
 
-/* Where the code point after the one at `offset` starts. */
+/* Where the code point after the one at `offset` starts; beyond the end if there is none at `offset`. */
 size_t utf8_next(struct cel_string string, size_t offset);
-
-/* Writes up to 4 bytes, and returns how many. */
-size_t utf8_encode(uint32_t code, char *bytes);

@@ -87,7 +87,16 @@ static void utf16_is_read_in_either_byte_order(void **state)
     static const char big[] = "\xfe\xff\0a\0:\0 \xd8\x3d\xde\x00";
     assert_string_equal(read_bytes(little, sizeof little - 1, false), "{\"a\":\"😀\"} ");
     assert_string_equal(read_bytes(big, sizeof big - 1, false), "{\"a\":\"😀\"} ");
-    assert_contains(read_bytes(big, sizeof big - 3, false), "f:1: not valid UTF-16");
+    assert_contains(read_bytes(big, sizeof big - 3, false), "f: not valid UTF-16");
+    assert_contains(read_bytes(big, sizeof big - 2, false), "f: not valid UTF-16");
+}
+
+static void utf16_without_a_byte_order_mark_is_refused(void **state)
+{
+    (void)state;
+    assert_contains(read_bytes("a\0:\0", 4, false),
+                    "f:1: not UTF-8 text; save it as UTF-8 (UTF-16 needs a byte");
+    assert_contains(read_bytes("\0{\0}", 4, false), "UTF-16 needs a byte order mark");
 }
 
 static void json_that_yaml_would_refuse_is_read(void **state)
@@ -154,7 +163,7 @@ static void bad_input_gets_its_line_and_cause(void **state)
         {"a:\n\xc2\xa0\xc2\xa0"
          "b: 1",
          "f:2: the line is indented with a no-break"},
-        {"a: 1\nb: caf\xe9\n", "f:2: "},
+        {"a: 1\nb: caf\xe9\n", "f:2: not UTF-8"},
         {"a: *b", "f:1: *b has no anchor"},
         {"a: &a [*a]", "*a has no anchor"},
         {"a: &a 1\n---\nb: *a", "f:3: *a has no anchor"},
@@ -162,7 +171,7 @@ static void bad_input_gets_its_line_and_cause(void **state)
         {"{\"a\": {\n\"b\": 1\n\"c\": 2}}", "f:3: not valid JSON"},
         {"{\"a\": [1, 2", "cut short"},
         {"{\"a\": 1}\n}", "f:2: unexpected text after a JSON document"},
-        {"\x1f\x8b\x08", "gzip"},
+        {"\x1f\x8b\x08", "unpack it"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(parsed(cases[i][0]), cases[i][1]);
@@ -196,6 +205,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_to_write_two_documents_reads_the_same),
         cmocka_unit_test(utf16_is_read_in_either_byte_order),
+        cmocka_unit_test(utf16_without_a_byte_order_mark_is_refused),
         cmocka_unit_test(json_that_yaml_would_refuse_is_read),
         cmocka_unit_test(json_numbers_keep_their_value),
         cmocka_unit_test(scalars_have_the_types_of_yaml_1_1),

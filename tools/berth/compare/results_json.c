@@ -1,6 +1,6 @@
 /* A comparison as JSON. */
+#include "base/json_writer.h"
 #include "tools/berth/compare/comparison.h"
-#include "tools/common/json.h"
 
 static void put_number(struct text *text, const char *key, double value)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/json_writer.h"
 #include "tools/berth/handles.h"
 #include "tools/berth/live/files.h"
-#include "tools/common/json.h"
 
 #define USUAL_FOLDER "/var/lib/kubelet"
 

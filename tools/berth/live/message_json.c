@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/common/json.h"
+#include "base/json_writer.h"
 
 enum {
     NAME_SIZE = 64

@@ -135,13 +135,9 @@ berth_status machine_parse_links(berth_machine *machine, const char *name, const
                                  berth_error *error)
 {
     const struct doc_source source = {name, NULL, error};
-    struct utf8_input input;
+    CLEANUP(freep) char *lines = NULL;
     TRY(machine_check_unshared(machine, error));
-    TRY(encoding_to_utf8(&source, text, length, &input));
-    CLEANUP(freep) char *lines = strndup(input.start, (size_t)(input.end - input.start));
-    free(input.storage);
-    if (!lines)
-        return FAIL_MEMORY(error);
+    TRY(encoding_to_utf8(&source, text, length, &lines));
     struct matrix matrix = {.source = &source};
     TRY(read_matrix(&matrix, lines));
     return link_gpus(machine, &matrix);

@@ -18,12 +18,12 @@ static void warn_of_absent(const struct machine_builder *builder, const char *wh
                builder->source, what, list);
 }
 
-berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text, size_t length)
+berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text)
 {
     const struct doc_source source = {builder->source, builder->log, builder->error};
     CLEANUP(freep) char *filtered = NULL;
     CLEANUP(hwloc_topology_destroyp) hwloc_topology_t topology = NULL;
-    TRY(xml_filter(&source, text, length, &filtered));
+    TRY(xml_filter(&source, text, &filtered));
     TRY(topology_new(&topology, builder->error));
     if (hwloc_topology_set_xmlbuffer(topology, filtered, (int)strlen(filtered) + 1) != 0 ||
         hwloc_topology_load(topology) != 0)

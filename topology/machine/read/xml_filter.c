@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/document/encoding.h"
-
 enum {
     MOST_PAGE_TYPES = MAX_PAGE_SIZES + 1,
     LONGEST_VALUE = 4096,
@@ -215,29 +213,20 @@ static void xml_filter_free(struct xml_filter *filter)
 }
 DEFINE_CLEANUP(struct xml_filter *, xml_filter_free)
 
-static void utf8_input_free(struct utf8_input *input)
+berth_status xml_filter(const struct doc_source *source, const char *text, char **filtered)
 {
-    free(input->storage);
-}
-
-berth_status xml_filter(const struct doc_source *source, const char *text, size_t length, char **filtered)
-{
-    CLEANUP(utf8_input_free) struct utf8_input input = {0};
-    if (length > DOC_MAX_BYTES)
-        return FAIL_AT(source->error, source->file, 0, "larger than the limit of %d MiB", DOC_MAX_MEBIBYTES);
-    TRY(encoding_to_utf8(source, text, length, &input));
     CLEANUP(xml_filter_freep) struct xml_filter *filter = calloc(1, sizeof *filter);
     /* The declaration's encoding is overruled: a shell that saves as UTF-16 leaves it saying UTF-8. */
     if (!filter || !(filter->parser = XML_ParserCreate("UTF-8")))
         return FAIL_MEMORY(source->error);
     filter->source = source;
-    for (; input.start < input.end && isspace((unsigned char)*input.start); input.start++)
-        filter->skipped_lines += *input.start == '\n';
+    for (; isspace((unsigned char)*text); text++)
+        filter->skipped_lines += *text == '\n';
     XML_SetUserData(filter->parser, filter);
     XML_SetElementHandler(filter->parser, on_start, on_end);
     XML_SetCharacterDataHandler(filter->parser, on_text);
     XML_SetStartDoctypeDeclHandler(filter->parser, on_doctype);
-    if (XML_Parse(filter->parser, input.start, (int)(input.end - input.start), true) != XML_STATUS_OK)
+    if (XML_Parse(filter->parser, text, (int)strlen(text), true) != XML_STATUS_OK)
         return filter->status == BERTH_OK ? explain_syntax(filter) : filter->status;
     text_puts(&filter->out, "</topology>\n");
     return text_take(&filter->out, filtered, source->error);

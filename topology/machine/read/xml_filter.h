@@ -73,9 +73,8 @@ static inline struct xml_frame *xml_innermost(struct xml_filter *filter)
     return &filter->frames[filter->depth - 1];
 }
 
-/* Free `filtered` with free(). */
-MUST_USE berth_status xml_filter(const struct doc_source *source, const char *text, size_t length,
-                                 char **filtered);
+/* `text` is UTF-8. Free `filtered` with free(). */
+MUST_USE berth_status xml_filter(const struct doc_source *source, const char *text, char **filtered);
 
 /* An attribute's value, or NULL. */
 const char *xml_attribute(const char **attributes, const char *name);

@@ -1,6 +1,8 @@
-#include "rpc/message.h"
+#include "base/proto.h"
 
-/* Two bytes on the wire can ask for a whole struct, and protobuf-c copies a field each time it merges one. */
+#include <string.h>
+
+/* Limits on the memory for unpacking: two bytes on the wire can make protobuf-c allocate a whole struct. */
 enum {
     UNPACKED_ALLOWANCE = 1 << 20,
     UNPACKED_PER_BYTE = 128,
@@ -13,7 +15,7 @@ struct allowance {
     bool spent, out_of_memory;
 };
 
-void *rpc_message_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
+void *proto_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
 {
     void *message = arena_alloc(arena, type->sizeof_message);
     if (message)
@@ -21,18 +23,18 @@ void *rpc_message_new(struct arena *arena, const ProtobufCMessageDescriptor *typ
     return message;
 }
 
-void *rpc_messages_new(struct arena *arena, const ProtobufCMessageDescriptor *type, size_t count)
+void *proto_new_repeated(struct arena *arena, const ProtobufCMessageDescriptor *type, size_t count)
 {
     void **messages = ARENA_NEW(arena, void *, count);
     for (size_t i = 0; messages && i < count; i++) {
-        messages[i] = rpc_message_new(arena, type);
+        messages[i] = proto_new(arena, type);
         if (!messages[i])
             return NULL;
     }
     return messages;
 }
 
-void *rpc_message_pack(struct arena *arena, const void *message, size_t *size)
+void *proto_pack(struct arena *arena, const void *message, size_t *size)
 {
     void *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(message));
     if (bytes)
@@ -59,20 +61,19 @@ static void leave_to_arena(void *context, void *memory)
     (void)memory;
 }
 
-void *rpc_message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
-                         size_t size, struct rpc_status *status)
+berth_status proto_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
+                          size_t size, void *message_address, berth_error *error)
 {
     struct allowance allowance = {arena, MIN(UNPACKED_ALLOWANCE + size * UNPACKED_PER_BYTE, UNPACKED_LIMIT)};
     ProtobufCAllocator allocator = {spend, leave_to_arena, &allowance};
     void *message = protobuf_c_message_unpack(type, &allocator, size, bytes);
     if (allowance.out_of_memory)
-        rpc_fail_memory(status);
-    else if (allowance.spent)
-        rpc_fail(status, RPC_RESOURCE_EXHAUSTED, "a %s of %zu bytes takes too much memory to read",
-                 type->name, size);
-    else if (!message)
-        rpc_fail(status, RPC_INTERNAL, "the message is not a valid %s", type->name);
-    else
-        return message;
-    return NULL;
+        return FAIL_MEMORY(error);
+    if (allowance.spent)
+        return FAIL(error, BERTH_BAD_INPUT, "a %s of %zu bytes takes too much memory to read", type->name,
+                    size);
+    if (!message)
+        return FAIL(error, BERTH_BAD_INPUT, "the message is not a valid %s", type->name);
+    memcpy(message_address, &message, sizeof message);
+    return BERTH_OK;
 }
