@@ -182,8 +182,8 @@ berth_status state_file_read(struct state_file *file, const berth_log *log, fram
                    "%s: dropped the last %zu bytes, a change that was never acknowledged", file->path,
                    size - at);
     file->length = at;
-    /* Frames past the mark may be in the page cache alone. */
-    file->unsound = size != synced;
+    /* Frames past `synced` may not have reached the disk yet. */
+    file->unsound = file->torn = size != synced;
     return BERTH_OK;
 }
 
@@ -228,9 +228,17 @@ berth_status state_file_append(struct state_file *file, const struct text *frame
         return BERTH_SYSTEM_ERROR;
     }
     file->length += frames->length;
-    /* The mark needs no sync of its own: a reader takes whole frames beyond it too. */
+    /* The header needs no sync of its own: a reader also takes whole frames past `synced`. */
     file->unsound = !write_header(file->fd, file->length);
     return BERTH_OK;
+}
+
+bool state_file_trim(struct state_file *file)
+{
+    if (!file->torn || ftruncate(file->fd, (off_t)file->length) < 0 || fdatasync(file->fd) < 0)
+        return false;
+    file->unsound = file->torn = false;
+    return true;
 }
 
 static bool fill_new_file(const struct state_file *file, int fd, const struct text *frames)
@@ -254,6 +262,7 @@ berth_status state_file_replace(struct state_file *file, const struct text *fram
     }
     close_fd(&file->fd);
     file->fd = fd;
+    file->torn = false;
     file->length = STATE_HEADER_SIZE + frames->length;
     file->unsound = fsync(file->folder) < 0;
     return file->unsound ? FAIL_ERRNO(error, "cannot save to %s", file->path) : BERTH_OK;

@@ -1,4 +1,4 @@
-/* The state file: a header, then checksummed frames. One process at a time has its folder. */
+/* The state file: a header, then checksummed frames. A lock on its folder keeps other processes out. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,7 +20,8 @@ struct state_file {
     int fd;     /* -1 until there is a file */
     size_t length;
     mode_t mode;
-    bool unsound; /* what lies on the disk may differ from the first `length` bytes: replace, do not append */
+    bool unsound; /* the disk may not hold just the first `length` bytes, so appending is not safe */
+    bool torn;    /* it is unsound only because a crash interrupted the last append */
 };
 
 typedef berth_status frame_visitor(void *context, const void *payload, size_t size, berth_error *error);
@@ -40,5 +41,9 @@ MUST_USE berth_status state_file_append(struct state_file *file, const struct te
                                         berth_error *error);
 MUST_USE berth_status state_file_replace(struct state_file *file, const struct text *frames,
                                          berth_error *error);
+
+/* Makes a torn file sound without needing room on the disk, by cutting off its incomplete frame. False if it
+ * is not torn, or that fails. */
+bool state_file_trim(struct state_file *file);
 
 void state_file_close(struct state_file *file);

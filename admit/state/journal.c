@@ -6,7 +6,7 @@
 
 enum {
     ENTRY_OVERHEAD = 16,
-    /* The file is compacted at twice its content and this much, so each change pays a fixed share. */
+    /* The file is compacted at twice its content plus this, which keeps the mean cost of a change fixed. */
     COMPACTION_SLACK = 64 << 10,
 };
 
@@ -84,7 +84,7 @@ const char *journal_name(const struct journal_entry *entry)
     return strchr(entry->key, '/') + 1;
 }
 
-static size_t weight(const struct journal_entry *entry)
+static size_t saved_size(const struct journal_entry *entry)
 {
     return entry ? ENTRY_OVERHEAD + strlen(entry->key) + entry->size : 0;
 }
@@ -114,7 +114,7 @@ static void replace(struct journal *journal, const char *key, struct journal_ent
         entry->next = next;
         table_put(&journal->by_key, entry->key, entry);
     }
-    journal->content += weight(entry) - weight(old);
+    journal->content += saved_size(entry) - saved_size(old);
     free(old);
 }
 
@@ -126,7 +126,7 @@ static void free_entries(struct journal_entry **first)
     }
 }
 
-/* Does all of applying that can fail: `staged` gets an entry for each change that has a value. */
+/* Allocates all that apply() needs, so that it cannot fail: an entry for each change that has a value. */
 static berth_status stage(struct journal *journal, const Saved__Delta *delta, struct journal_entry **staged,
                           berth_error *error)
 {
@@ -211,6 +211,18 @@ static void compact_if_due(struct journal *journal)
                    error.message);
 }
 
+/* Writing the file anew is the safer repair, but a full disk has no room for the copy. */
+static berth_status make_sound(struct journal *journal, berth_error *error)
+{
+    if (!journal->file.unsound)
+        return BERTH_OK;
+    berth_status status = compact(journal, error);
+    if (status == BERTH_OK || !state_file_trim(&journal->file))
+        return status;
+    error_clear(error);
+    return BERTH_OK;
+}
+
 static bool changes_nothing(const struct journal *journal, const Saved__Change *change)
 {
     const struct journal_entry *entry = table_get(&journal->by_key, change->key);
@@ -221,25 +233,24 @@ static bool changes_nothing(const struct journal *journal, const Saved__Change *
 
 berth_status journal_commit(struct journal *journal, struct delta *delta, berth_error *error)
 {
-    Saved__Delta news = SAVED__DELTA__INIT;
-    news.changes = delta_new(delta, delta->count, sizeof(Saved__Change *));
+    Saved__Delta effective = SAVED__DELTA__INIT;
+    effective.changes = delta_new(delta, delta->count, sizeof(Saved__Change *));
     if (delta->failed)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < delta->count; i++)
         if (!changes_nothing(journal, delta->changes[i]))
-            news.changes[news.n_changes++] = delta->changes[i];
-    if (journal->file.unsound)
-        TRY(compact(journal, error));
-    if (!news.n_changes)
+            effective.changes[effective.n_changes++] = delta->changes[i];
+    TRY(make_sound(journal, error));
+    if (!effective.n_changes)
         return BERTH_OK;
 
     CLEANUP(free_entries) struct journal_entry *staged = NULL;
     CLEANUP(text_free) struct text frame = {0};
-    TRY(stage(journal, &news, &staged, error));
-    add_frame(&frame, &news, &delta->arena);
+    TRY(stage(journal, &effective, &staged, error));
+    add_frame(&frame, &effective, &delta->arena);
     berth_status status = state_file_append(&journal->file, &frame, error);
     if (status == BERTH_OK) {
-        apply(journal, &news, &staged);
+        apply(journal, &effective, &staged);
         compact_if_due(journal);
     } else if (journal->file.unsound) {
         /* The refused change may be in the file. If this fails too, the next commit tries again. */

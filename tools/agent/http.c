@@ -3,14 +3,15 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <fcntl.h>
+#include <event2/listener.h>
 #include <netdb.h>
 #include <string.h>
 
-#include "base/os.h"
+#include "tools/agent/log.h"
 
 enum {
-    PATIENCE_SECONDS = 30,
+    IDLE_TIMEOUT_SECONDS = 30,
+    ACCEPT_PAUSE_MS = 100,
     LONGEST_REQUEST = 16 << 10,
     HIGHEST_PORT = 65535,
 };
@@ -26,7 +27,7 @@ static bool is_loopback(const struct addrinfo *found)
            IN_LOOPBACKNET;
 }
 
-/* No name is looked up. */
+/* Takes only numeric addresses and "localhost", so it never waits for DNS. */
 static berth_status parse_address(const char *address, struct addrinfo **found, berth_error *error)
 {
     CLEANUP(freep) char *copy = strdup(address);
@@ -62,6 +63,29 @@ static berth_status find_url(struct http_server *server, int fd, berth_error *er
     return BERTH_OK;
 }
 
+static void resume_accepting(int fd, short what, void *listener)
+{
+    (void)fd;
+    (void)what;
+    evconnlistener_enable(listener);
+}
+
+/* When accept fails for want of descriptors the socket stays readable, and the loop would spin. */
+static void pause_accepting(struct evconnlistener *listener, void *http)
+{
+    (void)http;
+    const struct timeval pause = {.tv_usec = ACCEPT_PAUSE_MS * 1000L};
+    if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
+                        &pause) == 0)
+        evconnlistener_disable(listener);
+}
+
+static void log_libevent(int severity, const char *message)
+{
+    (void)severity;
+    log_event("warning: metrics: %s", message);
+}
+
 berth_status http_bind(struct http_server *server, const char *address, berth_error *error)
 {
     CLEANUP(freeaddrinfop) struct addrinfo *found = NULL;
@@ -71,12 +95,17 @@ berth_status http_bind(struct http_server *server, const char *address, berth_er
         bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
         return FAIL_ERRNO(error, "cannot listen on %s", address);
     TRY(find_url(server, fd, error));
+    event_set_log_callback(log_libevent);
     server->events = event_base_new();
     server->http = server->events ? evhttp_new(server->events) : NULL;
-    if (!server->http || evhttp_accept_socket(server->http, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    struct evhttp_bound_socket *bound =
+        server->http ? evhttp_accept_socket_with_handle(server->http, fd) : NULL;
+    if (!bound)
         return FAIL_ERRNO(error, "cannot serve on %s", address);
+    fd = -1; /* libevent closes it */
+    evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), pause_accepting);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-    evhttp_set_timeout(server->http, PATIENCE_SECONDS);
+    evhttp_set_timeout(server->http, IDLE_TIMEOUT_SECONDS);
     evhttp_set_max_headers_size(server->http, LONGEST_REQUEST);
     evhttp_set_max_body_size(server->http, LONGEST_REQUEST);
     return BERTH_OK;

@@ -4,7 +4,7 @@
 #include "base/os.h"
 #include "tools/agent/agent.h"
 
-/* Zero is closed. Close it after a failure too. */
+/* Start from a zeroed struct, and call http_close even if binding or starting failed. */
 struct http_server {
     struct event_base *events;
     struct evhttp *http;
@@ -15,7 +15,7 @@ struct http_server {
     char url[96];
 };
 
-/* Takes the address, HOST:PORT, but answers nothing yet. Port 0 is any free one. */
+/* Binds HOST:PORT; requests wait until http_start. Port 0 is any free one. */
 MUST_USE berth_status http_bind(struct http_server *server, const char *address, berth_error *error);
 MUST_USE berth_status http_start(struct http_server *server, struct agent *agent, berth_error *error);
 void http_close(struct http_server *server);

@@ -1,13 +1,67 @@
 #include "tools/agent/log.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/id_list.h"
+#include "base/os.h"
 
 enum {
-    LONGEST_LINE = 4000, /* a pipe takes so much in one piece */
+    LONGEST_LINE = 4000, /* under PIPE_BUF, so that a line is queued whole or not at all */
+    QUEUE_BYTES = 1 << 20,
     MOST_IDS = 16,
 };
 
 static _Thread_local const berth_log *copied_to;
+
+static int queue[2] = {-1, -1}; /* a pipe, whose writing end does not block */
+static pthread_t writer;
+static atomic_size_t dropped_lines;
+
+static void *write_queue(void *unused)
+{
+    char bytes[LONGEST_LINE];
+    for (ssize_t got; (got = read(queue[0], bytes, sizeof bytes)) > 0;) {
+        CLEANUP(output_free) struct output out = {0};
+        text_append(&out.text, bytes, (size_t)got);
+        if (output_commit(&out, STDERR_FILENO, NULL) != BERTH_OK)
+            continue; /* the reader is gone, or memory is short */
+    }
+    return unused;
+}
+
+berth_status log_open(berth_error *error)
+{
+    /* A closed standard stream would lend its number to the journal or a socket, and the log would go there.
+     */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return FAIL_ERRNO(error, "cannot open /dev/null");
+    struct stat file;
+    if (fstat(STDERR_FILENO, &file) < 0 || S_ISREG(file.st_mode))
+        return BERTH_OK; /* there is no reader to wait for */
+    if (pipe2(queue, O_CLOEXEC) < 0 || fcntl(queue[1], F_SETFL, O_NONBLOCK) < 0)
+        return FAIL_ERRNO(error, "cannot open the log");
+    fcntl(queue[1], F_SETPIPE_SZ, QUEUE_BYTES);
+    berth_status status = thread_start(&writer, "berth-log", write_queue, NULL, error);
+    if (status != BERTH_OK)
+        close_fd(&queue[1]);
+    return status;
+}
+
+void log_close(void)
+{
+    if (queue[1] < 0)
+        return;
+    close_fd(&queue[1]);
+    struct timespec deadline;
+    timespec_get(&deadline, TIME_UTC);
+    deadline.tv_sec++;
+    pthread_timedjoin_np(writer, NULL, &deadline);
+}
 
 void log_copy_to(const berth_log *copy)
 {
@@ -21,9 +75,14 @@ void log_event(const char *format, ...)
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
-    char line[LONGEST_LINE];
+    char line[LONGEST_LINE], bytes[PIPE_BUF];
     printable_copy(line, sizeof line, text.failed ? "out of memory" : text_string(&text));
-    fprintf(stderr, "%s\n", line);
+    size_t dropped = atomic_exchange(&dropped_lines, 0);
+    int length = dropped ? snprintf(bytes, sizeof bytes, "warning: the log had no room for %zu lines\n%s\n",
+                                    dropped, line)
+                         : snprintf(bytes, sizeof bytes, "%s\n", line);
+    if (write(queue[1] < 0 ? STDERR_FILENO : queue[1], bytes, (size_t)length) < 0)
+        dropped_lines += dropped + 1;
 }
 
 static void write_line(void *context, berth_log_level level, const char *message)

@@ -14,7 +14,7 @@
 #include "tools/agent/log.h"
 #include "tools/common/help.h"
 
-/* Zero is closed, but for the locks of `agent`. */
+/* daemon_close frees whatever part of it has been opened. */
 struct daemon {
     struct arguments arguments;
     const char *root;
@@ -144,9 +144,10 @@ static void daemon_close(struct daemon *daemon)
     transfers_free(&agent->transfers);
     metrics_free(&agent->metrics);
     arguments_free(&daemon->arguments);
+    log_close();
 }
 
-/* By default each call's thread may get a heap of its own, and one large call keeps later ones in memory. */
+/* glibc would give each thread a heap of its own, and after one large call stop returning large blocks. */
 static void keep_memory_low(void)
 {
     mallopt(M_ARENA_MAX, 1);
@@ -160,6 +161,7 @@ static berth_status serve(struct daemon *daemon, berth_error *error)
     keep_memory_low();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    TRY(log_open(error));
     TRY(library_load(option_value(&daemon->arguments, &option_library), error));
     TRY(read_inputs(daemon, error));
     TRY(refuse_other_managers(daemon, error));
@@ -214,6 +216,10 @@ int main(int count, char **words)
     berth_error error = BERTH_ERROR_INIT;
     if (run(words + MIN(count, 1), &error) == BERTH_OK)
         return EXIT_YES;
+    /* The message may have to wait for a reader, and SIGTERM must still end the process. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     complain(BAD, "berth-agent", error.message);
     return EXIT_TROUBLE;
 }

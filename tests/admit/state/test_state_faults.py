@@ -91,6 +91,24 @@ def test_a_fault_while_a_torn_file_is_read_and_mended_loses_nothing(root, fault)
     assert {"pread", "renameat"} <= set(log.read_text().split())
 
 
+@pytest.mark.parametrize("crash", ["within a frame", "before the header was updated"])
+def test_a_torn_file_opens_on_a_full_disk(root, crash):
+    journal = root / "state/journal"
+    with opened(root) as node:
+        node.opened.result(30)
+        header = journal.read_bytes()[:24]
+        node.admit(pod("a", gpu=1))
+        view = node.view()
+    whole = journal.read_bytes()
+    journal.write_bytes(whole + b"\x40\0\0\0torn" if crash == "within a frame" else header + whole[24:])
+    with opened(root, faults=dict(STATE_FAULT="full", STATE_FAULT_AT="1")) as node:
+        node.opened.result(30)
+        with pytest.raises(Failed, match="cannot save"):
+            node.admit(pod("b", gpu=1))
+        assert node.view() == view
+    assert journal.stat().st_size == len(whole) and view_after_restart(root) == view
+
+
 @pytest.mark.parametrize("fault", ["fail", "kill"])
 def test_after_a_fault_at_any_write_the_driver_has_prepared_just_what_pods_use(root, running, fault):
     driver = running(DraDriver(root, DRIVER))

@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 
 from berth_cli import BERTH, ENVIRONMENT, GPU, berth, deletion, pod, write
-from device_plugin import DevicePlugin
+from device_plugin import DevicePlugin, highest_ids
+from dra_driver import UNPREPARE, DraDriver
 from grpc_wire import wait_until
-from live_node import AGENT, BUILD, ids
+from live_node import AGENT, BUILD, DRIVER, claim, ids, user
 
 ALLOWED = os.sched_getaffinity(0)
 FIRST_CPU = ids(Path("/sys/devices/system/cpu/online").read_text().strip())[0]
@@ -67,7 +68,7 @@ class Workstation:
         status = json.loads(berth("status", *self.options[:4], "-o", "json").stdout)
         return [held["decision"]["name"] for held in status["pods"]]
 
-    def leases(self):
+    def locks(self):
         return list(Path(self.options[1], "runs").iterdir())
 
     def end(self):
@@ -130,7 +131,7 @@ def test_of_runs_that_start_at_once_each_gpu_goes_to_one(either):
     complaints = [run.communicate("\n", 30)[1] for run in runs]
     assert sorted(run.returncode for run in runs) == [0, 0, 1, 1, 1]
     assert sum(GPU in complaint for complaint in complaints) == 3
-    assert (either.pods(), either.leases()) == ([], [])
+    assert (either.pods(), either.locks()) == ([], [])
 
 
 def test_input_output_and_the_exit_status_are_the_commands(either):
@@ -171,7 +172,7 @@ def test_after_sigkill_all_that_the_command_started_ends_and_the_pod_is_released
     run = either.start("setsid sleep 60 & echo $$ $!; wait", start_new_session=True)
     assert either.pods() == [f"job-{run.pid}"]
     kill(run.pid, signal.SIGKILL)
-    wait_until(lambda: not either.leases())
+    wait_until(lambda: not either.locks())
     assert either.pods() == [] and not any(map(is_alive, run.said))
 
 
@@ -179,20 +180,75 @@ def test_what_a_command_leaves_behind_ends_with_it(box):
     assert not is_alive(box.run("sleep 60 & echo $!").stdout.strip())
 
 
-def test_the_pod_is_released_when_the_keeper_is_killed(either):
-    run = either.start()
+def test_when_the_supervisor_is_killed_all_that_the_command_started_ends_before_the_release(either):
+    run = either.start("setsid sleep 60 & echo $$ $PPID $!; wait")
     os.kill(int(run.said[1]), signal.SIGKILL)
-    assert run.wait(30) == -signal.SIGKILL and either.leases() == [] and either.pods() == []
+    assert run.wait(30) == -signal.SIGKILL and not any(map(is_alive, run.said))
+    assert either.locks() == [] and either.pods() == []
+
+
+def test_a_child_that_berth_inherited_is_spared_when_the_supervisor_is_killed(box):
+    words = ["sh", "-c", 'sleep 60 & echo $!; exec "$@"', "sh", BERTH, *box.words("echo $PPID; exec sleep 60")]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, env=ENVIRONMENT) as run:
+        inherited, supervisor = int(run.stdout.readline()), int(run.stdout.readline())
+        os.kill(supervisor, signal.SIGKILL)
+        assert run.wait(30) == -signal.SIGKILL and is_alive(inherited)
+    os.kill(inherited, signal.SIGKILL)
+
+
+def kill_both(run):
+    run.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, run.pid, os.WSTOPPED)
+    os.kill(int(run.said[1]), signal.SIGKILL)
+    run.kill()
+    wait_until(lambda: not any(map(is_alive, [run.pid, *run.said[:2]])))
+
+
+def test_a_process_that_survives_both_of_berths_keeps_the_gpus(either):
+    wants = SHARING | dict(gpus=2)
+    run = either.start("sleep 60 & echo $$ $PPID $!; wait", wants)
+    kill_both(run)
+    either.run("true", wants, status=1)
+    os.kill(int(run.said[2]), signal.SIGKILL)
+    wait_until(lambda: not is_alive(run.said[2]))
+    either.run("true", wants)
+
+
+@pytest.mark.parametrize("method", ["GetPreferredAllocation", "Allocate", "PreStartContainer"])
+def test_sigterm_ends_a_run_whose_plugin_hangs_and_the_pod_is_released_later(box, agent, peers, method):
+    agent.launch([AGENT, "--root-dir", agent.root])
+    plugin = peers(DevicePlugin(agent.root, GPU, dict(gpu0=[], gpu1=[]), prefer=highest_ids, pre_start=True))
+    agent.wait_healthy(GPU, 2)
+    plugin.hold(method)
+    box.options = ["--root-dir", agent.root]
+    run = box.start(f"touch {box.folder}/ran", SHARING | dict(gpus=1), wait=False)
+    plugin.wait_for(method)
+    run.terminate()
+    run.communicate(timeout=20)
+    assert run.returncode == -signal.SIGTERM and len(box.locks()) == 1
+    plugin.release(method)
+    wait_until(lambda: not box.locks())
+    assert box.pods() == [] and not (box.folder / "ran").exists()
+
+
+def test_sigterm_ends_a_run_whose_driver_hangs_in_the_release(box, agent, peers):
+    agent.launch([AGENT, "--root-dir", agent.root])
+    driver = peers(DraDriver(agent.root, DRIVER))
+    driver.wait_registered()
+    driver.hold(UNPREPARE)
+    manifest = write(box.folder / "pod.yaml", claim("c"), user("job", "c"))
+    box.started.append(run := subprocess.Popen([BERTH, "run", "--root-dir", agent.root, manifest, "--", "false"]))
+    driver.wait_for(UNPREPARE)
+    run.terminate()
+    assert run.wait(20) == 1
+    driver.release(UNPREPARE)
+    wait_until(lambda: not list((agent.root / "runs").iterdir()))
 
 
 def test_the_next_run_reaps_one_that_had_no_chance_to_clean_up(either):
     bystander, dead = either.start(), either.start(wants=SHARING | dict(gpus=2))
-    dead.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, dead.pid, os.WSTOPPED)
-    os.kill(int(dead.said[1]), signal.SIGKILL)
-    dead.kill()
-    wait_until(lambda: not any(map(is_alive, [dead.pid, *dead.said])))
-    assert len(either.leases()) == 2
+    kill_both(dead)
+    assert len(either.locks()) == 2
     assert either.run("echo $GPUS", SHARING | dict(gpus=2)).stdout == "gpu0,gpu1\n"
     assert either.pods() == [f"job-{bystander.pid}"]
 
@@ -232,7 +288,7 @@ def test_two_users_share_a_folder_whatever_their_umask():
             assert [run.said for run in runs] == [["gpu0"], ["gpu1"]]
             for run in runs:
                 run.communicate("\n", 30)
-            assert box.leases() == []
+            assert box.locks() == []
         finally:
             box.end()
 

@@ -88,11 +88,11 @@ const struct command remove_command = {
 static berth_status show_workstation(struct invocation *call, berth_error *error)
 {
     CLEANUP(workstation_free) struct workstation workstation = {0};
-    CLEANUP(visit_end) struct visit visit = NO_VISIT;
+    CLEANUP(shared_node_close) struct shared_node shared = NO_SHARED_NODE;
     CLEANUP(berth_view_freep) const berth_view *view = NULL;
     TRY(workstation_open(&workstation, call, error));
-    TRY(visit_begin(&visit, &workstation, NULL, NULL, error));
-    TRY(berth_node_view(visit.node, &view, error));
+    TRY(shared_node_open(&shared, &workstation, NULL, NULL, error));
+    TRY(berth_node_view(shared.node, &view, error));
     status_write(&call->out, view, output_format(&call->arguments));
     return BERTH_OK;
 }

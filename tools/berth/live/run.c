@@ -1,6 +1,7 @@
 /* berth run: admits a pod, runs a command where the pod was placed, and releases the pod. */
 #include "tools/berth/live/run.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,11 +10,11 @@
 #include "base/os.h"
 #include "tools/berth/live/affinity.h"
 #include "tools/berth/live/commands.h"
-#include "tools/berth/live/lease.h"
+#include "tools/berth/live/run_lock.h"
 
 enum {
-    LONGEST_STEM = 200,
-    MOST_NAMESAKES = 1000,
+    LONGEST_NAME_PREFIX = 200,
+    MOST_NAME_TRIES = 1000,
 };
 
 static const struct option_spec option_container = {
@@ -23,13 +24,13 @@ static const struct option_spec option_container = {
 
 static void run_free(struct run *run)
 {
-    berth_runtime_free(run->borrowed);
+    berth_runtime_free(run->owned_runtime);
     output_free(&run->rejection);
     workstation_free(&run->workstation);
     client_free(&run->client);
-    wakeup_close(&run->supervisor.orders);
-    close_fd(&run->lease);
-    close_fd(&run->leases);
+    wakeup_close(&run->supervisor.signals);
+    close_fd(&run->lock);
+    close_fd(&run->lock_folder);
     berth_pod_free(run->pod);
     berth_reader_free(run->reader);
     manifests_free(&run->manifests);
@@ -60,21 +61,21 @@ static berth_status read_pod(struct run *run, berth_error *error)
     }
 }
 
-/* The pid makes the name this run's own, and leads from `berth status` to the process. Another pid namespace
- * may have the same one. */
+/* Appends the pid, which makes the name unique and shows in `berth status` whose pod it is. If a run in
+ * another pid namespace has that name, a counter follows. */
 static berth_status name_pod(struct run *run, const char *folder, berth_error *error)
 {
-    TRY(open_shared_folder(folder, LEASE_FOLDER, &run->leases, error));
+    TRY(open_shared_folder(folder, RUN_LOCK_FOLDER, &run->lock_folder, error));
     CLEANUP(berth_pod_freep) berth_pod *written = STEAL(run->pod);
     berth_status status = BERTH_CONFLICT;
-    for (unsigned namesakes = 0; status == BERTH_CONFLICT && namesakes < MOST_NAMESAKES; namesakes++) {
-        char name[LONGEST_STEM + sizeof "-2147483647-4294967295"];
-        snprintf(name, sizeof name, namesakes ? "%.*s-%d-%u" : "%.*s-%d", LONGEST_STEM,
-                 berth_pod_describe(written)->name, getpid(), namesakes);
+    for (unsigned tries = 0; status == BERTH_CONFLICT && tries < MOST_NAME_TRIES; tries++) {
+        char name[LONGEST_NAME_PREFIX + sizeof "-2147483647-4294967295"];
+        snprintf(name, sizeof name, tries ? "%.*s-%d-%u" : "%.*s-%d", LONGEST_NAME_PREFIX,
+                 berth_pod_describe(written)->name, getpid(), tries);
         berth_pod_free(STEAL(run->pod));
         TRY(berth_pod_copy(written, name, &run->pod, error));
         run->info = berth_pod_describe(run->pod);
-        status = lease_take(run->leases, run->info->uid, &run->lease, error);
+        status = run_lock_take(run->lock_folder, run->info->uid, &run->lock, error);
     }
     return error_wrap(error, status, "%s", folder);
 }
@@ -103,6 +104,9 @@ static berth_status prepare_process(const void *context, berth_error *error)
     if (runtime->cpus.count && !cpus.count)
         return FAIL(error, BERTH_CONFLICT,
                     "none of the CPUs that this process may use is in the shared pool");
+    /* The command's processes inherit the lock, and so keep the pod even if all of berth's are killed. */
+    if (fcntl(run->lock, F_SETFD, 0) < 0)
+        return FAIL_ERRNO(error, "cannot pass the run's lock to the command");
     TRY(berth_bind(cpus, runtime->memory_nodes, error));
     for (size_t i = 0; i < runtime->environment_count; i++)
         TRY(set_variable(runtime->environment[i]->key, runtime->environment[i]->value, error));
@@ -112,29 +116,29 @@ static berth_status prepare_process(const void *context, berth_error *error)
     return set_ids_variable("BERTH_MEMORY_NODES", runtime->memory_nodes, error);
 }
 
-/* The lease stays when that fails, so that a later run tries again. */
+/* The lock file stays if releasing fails, so that a later run tries again. */
 static void release(struct run *run, const struct pod_holder *holder)
 {
     berth_error error = BERTH_ERROR_INIT;
     if (!holder->release || holder->release(run, &error) == BERTH_OK)
-        unlinkat(run->leases, run->info->uid, 0);
+        unlinkat(run->lock_folder, run->info->uid, 0);
     else if (run->runtime.size)
         log_printf(&run->call->log, BERTH_LOG_WARNING,
                    "the next run will release %s, since this one cannot: %s", run->info->name, error.message);
 }
 
-static berth_status admit_and_run(struct run *run, const struct pod_holder *holder, int *ending,
+static berth_status admit_and_run(struct run *run, const struct pod_holder *holder, int *wait_status,
                                   berth_error *error)
 {
     const struct arguments *arguments = &run->call->arguments;
     berth_status status = holder->admit(run, error);
-    if ((*ending = supervisor_interruption(&run->supervisor)))
+    if ((*wait_status = supervisor_interruption(&run->supervisor)))
         return BERTH_OK;
     TRY(status);
     if (run->runtime.size)
         return supervisor_run(&run->supervisor, arguments->operands + arguments->operands_before_dashes,
-                              prepare_process, run, ending, error);
-    *ending = W_EXITCODE(EXIT_NO, 0);
+                              prepare_process, run, wait_status, error);
+    *wait_status = W_EXITCODE(EXIT_NO, 0);
     return output_commit(&run->rejection, STDERR_FILENO, error);
 }
 
@@ -146,25 +150,31 @@ static berth_status run_run(struct invocation *call, berth_error *error)
     CLEANUP(run_free)
     struct run run = {call,
                       .container = option_value(arguments, &option_container),
-                      .leases = -1,
-                      .lease = -1,
-                      .supervisor.orders.fd = -1,
+                      .lock_folder = -1,
+                      .lock = -1,
+                      .supervisor.signals.fd = -1,
                       .rejection = output_for(STDERR_FILENO)};
     TRY(choose_agent(arguments, &run.client.root, error));
     const struct pod_holder *holder = run.client.root ? &held_by_agent : &held_on_workstation;
     TRY(read_pod(&run, error));
-    const Berth__V1__Policy *sign_of_life;
-    TRY(run.client.root ? client_call(&run.client, "GetPolicy", NULL, &sign_of_life, error)
+    const Berth__V1__Policy *unused; /* the call only shows that an agent is there */
+    TRY(run.client.root ? client_call(&run.client, "GetPolicy", NULL, &unused, error)
                         : workstation_open(&run.workstation, call, error));
     TRY(name_pod(&run, run.client.root ? run.client.root : run.workstation.folder, error));
     TRY(supervisor_fork(&run.supervisor, error));
 
-    int ending = run.supervisor.pid ? supervisor_wait(&run.supervisor) : 0;
-    berth_status status = run.supervisor.pid ? BERTH_OK : admit_and_run(&run, holder, &ending, error);
-    /* The supervisor releases the pod, unless it was killed itself. */
-    if (!run.supervisor.pid || faccessat(run.leases, run.info->uid, F_OK, 0) == 0)
+    int wait_status = 0;
+    berth_status status = BERTH_OK;
+    if (!run.supervisor.pid) {
+        status = admit_and_run(&run, holder, &wait_status, error);
         release(&run, holder);
-    call->exit_status = pass_on_ending(ending);
+    } else if (supervisor_wait(&run.supervisor, &wait_status) &&
+               faccessat(run.lock_folder, run.info->uid, F_OK, 0) == 0) {
+        /* The supervisor was killed, or failed to release the pod. A signal may end this second try. */
+        sigprocmask(SIG_SETMASK, &run.supervisor.user_mask, NULL);
+        release(&run, holder);
+    }
+    call->exit_status = exit_like(wait_status);
     return status;
 }
 

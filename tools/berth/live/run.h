@@ -15,20 +15,20 @@ struct run {
     berth_pod *pod; /* under a name of this run's own */
     const berth_pod_info *info;
     const char *container; /* NULL for the first app container */
-    int leases, lease;
+    int lock_folder, lock;
     struct supervisor supervisor;
     struct client client;
     struct workstation workstation;
 
     /* Set by admit. */
     struct output rejection;
-    berth_runtime runtime; /* `size` is 0 when the pod was rejected */
-    const berth_runtime *borrowed;
+    berth_runtime runtime;              /* `size` is 0 when the pod was rejected */
+    const berth_runtime *owned_runtime; /* what `runtime` points into, on a workstation */
 };
 
 struct pod_holder {
     berth_status (*admit)(struct run *run, berth_error *error);
-    /* Also of a pod that is not held. NULL where the end of the lease is enough. */
+    /* Succeeds if the pod is not held. NULL where deleting the run's lock is enough. */
     berth_status (*release)(struct run *run, berth_error *error);
 };
 

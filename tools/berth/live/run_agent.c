@@ -1,6 +1,6 @@
 /* A run's pod on a berth-agent. */
-#include "tools/berth/live/lease.h"
 #include "tools/berth/live/run.h"
+#include "tools/berth/live/run_lock.h"
 
 static berth_status remove_unless_alive(void *client, const char *uid, bool alive, berth_error *error)
 {
@@ -26,7 +26,7 @@ static berth_status add_container(struct run *run, const char *container, berth_
 
 static berth_status admit(struct run *run, berth_error *error)
 {
-    TRY(leases_sweep(run->leases, remove_unless_alive, &run->client, error));
+    TRY(run_locks_sweep(run->lock_folder, remove_unless_alive, &run->client, error));
     Berth__V1__Display display = display_like(&run->rejection, FORMAT_TEXT);
     Berth__V1__AdmitRequest request = BERTH__V1__ADMIT_REQUEST__INIT;
     request.documents = run->manifests.documents;

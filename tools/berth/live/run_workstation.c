@@ -6,11 +6,11 @@
 #include "tools/berth/live/run.h"
 #include "tools/berth/steps.h"
 
-#define FENCE "cpus-outside-this-process"
+#define PLACEHOLDER "cpus-outside-this-process"
 
-/* Runs with different affinities must agree on the machine, so it cannot be cut down to one's own. In its
- * place, a pod holds the CPUs that this process may not use, for the length of the admission. */
-static berth_status fence_off_cpus(berth_node *node, berth_error *error)
+/* All runs must describe the same machine, whatever their CPU affinity. So, during the admission, a
+ * placeholder pod holds the CPUs that this process may not use. */
+static berth_status hold_forbidden_cpus(berth_node *node, berth_error *error)
 {
     CLEANUP(berth_view_freep) const berth_view *view = NULL;
     CLEANUP(arena_free) struct arena arena = {0};
@@ -19,14 +19,11 @@ static berth_status fence_off_cpus(berth_node *node, berth_error *error)
     TRY(select_cpus(view->free_cpus, NOT_ALLOWED, &arena, &container.cpus, error));
     if (!view->static_cpu || !container.cpus.count)
         return BERTH_OK;
-    const berth_decision fence = {sizeof fence,
-                                  "berth",
-                                  FENCE,
-                                  FENCE,
-                                  .admitted = true,
-                                  .containers = &(const berth_placement *){&container},
-                                  .container_count = 1};
-    return berth_restore(node, &fence, BERTH_ADMIT_START, error);
+    const berth_decision placeholder = {
+        sizeof placeholder,  "berth",          PLACEHOLDER,
+        PLACEHOLDER,         .admitted = true, .containers = &(const berth_placement *){&container},
+        .container_count = 1};
+    return berth_restore(node, &placeholder, BERTH_ADMIT_START, error);
 }
 
 static const char *first_app_container(const berth_decision *decision)
@@ -40,14 +37,14 @@ static const char *first_app_container(const berth_decision *decision)
 static berth_status admit(struct run *run, berth_error *error)
 {
     const char *uid = run->info->uid;
-    CLEANUP(visit_end) struct visit visit = NO_VISIT;
+    CLEANUP(shared_node_close) struct shared_node shared = NO_SHARED_NODE;
     CLEANUP(verdict_free)
     struct verdict verdict = {.machine = berth_machine_describe(run->workstation.setup.machine)};
-    TRY(visit_begin(&visit, &run->workstation, uid, &run->supervisor.orders, error));
-    TRY(steps_apply_objects(&(struct step_source){run->reader}, visit.node, error));
-    TRY(fence_off_cpus(visit.node, error));
-    TRY(admit_and_explain(visit.node, run->pod, ADMIT_FIXES, &verdict, error));
-    TRY(berth_remove_pod(visit.node, FENCE, error));
+    TRY(shared_node_open(&shared, &run->workstation, uid, &run->supervisor.signals, error));
+    TRY(steps_apply_objects(&(struct step_source){run->reader}, shared.node, error));
+    TRY(hold_forbidden_cpus(shared.node, error));
+    TRY(admit_and_explain(shared.node, run->pod, ADMIT_FIXES, &verdict, error));
+    TRY(berth_remove_pod(shared.node, PLACEHOLDER, error));
     if (!verdict.decision->admitted) {
         say_line(&run->rejection, 0, BAD, "%s/%s was rejected: %s", run->info->namespace_name,
                  run->info->name, verdict.decision->reason);
@@ -58,10 +55,10 @@ static berth_status admit(struct run *run, berth_error *error)
         log_printf(&run->call->log, BERTH_LOG_WARNING, "not aligned: %s",
                    verdict.explanation->misalignments[i]->message);
     const char *container = run->container ? run->container : first_app_container(verdict.decision);
-    TRY(berth_add_container(visit.node, uid, container, uid, &run->borrowed, error));
-    run->runtime = *run->borrowed;
+    TRY(berth_add_container(shared.node, uid, container, uid, &run->owned_runtime, error));
+    run->runtime = *run->owned_runtime;
     return BERTH_OK;
 }
 
-/* Each visit starts by freeing the pods that have no lease, so a run's end need not wait for the folder. */
+/* Nothing to release: shared_node_open removes every pod whose run has ended. */
 const struct pod_holder held_on_workstation = {admit, NULL};

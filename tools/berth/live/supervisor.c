@@ -2,21 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/os.h"
+#include "tools/berth/live/descendants.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
 
 enum {
-    TO_WHOLE_GROUP = 0x80, /* in an order: the terminal sent it, so a running command has had it */
+    TO_WHOLE_GROUP = 0x80, /* flags a signal from the terminal, which the command has had already */
+    NOT_STARTED = -1,
+    RUNNING = -2,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNALLED = 128,
@@ -32,29 +33,47 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
+/* Whoever reads the run's output must not have to wait for a supervisor that outlives the first process. */
+static void close_standard_streams(int number)
+{
+    (void)number;
+    int saved = errno, null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    errno = saved;
+}
+
 static void become_supervisor(const struct supervisor *supervisor)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGRTMIN);
+    signal(SIGRTMIN, close_standard_streams);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
     /* A group from outside this pid namespace is 0, and the command could not go back to it. */
     if (supervisor->user_group)
         setpgid(0, 0);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_NAME, "berth-keeper");
+    descendants_adopt();
+    prctl(PR_SET_NAME, "berth-supervise");
 }
 
 berth_status supervisor_fork(struct supervisor *supervisor, berth_error *error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+    supervisor->command_state =
+        mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (supervisor->command_state == MAP_FAILED ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
         return FAIL_ERRNO(error, "cannot start the command");
+    *supervisor->command_state = NOT_STARTED;
+    descendants_adopt();
     sigset_t awaited = awaited_signals();
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &awaited, &supervisor->user_mask);
     supervisor->user_group = getpgrp();
     supervisor->pid = fork();
-    supervisor->orders.fd = ends[supervisor->pid == 0];
+    supervisor->signals.fd = ends[supervisor->pid == 0];
     close_fd(&ends[supervisor->pid != 0]);
     if (!supervisor->pid)
         become_supervisor(supervisor);
@@ -67,35 +86,48 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-int supervisor_wait(const struct supervisor *supervisor)
+static void forward_signal(const struct supervisor *supervisor, const siginfo_t *info)
 {
-    sigset_t awaited = awaited_signals();
-    int ending = 0;
-    while (waitpid(supervisor->pid, &ending, WNOHANG) == 0) {
-        siginfo_t info;
-        int number = sigwaitinfo(&awaited, &info);
-        if (number < 0 || number == SIGCHLD || is_ignored(number))
-            continue;
-        /* A terminal that hangs up tells only the leader of the session. */
-        uint8_t order =
-            number |
-            (info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT) ? TO_WHOLE_GROUP : 0);
-        send(supervisor->orders.fd, &order, 1, MSG_NOSIGNAL);
-    }
-    return ending;
+    /* Not SIGHUP: a terminal that hangs up tells only the leader of the session. */
+    bool typed = info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT);
+    uint8_t byte = info->si_signo | (typed ? TO_WHOLE_GROUP : 0);
+    send(supervisor->signals.fd, &byte, 1, MSG_NOSIGNAL);
 }
 
-/* 0 when there is none. */
-static int next_order(const struct supervisor *supervisor)
+bool supervisor_wait(const struct supervisor *supervisor, int *wait_status)
 {
-    uint8_t order;
-    ssize_t got = read(supervisor->orders.fd, &order, 1);
-    return got == 1 ? order : got < 0 && errno == EAGAIN ? 0 : SIGKILL;
+    static const struct timespec grace = {.tv_sec = 1};
+    sigset_t awaited = awaited_signals();
+    int received = 0;
+    while (waitpid(supervisor->pid, wait_status, WNOHANG) == 0) {
+        int before = *supervisor->command_state;
+        siginfo_t info;
+        int number = sigtimedwait(&awaited, &info, received ? &grace : NULL);
+        if (number < 0 && errno == EAGAIN && before != RUNNING && before == *supervisor->command_state) {
+            *wait_status = before == NOT_STARTED ? W_EXITCODE(0, received) : before;
+            return false;
+        }
+        if (number > 0 && number != SIGCHLD && !is_ignored(number)) {
+            received = number;
+            forward_signal(supervisor, &info);
+        }
+    }
+    if (*supervisor->command_state == RUNNING) /* the supervisor was killed */
+        descendants_kill();
+    return true;
+}
+
+/* 0 when there is none; SIGKILL when the first process is gone. */
+static int next_signal(const struct supervisor *supervisor)
+{
+    uint8_t number;
+    ssize_t got = read(supervisor->signals.fd, &number, 1);
+    return got == 1 ? number : got < 0 && errno == EAGAIN ? 0 : SIGKILL;
 }
 
 int supervisor_interruption(const struct supervisor *supervisor)
 {
-    return W_EXITCODE(0, next_order(supervisor) & ~TO_WHOLE_GROUP);
+    return W_EXITCODE(0, next_signal(supervisor) & ~TO_WHOLE_GROUP);
 }
 
 _Noreturn static void become_command(const struct supervisor *supervisor, pid_t parent, char **command,
@@ -117,9 +149,9 @@ _Noreturn static void become_command(const struct supervisor *supervisor, pid_t 
 }
 
 /* Orphans that have ended are collected on the way. */
-static bool has_ended(pid_t command, int *ending)
+static bool has_ended(pid_t command, int *wait_status)
 {
-    for (pid_t child; (child = waitpid(-1, ending, WNOHANG)) > 0;)
+    for (pid_t child; (child = waitpid(-1, wait_status, WNOHANG)) > 0;)
         if (child == command)
             return true;
     return false;
@@ -127,83 +159,46 @@ static bool has_ended(pid_t command, int *ending)
 
 static int follow_command(const struct supervisor *supervisor, pid_t command, int children)
 {
-    struct pollfd events[] = {{children, POLLIN}, {supervisor->orders.fd, POLLIN}};
-    int ending = 0;
-    while (!has_ended(command, &ending)) {
+    struct pollfd events[] = {{children, POLLIN}, {supervisor->signals.fd, POLLIN}};
+    int wait_status = 0;
+    while (!has_ended(command, &wait_status)) {
         struct signalfd_siginfo ignored;
         if (poll(events, COUNT_OF(events), -1) < 0 || read(children, &ignored, sizeof ignored) > 0)
             continue;
-        int order = next_order(supervisor);
-        if (order && !(order & TO_WHOLE_GROUP))
-            kill(command, order);
-        if (order == SIGKILL)
+        int number = next_signal(supervisor);
+        if (number && !(number & TO_WHOLE_GROUP))
+            kill(command, number);
+        if (number == SIGKILL)
             events[1].fd = -1;
     }
-    return ending;
-}
-
-static pid_t parent_of(const char *stat_path)
-{
-    char line[512];
-    CLEANUP(close_fd) int fd = open(stat_path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, line, sizeof line - 1);
-    line[MAX(length, 0)] = '\0';
-    const char *after_name = strrchr(line, ')');
-    return after_name && strlen(after_name) > sizeof ") S"
-               ? (pid_t)strtol(after_name + sizeof ") S", NULL, 10)
-               : 0;
-}
-
-/* waitid confirms each, since /proc may be another pid namespace's. */
-static void kill_children(void)
-{
-    glob_t found;
-    if (glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-        siginfo_t info;
-        if (parent_of(found.gl_pathv[i]) == getpid() &&
-            waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
-            kill(pid, SIGKILL);
-    }
-    globfree(&found);
-}
-
-/* They would go on using CPUs and devices that the next run is given. */
-static void end_descendants(void)
-{
-    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-        if (ended)
-            continue;
-        kill_children();
-        waitpid(-1, NULL, 0);
-    }
+    return wait_status;
 }
 
 berth_status supervisor_run(const struct supervisor *supervisor, char **command,
-                            supervisor_preparation *prepare, const void *context, int *ending,
+                            supervisor_preparation *prepare, const void *context, int *wait_status,
                             berth_error *error)
 {
     sigset_t only_children;
     sigemptyset(&only_children);
     sigaddset(&only_children, SIGCHLD);
     CLEANUP(close_fd) int children = signalfd(-1, &only_children, SFD_NONBLOCK | SFD_CLOEXEC);
+    *supervisor->command_state = RUNNING;
     pid_t self = getpid(), child = children < 0 ? -1 : fork();
     if (child < 0)
         return FAIL_ERRNO(error, "cannot start the command");
     if (!child)
         become_command(supervisor, self, command, prepare, context);
-    *ending = follow_command(supervisor, child, children);
-    end_descendants();
+    *wait_status = follow_command(supervisor, child, children);
+    descendants_kill();
+    *supervisor->command_state = *wait_status;
     return BERTH_OK;
 }
 
-int pass_on_ending(int ending)
+int exit_like(int wait_status)
 {
-    if (!WIFSIGNALED(ending))
-        return WEXITSTATUS(ending);
-    int number = WTERMSIG(ending);
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);

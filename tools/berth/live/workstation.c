@@ -13,7 +13,7 @@
 #include "base/os.h"
 #include "tools/agent/protocol.h"
 #include "tools/berth/live/files.h"
-#include "tools/berth/live/lease.h"
+#include "tools/berth/live/run_lock.h"
 
 /* Any user may make a folder there, and a reboot, which ends all runs, empties it. */
 #define SHARED_FOLDER "/run/lock/berth"
@@ -138,14 +138,14 @@ void workstation_free(struct workstation *workstation)
     setup_free(&workstation->setup);
 }
 
-static berth_status wait_for_turn(int leases, const struct workstation *workstation,
+static berth_status wait_for_lock(int lock_folder, const struct workstation *workstation,
                                   const struct wakeup *stop, berth_error *error)
 {
-    for (unsigned tries = 1; flock(leases, LOCK_EX | LOCK_NB) < 0; tries++) {
+    for (unsigned tries = 1; flock(lock_folder, LOCK_EX | LOCK_NB) < 0; tries++) {
         if (errno != EWOULDBLOCK)
             return FAIL_ERRNO(error, "cannot lock %s", workstation->folder);
         if (tries == TRIES_BEFORE_NOTE)
-            log_printf(workstation->log, BERTH_LOG_NOTE, "waiting for another run to let go of %s",
+            log_printf(workstation->log, BERTH_LOG_NOTE, "waiting for another run to unlock %s",
                        workstation->folder);
         if (wakeup_wait(stop, deadline_in(RETRY_MS)))
             return FAIL(error, BERTH_CONFLICT, "interrupted while waiting for %s", workstation->folder);
@@ -153,24 +153,23 @@ static berth_status wait_for_turn(int leases, const struct workstation *workstat
     return BERTH_OK;
 }
 
-struct living {
+struct live_runs {
     const char *own_uid;
     const char **uids;
     size_t count;
     struct arena *arena;
 };
 
-static berth_status note_living(void *context, const char *uid, bool alive, berth_error *error)
+static berth_status note_live_run(void *context, const char *uid, bool alive, berth_error *error)
 {
-    struct living *living = context;
-    if (!alive || (living->own_uid && strcmp(uid, living->own_uid) == 0))
+    struct live_runs *runs = context;
+    if (!alive || (runs->own_uid && strcmp(uid, runs->own_uid) == 0))
         return BERTH_OK;
-    const char **slot = ARENA_PUSH(living->arena, living->uids, living->count);
-    return slot && (*slot = arena_strdup(living->arena, uid)) ? BERTH_OK : FAIL_MEMORY(error);
+    const char **slot = ARENA_PUSH(runs->arena, runs->uids, runs->count);
+    return slot && (*slot = arena_strdup(runs->arena, uid)) ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-/* The library keeps a journal's mode, but gives a new one none for other users. Only its owner can mend that.
- */
+/* The library makes a new journal that other users cannot write; its owner gives it the folder's mode. */
 static void share_journal(int state)
 {
     CLEANUP(close_fd) int fd = openat(state, JOURNAL, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -192,28 +191,28 @@ static berth_status open_node(const struct workstation *workstation, berth_node 
                             "while other runs last, all need the same machine, policy and devices");
 }
 
-berth_status visit_begin(struct visit *visit, const struct workstation *workstation, const char *own_uid,
-                         const struct wakeup *stop, berth_error *error)
+berth_status shared_node_open(struct shared_node *shared, const struct workstation *workstation,
+                              const char *own_uid, const struct wakeup *stop, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct living living = {own_uid, .arena = &arena};
-    TRY(open_shared_folder(workstation->folder, LEASE_FOLDER, &visit->leases, error));
-    TRY(open_shared_folder(workstation->folder, "state", &visit->state, error));
-    TRY(wait_for_turn(visit->leases, workstation, stop, error));
-    TRY(leases_sweep(visit->leases, note_living, &living, error));
-    /* With no run left, nothing saved is of use, and it must not stand in the way of another policy. */
-    if (!living.count)
-        unlinkat(visit->state, JOURNAL, 0);
-    TRY(open_node(workstation, &visit->node, error));
-    share_journal(visit->state);
-    return berth_keep_pods(visit->node, living.uids, living.count, error);
+    struct live_runs runs = {own_uid, .arena = &arena};
+    TRY(open_shared_folder(workstation->folder, RUN_LOCK_FOLDER, &shared->lock_folder, error));
+    TRY(open_shared_folder(workstation->folder, "state", &shared->state, error));
+    TRY(wait_for_lock(shared->lock_folder, workstation, stop, error));
+    TRY(run_locks_sweep(shared->lock_folder, note_live_run, &runs, error));
+    /* With no run left the journal is of no use, and would refuse a change of policy. */
+    if (!runs.count)
+        unlinkat(shared->state, JOURNAL, 0);
+    TRY(open_node(workstation, &shared->node, error));
+    share_journal(shared->state);
+    return berth_keep_pods(shared->node, runs.uids, runs.count, error);
 }
 
-void visit_end(struct visit *visit)
+void shared_node_close(struct shared_node *shared)
 {
-    berth_node_close(STEAL(visit->node));
-    if (visit->state >= 0)
-        share_journal(visit->state);
-    close_fd(&visit->state);
-    close_fd(&visit->leases);
+    berth_node_close(STEAL(shared->node));
+    if (shared->state >= 0)
+        share_journal(shared->state);
+    close_fd(&shared->state);
+    close_fd(&shared->lock_folder);
 }

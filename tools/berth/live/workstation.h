@@ -26,20 +26,20 @@ MUST_USE berth_status workstation_open(struct workstation *workstation, const st
                                        berth_error *error);
 void workstation_free(struct workstation *workstation);
 
-/* The node, for as long as no other run may have it. End it after a failure too. */
-struct visit {
+/* The workstation's node, opened under a lock that keeps other runs out. Close it after a failure too. */
+struct shared_node {
     berth_node *node;
-    int leases; /* the folder, which is locked */
+    int lock_folder; /* ROOT/runs, on which the lock is taken */
     int state;
 };
 
-#define NO_VISIT                                                                                             \
+#define NO_SHARED_NODE                                                                                       \
     {                                                                                                        \
         NULL, -1, -1                                                                                         \
     }
 
-/* Waits for its turn, unless `stop` is raised. Frees the pods of dead runs, and that of `own_uid`. Both may
+/* Waits for the lock, unless `stop` is raised. Removes the pods of dead runs, and that of `own_uid`. Both may
  * be NULL. */
-MUST_USE berth_status visit_begin(struct visit *visit, const struct workstation *workstation,
-                                  const char *own_uid, const struct wakeup *stop, berth_error *error);
-void visit_end(struct visit *visit);
+MUST_USE berth_status shared_node_open(struct shared_node *shared, const struct workstation *workstation,
+                                       const char *own_uid, const struct wakeup *stop, berth_error *error);
+void shared_node_close(struct shared_node *shared);

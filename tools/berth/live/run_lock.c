@@ -1,4 +1,4 @@
-#include "tools/berth/live/lease.h"
+#include "tools/berth/live/run_lock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,23 +24,23 @@ berth_status open_shared_folder(const char *root, const char *name, int *fd, ber
     return *fd < 0 ? FAIL_ERRNO(error, "%s/%s", root, name) : BERTH_OK;
 }
 
-berth_status lease_take(int folder, const char *uid, int *lease, berth_error *error)
+berth_status run_lock_take(int folder, const char *uid, int *lock, berth_error *error)
 {
     mode_t mask = umask(0);
-    int fd = *lease =
+    int fd = *lock =
         openat(folder, uid, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IRGRP | S_IROTH);
     umask(mask);
     struct stat file;
     if (fd < 0 ? errno != EEXIST : flock(fd, LOCK_EX) < 0 || fstat(fd, &file) < 0 || fsync(folder) < 0)
-        return FAIL_ERRNO(error, "cannot record the run in " LEASE_FOLDER "/%s", uid);
-    /* Until it was locked, a sweep could take it for a dead run's. */
+        return FAIL_ERRNO(error, "cannot record the run in " RUN_LOCK_FOLDER "/%s", uid);
+    /* Before it was locked, another run may have deleted it as stale. */
     if (fd >= 0 && file.st_nlink)
         return BERTH_OK;
-    close_fd(lease);
+    close_fd(lock);
     return FAIL(error, BERTH_CONFLICT, "another run has the uid %s", uid);
 }
 
-static berth_status sweep_one(int folder, const char *uid, lease_visitor *visit, void *context,
+static berth_status sweep_one(int folder, const char *uid, run_lock_visitor *visit, void *context,
                               berth_error *error)
 {
     CLEANUP(close_fd) int fd = openat(folder, uid, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -54,7 +54,7 @@ static berth_status sweep_one(int folder, const char *uid, lease_visitor *visit,
     return BERTH_OK;
 }
 
-berth_status leases_sweep(int folder, lease_visitor *visit, void *context, berth_error *error)
+berth_status run_locks_sweep(int folder, run_lock_visitor *visit, void *context, berth_error *error)
 {
     int fd = openat(folder, ".", O_RDONLY | O_CLOEXEC);
     CLEANUP(closedirp) DIR *stream = fd < 0 ? NULL : fdopendir(fd);
