@@ -202,6 +202,15 @@ static enum device_outcome choose_devices(struct allocation *allocation)
     return allocation->need ? DEVICES_TOO_FEW : DEVICES_TAKEN;
 }
 
+/* A pod's reusable devices, the kubelet's devicesToReuse: those of a plain init container, until an app
+ * container or a sidecar takes them. choose_devices takes them first. */
+static void update_reusable_devices(struct device_plan *plan, const device_bits *taken, bool is_plain_init)
+{
+    FOR_EACH_BIT (index, taken, plan->resource->words)
+        (is_plain_init ? bits_set : bits_clear)(plan->state.reusable, index);
+    plan->reuses |= is_plain_init;
+}
+
 enum device_outcome device_allocate(struct device_plan *plan, const struct device_request *request,
                                     struct searcher *searcher, device_bits *taken)
 {
@@ -217,10 +226,8 @@ enum device_outcome device_allocate(struct device_plan *plan, const struct devic
     arena_rewind(searcher->scratch, &mark);
     if (outcome != DEVICES_TAKEN)
         return outcome;
-    FOR_EACH_BIT (index, taken, resource->words) {
+    FOR_EACH_BIT (index, taken, resource->words)
         device_set_free(resource, &plan->state, index, false);
-        (request->is_plain_init ? bits_set : bits_clear)(plan->state.reusable, index);
-    }
-    plan->reuses |= request->is_plain_init;
+    update_reusable_devices(plan, taken, request->is_plain_init);
     return DEVICES_TAKEN;
 }

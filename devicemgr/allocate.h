@@ -9,7 +9,7 @@ struct device_plan {
     bool reuses; /* false while no device has ever been reusable */
 };
 
-/* What GetPreferredAllocation is asked. It lives until the preference_source returns. */
+/* What GetPreferredAllocation is asked. It lives until `prefer` returns. */
 struct preference_question {
     size_t container;
     const char *resource;
@@ -49,6 +49,6 @@ enum device_outcome {
 MUST_USE bool device_demand(const struct device_plan *plan, int64_t count, struct searcher *searcher,
                             struct arena *arena, struct demand *demand);
 
-/* Adds the devices to `taken`, which is empty. The state change only with DEVICES_TAKEN. */
+/* Adds the devices to `taken`, which is empty. The state changes only with DEVICES_TAKEN. */
 enum device_outcome device_allocate(struct device_plan *plan, const struct device_request *request,
                                     struct searcher *searcher, device_bits *taken);

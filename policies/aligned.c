@@ -28,12 +28,7 @@ static bool set_strategy(struct aligned_options *options, const char *value)
 
 static bool set_annotations(struct aligned_options *options, const char *value)
 {
-    static const char *const spellings[][2] = {{"false", "true"}, {"False", "True"}, {"FALSE", "TRUE"},
-                                               {"f", "t"},        {"F", "T"},        {"0", "1"}};
-    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-        if (choose(value, spellings[i][0], spellings[i][1], &options->allows_annotations))
-            return true;
-    return false;
+    return berth_parse_bool(value, strlen(value), &options->allows_annotations);
 }
 
 static bool are_device_resources(const char *list)

@@ -1,6 +1,6 @@
 /* The kubelet's policy best-effort: the best merged hint, preferred or not. */
 #include "policies/built_in.h"
-#include "policies/kubelet_loop.h"
+#include "policies/each_container.h"
 
 static bool choose_hint(void *state, berth_plan *plan, const berth_planner *planner, size_t container,
                         berth_hint *hint)
@@ -12,7 +12,7 @@ static bool choose_hint(void *state, berth_plan *plan, const berth_planner *plan
 
 static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner)
 {
-    return kubelet_loop(state, pod, plan, planner, choose_hint);
+    return allocate_each_container(state, pod, plan, planner, choose_hint);
 }
 
 const berth_policy policy_best_effort = {

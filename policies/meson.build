@@ -1,7 +1,7 @@
 engine_sources += files(
   'aligned.c',
   'best_effort.c',
-  'kubelet_loop.c',
+  'each_container.c',
   'none.c',
   'restricted.c',
   'single_numa_node.c',

@@ -1,6 +1,6 @@
 /* The kubelet's policy single-numa-node: a preferred hint of one NUMA node, or no admission. */
 #include "policies/built_in.h"
-#include "policies/kubelet_loop.h"
+#include "policies/each_container.h"
 
 static void *keep_setup(const berth_policy_setup *setup)
 {
@@ -21,7 +21,7 @@ static bool choose_hint(void *state, berth_plan *plan, const berth_planner *plan
 
 static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner)
 {
-    return kubelet_loop(state, pod, plan, planner, choose_hint);
+    return allocate_each_container(state, pod, plan, planner, choose_hint);
 }
 
 const berth_policy policy_single_numa_node = {

@@ -6,10 +6,6 @@
 #include "admit/explain/sentence.h"
 #include "admit/explain/words.h"
 
-enum {
-    USUAL_SENTENCE = 512 /* bytes */
-};
-
 struct explanation {
     berth_explanation shown;
     struct arena arena;
@@ -55,8 +51,8 @@ static berth_status explain_rejection(berth_node *node, struct explanation *expl
     const berth_decision *decision = &explanation->admitted->decision;
     const berth_explained_cause **causes =
         ARENA_NEW(&explanation->arena, const berth_explained_cause *, decision->cause_count);
-    CLEANUP(text_free) struct text text = {malloc(USUAL_SENTENCE), 0, USUAL_SENTENCE};
-    if (!causes || !text.data)
+    CLEANUP(text_free) struct text text = {0};
+    if (!causes)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < decision->cause_count; i++) {
         causes[i] = explain_cause(node, explanation, decision->causes[i], &text);

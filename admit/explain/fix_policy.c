@@ -6,9 +6,7 @@
 #include "admit/explain/fixes.h"
 #include "admit/explain/words.h"
 
-enum {
-    KUBELET_NUMA_LIMIT = 8
-};
+#define ALIGNED "aligned"
 
 /* A change under way: the members of its JSON object, and its message. */
 struct change {
@@ -26,9 +24,9 @@ static bool policy_is(const struct change *change, const char *name)
     return !change->config->policy_plugin && strcmp(change->config->topology_policy, name) == 0;
 }
 
-static bool is_kubelets(const struct change *change)
+static bool is_aligned(const struct change *change)
 {
-    return !change->config->policy_plugin && !policy_is(change, "aligned");
+    return policy_is(change, ALIGNED);
 }
 
 static void put_key(const struct change *change, const char *key)
@@ -77,14 +75,14 @@ static bool to_kubelet_policy(const struct change *change, const char *name)
 {
     int count = change->search->fork->map.count;
     put_policy(change, name);
-    if (is_kubelets(change))
+    if (change->config->kubelet_policy)
         return true;
     char limit[QUANTITY_TEXT_SIZE];
     snprintf(limit, sizeof limit, "\"%d\"", count);
-    if (count > KUBELET_NUMA_LIMIT || change->config->topology_option_count)
+    if (count > BERTH_KUBELET_NUMA_LIMIT || change->config->topology_option_count)
         put_map(change, "topologyManagerPolicyOptions", NULL, "max-allowable-numa-nodes",
-                count > KUBELET_NUMA_LIMIT ? limit : NULL);
-    if (count > KUBELET_NUMA_LIMIT)
+                count > BERTH_KUBELET_NUMA_LIMIT ? limit : NULL);
+    if (count > BERTH_KUBELET_NUMA_LIMIT)
         text_printf(change->message, ", with the option max-allowable-numa-nodes: %s", limit);
     else if (change->config->topology_option_count)
         text_puts(change->message, ", without the present topologyManagerPolicyOptions");
@@ -96,14 +94,14 @@ static bool to_aligned(struct change *change, const char *option, const char *va
 {
     static const char options[] = "topologyManagerPolicyOptions";
     change->needs_berth = true;
-    if (policy_is(change, "aligned")) {
+    if (is_aligned(change)) {
         if (!option)
             return false;
         edit_map(change, options, option, value);
         text_printf(change->message, "set %s: %s in %s", option, value, options);
         return true;
     }
-    put_policy(change, "aligned");
+    put_policy(change, ALIGNED);
     if (option || change->config->topology_option_count)
         put_map(change, options, NULL, option, value);
     if (option)
@@ -165,7 +163,7 @@ static bool draft_unpinned_memory(struct change *change)
     bool blamed = false;
     for (int type = 0; type < memory->type_count; type++)
         blamed |= fix_is_blamed(change->search, memory->types[type].name);
-    /* Running pods that have pinned memory would not stand. */
+    /* Running pods that have pinned memory could not be restored. */
     if (!change->config->static_memory || !blamed ||
         numa_sum(memory->state.blocks, numa_below(memory->numa_count)))
         return false;
@@ -209,7 +207,7 @@ static bool draft_unaligned_devices(struct change *change)
     const struct device_manager *devices = &change->search->fork->devices;
     const struct doc_node *exempt =
         doc_get(doc_get(change->config->settings, "topologyManagerPolicyOptions"), option);
-    bool adds = policy_is(change, "aligned") && exempt && exempt->text && *exempt->text;
+    bool adds = is_aligned(change) && exempt && exempt->text && *exempt->text;
     for (size_t i = devices->count; i--;) {
         const char *name = devices->resources[i]->name;
         if (!fix_is_blamed(change->search, name) || is_accelerator(name))
@@ -249,7 +247,7 @@ static bool draft_more_pods(struct change *change)
         if (!limits[i].has || limits[i].has >= limits[i].needs)
             continue;
         put_key(change, limits[i].key);
-        put_integer(change->keys, limits[i].needs);
+        text_printf(change->keys, "%" PRId64, limits[i].needs);
         text_printf(change->message, "%sraise %s to %" PRId64, change->message->length ? " and " : "",
                     limits[i].key, limits[i].needs);
     }
@@ -263,7 +261,7 @@ static bool draft_more_steps(struct change *change)
     int64_t steps =
         MAX(10 * MIN(change->config->search_steps, INT32_MAX), 10 * (int64_t)DEFAULT_SEARCH_STEPS);
     put_key(change, "searchStepBudget");
-    put_integer(change->keys, steps);
+    text_printf(change->keys, "%" PRId64, steps);
     text_printf(change->message, "raise searchStepBudget to %" PRId64, steps);
     return true;
 }
@@ -288,7 +286,7 @@ static const struct draft {
     {draft_none, .fallback = true},
 };
 
-/* A change that the node refuses, or under which its pods do not stand, is just no fix. */
+/* A change that the node refuses, or under which its pods cannot be restored, is no fix. */
 static berth_status fork_with(const struct fix_search *search, const char *keys, berth_node **fork)
 {
     CLEANUP(berth_config_freep) berth_config *config = NULL;
@@ -307,7 +305,7 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     if (!draft->write(&change))
         return keys.failed ? FAIL_MEMORY(search->error) : BERTH_OK;
     text_puts(&keys, "}");
-    if (change.needs_berth && !policy_is(&change, "aligned"))
+    if (change.needs_berth && !is_aligned(&change))
         text_puts(&search->message,
                   "; this needs berth on the node, as a stock kubelet does not have that policy");
     berth_fix fix = {.kind = BERTH_FIX_SET_POLICY,

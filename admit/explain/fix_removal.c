@@ -10,10 +10,10 @@ enum {
 };
 
 /* A pod of the fork, which is taken off it and put back. */
-struct tenant {
+struct candidate {
     struct admitted_pod *admitted;
-    struct tenant *leader; /* the first of its namespace and name: a removal by name takes them all */
-    double weight;         /* how much of what the pod lacks it holds */
+    struct candidate *leader; /* the first of its namespace and name: a removal by name takes them all */
+    double weight;            /* how much of what the pod lacks it holds */
     numa_set numa;
     bool leaves; /* in the set being tried; only a leader's counts */
     bool gone;   /* from the fork */
@@ -23,9 +23,9 @@ struct tenant {
 struct removal {
     struct fix_search *search;
     struct arena scratch;
-    struct tenant *tenants; /* in order of admission */
+    struct candidate *candidates; /* in order of admission */
     size_t count;
-    struct tenant **leaders; /* the heaviest first */
+    struct candidate **leaders; /* the heaviest first */
     size_t leader_count;
     size_t best_count;
     struct memory_state memory; /* with every pod */
@@ -34,97 +34,100 @@ struct removal {
 static void removal_free(struct removal *removal)
 {
     for (size_t i = 0; i < removal->count; i++)
-        admitted_pod_release(removal->tenants[i].admitted);
+        admitted_pod_release(removal->candidates[i].admitted);
     arena_free(&removal->scratch);
 }
 
-static double weigh(const struct fix_search *search, const berth_decision *tenant)
+static double weight_of(const struct fix_search *search, const berth_decision *candidate)
 {
     const berth_pod_info *pod = &search->pod->info;
     double weight = 0;
     for (size_t i = 0; i < pod->request_count; i++) {
         double part =
-            (double)requested_by(tenant, pod->requests[i]->resource) / (double)pod->requests[i]->amount;
+            (double)requested_by(candidate, pod->requests[i]->resource) / (double)pod->requests[i]->amount;
         weight += fix_is_blamed(search, pod->requests[i]->resource) ? part : part / 1024;
     }
-    for (size_t i = 0; search->pod->claim_count && i < tenant->claim_count; i++)
-        weight += (double)tenant->claims[i]->device_count;
+    for (size_t i = 0; search->pod->claim_count && i < candidate->claim_count; i++)
+        weight += (double)candidate->claims[i]->device_count;
     return weight;
 }
 
-static numa_set locate(const berth_node *node, const berth_decision *tenant)
+static numa_set locate(const berth_node *node, const berth_decision *candidate)
 {
     numa_set set = 0;
-    for (size_t i = 0; i < tenant->container_count; i++) {
-        const berth_placement *placement = tenant->containers[i];
+    for (size_t i = 0; i < candidate->container_count; i++) {
+        const berth_placement *placement = candidate->containers[i];
         set |= numa_of_cpu_ids(node, placement->cpus) | node_numa_set(node, placement->memory_nodes);
         set |= placement->device_count ? node_numa_set(node, placement->numa_nodes) : 0;
     }
-    for (size_t i = 0; i < tenant->claim_count; i++)
-        for (size_t at = 0; at < tenant->claims[i]->device_count; at++)
-            set |= node_numa_set(node, tenant->claims[i]->devices[at]->numa_nodes);
+    for (size_t i = 0; i < candidate->claim_count; i++)
+        for (size_t at = 0; at < candidate->claims[i]->device_count; at++)
+            set |= node_numa_set(node, candidate->claims[i]->devices[at]->numa_nodes);
     return set;
 }
 
-static struct tenant *leader_for(struct removal *removal, struct tenant *tenant)
+static struct candidate *leader_for(struct removal *removal, struct candidate *candidate)
 {
-    const berth_decision *pod = &tenant->admitted->decision;
-    for (struct tenant *other = removal->tenants; tenant->admitted->namesake && other < tenant; other++)
+    const berth_decision *pod = &candidate->admitted->decision;
+    for (struct candidate *other = removal->candidates; candidate->admitted->namesake && other < candidate;
+         other++)
         if (strcmp(other->admitted->decision.name, pod->name) == 0 &&
             strcmp(other->admitted->decision.namespace_name, pod->namespace_name) == 0)
             return other;
-    return removal->leaders[removal->leader_count++] = tenant;
+    return removal->leaders[removal->leader_count++] = candidate;
 }
 
 static int heavier_first(const void *left, const void *right)
 {
-    const struct tenant *a = *(struct tenant *const *)left, *b = *(struct tenant *const *)right;
+    const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
     return a->weight > b->weight ? -1 : a->weight < b->weight ? 1 : (a > b) - (a < b);
 }
 
-static berth_status list_tenants(struct removal *removal)
+static berth_status list_candidates(struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
-    removal->tenants = ARENA_NEW(&removal->scratch, struct tenant, fork->by_uid.count);
-    removal->leaders = ARENA_NEW(&removal->scratch, struct tenant *, fork->by_uid.count);
-    if (!removal->tenants || !removal->leaders ||
+    removal->candidates = ARENA_NEW(&removal->scratch, struct candidate, fork->by_uid.count);
+    removal->leaders = ARENA_NEW(&removal->scratch, struct candidate *, fork->by_uid.count);
+    if (!removal->candidates || !removal->leaders ||
         !memory_state_copy(&fork->memory, &removal->memory, &removal->scratch))
         return FAIL_MEMORY(removal->search->error);
     for (struct admitted_pod *admitted = fork->first; admitted; admitted = admitted->next) {
-        struct tenant *tenant = &removal->tenants[removal->count++];
-        *tenant = (struct tenant){admitted_pod_retain(&admitted->decision), .best = true};
-        tenant->leader = leader_for(removal, tenant);
-        tenant->leader->weight += weigh(removal->search, &admitted->decision);
-        tenant->leader->numa |= locate(fork, &admitted->decision);
+        struct candidate *candidate = &removal->candidates[removal->count++];
+        *candidate = (struct candidate){admitted_pod_retain(&admitted->decision), .best = true};
+        candidate->leader = leader_for(removal, candidate);
+        candidate->leader->weight += weight_of(removal->search, &admitted->decision);
+        candidate->leader->numa |= locate(fork, &admitted->decision);
     }
     qsort(removal->leaders, removal->leader_count, sizeof *removal->leaders, heavier_first);
     removal->best_count = removal->leader_count;
     return BERTH_OK;
 }
 
-/* Putting a pod back does not undo its removal in the state of a group, so they are worked out afresh. */
+/* Restoring a pod does not undo its removal within a memory group, so the memory state is worked out afresh.
+ */
 static void replay_memory(const struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
     memory_state_commit(&fork->memory, &removal->memory);
     for (size_t i = 0; i < removal->count; i++)
-        if (removal->tenants[i].gone)
-            node_release_memory(fork, &fork->memory.state, removal->tenants[i].admitted);
+        if (removal->candidates[i].gone)
+            node_release_memory(fork, &fork->memory.state, removal->candidates[i].admitted);
 }
 
-/* Makes the fork lack exactly the tenants that leave. */
-static berth_status settle(struct removal *removal)
+/* Makes the fork lack exactly the candidates that leave. */
+static berth_status apply_to_fork(struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
-    for (struct tenant *tenant = removal->tenants; tenant < removal->tenants + removal->count; tenant++) {
-        const struct admitted_pod *admitted = tenant->admitted;
-        if (tenant->gone == tenant->leader->leaves)
+    for (struct candidate *candidate = removal->candidates; candidate < removal->candidates + removal->count;
+         candidate++) {
+        const struct admitted_pod *admitted = candidate->admitted;
+        if (candidate->gone == candidate->leader->leaves)
             continue;
-        if (tenant->gone)
+        if (candidate->gone)
             TRY(node_restore(fork, &admitted->decision, admitted->progress, removal->search->error));
         else
             node_release(fork, table_get(&fork->by_uid, admitted->decision.uid), false);
-        tenant->gone = !tenant->gone;
+        candidate->gone = !candidate->gone;
     }
     replay_memory(removal);
     return BERTH_OK;
@@ -132,7 +135,7 @@ static berth_status settle(struct removal *removal)
 
 static berth_status try_set(struct removal *removal, bool *admitted)
 {
-    TRY(settle(removal));
+    TRY(apply_to_fork(removal));
     return fix_admits(removal->search->fork, removal->search->pod, admitted, removal->search->error);
 }
 
@@ -143,7 +146,7 @@ static void keep_as_best(struct removal *removal)
         removal->best_count += removal->leaders[i]->best = removal->leaders[i]->leaves;
 }
 
-static void let_all_stay(struct removal *removal)
+static void remove_none(struct removal *removal)
 {
     for (size_t i = 0; i < removal->leader_count; i++)
         removal->leaders[i]->leaves = false;
@@ -170,13 +173,13 @@ static berth_status pare_down(struct removal *removal, size_t *count)
     for (size_t before = 0; before != *count;) {
         before = *count;
         for (size_t i = removal->leader_count; i-- && *count > 1;) {
-            struct tenant *tenant = removal->leaders[i];
-            if (!tenant->leaves)
+            struct candidate *candidate = removal->leaders[i];
+            if (!candidate->leaves)
                 continue;
             bool admitted;
-            tenant->leaves = false;
+            candidate->leaves = false;
             TRY(try_set(removal, &admitted));
-            tenant->leaves = !admitted;
+            candidate->leaves = !admitted;
             *count -= admitted;
         }
     }
@@ -189,7 +192,7 @@ static berth_status try_clearing(struct removal *removal, numa_set numa)
 {
     size_t count = 0;
     bool admitted = false;
-    let_all_stay(removal);
+    remove_none(removal);
     for (size_t i = 0; i < removal->leader_count && !admitted; i++) {
         if (numa && !(removal->leaders[i]->numa & numa))
             continue;
@@ -221,10 +224,10 @@ static berth_status offer_best(const struct removal *removal)
     struct fix_search *search = removal->search;
     const char **pods = ARENA_NEW(search->arena, const char *, removal->best_count);
     size_t count = 0;
-    for (const struct tenant *tenant = removal->tenants; pods && tenant < removal->tenants + removal->count;
-         tenant++) {
-        const berth_decision *pod = &tenant->admitted->decision;
-        if (tenant != tenant->leader || !tenant->best)
+    for (const struct candidate *candidate = removal->candidates;
+         pods && candidate < removal->candidates + removal->count; candidate++) {
+        const berth_decision *pod = &candidate->admitted->decision;
+        if (candidate != candidate->leader || !candidate->best)
             continue;
         pods[count] = arena_printf(search->arena, "%s/%s", pod->namespace_name, pod->name);
         if (!pods[count++])
@@ -247,13 +250,13 @@ static berth_status offer_best(const struct removal *removal)
 berth_status fix_by_removal(struct fix_search *search)
 {
     CLEANUP(removal_free) struct removal removal = {search};
-    TRY(list_tenants(&removal));
+    TRY(list_candidates(&removal));
     TRY(find_smallest(&removal));
     for (size_t i = 0; i < removal.leader_count; i++)
         removal.leaders[i]->leaves = removal.leaders[i]->best;
     bool admitted;
     TRY(try_set(&removal, &admitted));
-    let_all_stay(&removal);
-    TRY(settle(&removal));
+    remove_none(&removal);
+    TRY(apply_to_fork(&removal));
     return admitted ? offer_best(&removal) : BERTH_OK;
 }

@@ -11,8 +11,7 @@ struct tally {
     numa_set numa;
 };
 
-/* What is being counted. */
-struct census {
+struct counting {
     const berth_node *node;
     const berth_cause *cause;
     const struct device_resource *devices; /* when the cause is about these */
@@ -76,47 +75,48 @@ static int64_t count_devices(const struct device_resource *resource, const berth
     return count;
 }
 
-static struct tally tally_exclusive(const struct census *census, const struct admitted_pod *admitted)
+static struct tally tally_exclusive(const struct counting *counting, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
-    uint64_t *seen =
-        admitted->decision.container_count > 1 ? memset(census->seen, 0, census->words * sizeof *seen) : NULL;
+    uint64_t *seen = admitted->decision.container_count > 1
+                         ? memset(counting->seen, 0, counting->words * sizeof *seen)
+                         : NULL;
     for (size_t i = admitted->decision.container_count; i--;) {
         const berth_placement *placement = admitted->decision.containers[i];
         if (!holds_cpus_and_devices(admitted, i))
             continue;
-        int64_t amount = census->devices ? count_devices(census->devices, placement, seen, &tally.numa)
-                                         : count_cpus(census->node, placement->cpus, seen, &tally.numa);
+        int64_t amount = counting->devices ? count_devices(counting->devices, placement, seen, &tally.numa)
+                                           : count_cpus(counting->node, placement->cpus, seen, &tally.numa);
         tally.amount += amount;
         tally.idle += placement->role == BERTH_ROLE_INIT && admitted->progress.started ? amount : 0;
     }
     return tally;
 }
 
-static struct tally tally_memory(const struct census *census, const struct admitted_pod *admitted)
+static struct tally tally_memory(const struct counting *counting, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
     for (size_t i = 0; i < admitted->decision.container_count; i++) {
         const berth_placement *placement = admitted->decision.containers[i];
         for (size_t at = 0; at < placement->block_count && holds_memory(admitted, i); at++) {
             const berth_memory_block *block = placement->blocks[at];
-            bool counts = strcmp(block->type, census->cause->resource) == 0;
+            bool counts = strcmp(block->type, counting->cause->resource) == 0;
             tally.amount += counts ? block->bytes : 0;
             /* A block of any type makes a group. */
-            if (counts || census->cause->kind == BERTH_CAUSE_MEMORY_GROUP)
-                tally.numa |= node_numa_set(census->node, block->numa_nodes);
+            if (counts || counting->cause->kind == BERTH_CAUSE_MEMORY_GROUP)
+                tally.numa |= node_numa_set(counting->node, block->numa_nodes);
         }
     }
     return tally;
 }
 
-static struct tally tally_request(const struct census *census, const struct admitted_pod *admitted)
+static struct tally tally_request(const struct counting *counting, const struct admitted_pod *admitted)
 {
-    return (struct tally){.amount = requested_by(&admitted->decision, census->cause->resource)};
+    return (struct tally){.amount = requested_by(&admitted->decision, counting->cause->resource)};
 }
 
 /* For a claim that could not be aligned, the evidence has no users: any claimed device may be in the way. */
-static struct tally tally_all_claimed(const struct census *census, const struct admitted_pod *admitted)
+static struct tally tally_all_claimed(const struct counting *counting, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
     for (size_t i = 0; i < admitted->decision.claim_count; i++) {
@@ -125,15 +125,15 @@ static struct tally tally_all_claimed(const struct census *census, const struct 
             tally.amount += !claim->devices[at]->admin_access;
             tally.numa |= claim->devices[at]->admin_access
                               ? 0
-                              : node_numa_set(census->node, claim->devices[at]->numa_nodes);
+                              : node_numa_set(counting->node, claim->devices[at]->numa_nodes);
         }
     }
     return tally;
 }
 
-static struct tally tally_claimed(const struct census *census, const struct admitted_pod *admitted)
+static struct tally tally_claimed(const struct counting *counting, const struct admitted_pod *admitted)
 {
-    const struct berth_evidence *evidence = census->cause->evidence;
+    const struct berth_evidence *evidence = counting->cause->evidence;
     struct tally tally = {0};
     for (size_t i = 0; admitted->decision.claim_count && i < evidence->user_count; i++) {
         if (strcmp(evidence->users[i]->pod_uid, admitted->decision.uid) == 0) {
@@ -144,12 +144,12 @@ static struct tally tally_claimed(const struct census *census, const struct admi
     return tally;
 }
 
-typedef struct tally tally_function(const struct census *census, const struct admitted_pod *admitted);
+typedef struct tally tally_function(const struct counting *counting, const struct admitted_pod *admitted);
 
 /* NULL when no pod counts as a holder. */
-static tally_function *choose_tally(const struct census *census)
+static tally_function *choose_tally(const struct counting *counting)
 {
-    const struct berth_evidence *evidence = census->cause->evidence;
+    const struct berth_evidence *evidence = counting->cause->evidence;
     switch (evidence ? mechanisms[evidence->mechanism].holding : HELD_BY_NONE) {
     case HELD_BY_NONE:
         return NULL;
@@ -164,7 +164,7 @@ static tally_function *choose_tally(const struct census *census)
         return tally_memory;
     if (evidence->unit == UNIT_CLAIMED_DEVICES)
         return tally_all_claimed;
-    return evidence->unit == UNIT_MILLI_CPUS || census->devices ? tally_exclusive : NULL;
+    return evidence->unit == UNIT_MILLI_CPUS || counting->devices ? tally_exclusive : NULL;
 }
 
 /* Equals stay in order of admission. */
@@ -196,20 +196,20 @@ bool find_holders(const berth_node *node, const berth_cause *cause, struct arena
                   struct holders *holders)
 {
     *holders = (struct holders){0};
-    struct census census = {node, cause,
-                            cause->resource ? device_manager_find(&node->devices, cause->resource) : NULL};
-    tally_function *tally_pod = choose_tally(&census);
+    struct counting counting = {
+        node, cause, cause->resource ? device_manager_find(&node->devices, cause->resource) : NULL};
+    tally_function *tally_pod = choose_tally(&counting);
     if (!tally_pod)
         return true;
     bool only_there = mechanisms[cause->evidence->mechanism].holding == HELD_PINNED_THERE;
     numa_set there = only_there ? node_numa_set(node, cause->numa_nodes) : 0;
-    census.words = census.devices ? census.devices->words : node->cpus.layout.words;
-    census.seen = ARENA_NEW(arena, uint64_t, census.words);
+    counting.words = counting.devices ? counting.devices->words : node->cpus.layout.words;
+    counting.seen = ARENA_NEW(arena, uint64_t, counting.words);
     holders->list = ARENA_NEW(arena, const berth_holder *, node->by_uid.count);
-    if (!census.seen || !holders->list)
+    if (!counting.seen || !holders->list)
         return false;
     for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
-        struct tally tally = tally_pod(&census, admitted);
+        struct tally tally = tally_pod(&counting, admitted);
         bool holds = there ? tally.numa & there : tally.amount || tally.numa;
         if (holds && !add_holder(node, &admitted->decision, tally, arena, holders))
             return false;

@@ -230,7 +230,7 @@ static void put_misalignment(struct text *text, const struct survey *survey, con
                              struct gap gap)
 {
     const berth_machine *machine = survey->node->machine;
-    put_subject(text, survey->decision->name, placement->name);
+    put_pod_prefix(text, survey->decision->name, placement->name);
     put_parts(text, survey);
     if (survey->hint && survey->used & ~survey->hint) {
         text_puts(text, ", though its hint is ");

@@ -143,8 +143,7 @@ static bool field_narrower(const struct sentence *sentence)
             continue;
         put_separator(sentence->text, said++, evidence->share_count - 1);
         say_share_fits(sentence, evidence->shares[i]);
-        say(sentence, " in ");
-        put_integer(sentence->text, evidence->shares[i]->width);
+        text_printf(sentence->text, " in %d", evidence->shares[i]->width);
     }
     return true;
 }
@@ -284,11 +283,8 @@ static void say_filter_step(const struct sentence *sentence, const struct filter
         put_separator(sentence->text, i, named + (more > 0));
         say(sentence, filter_step->first_names[i]);
     }
-    if (more) {
-        say(sentence, " and ");
-        put_integer(sentence->text, (int64_t)more);
-        say(sentence, " more");
-    }
+    if (more)
+        text_printf(sentence->text, " and %zu more", more);
 }
 
 static bool field_filter_steps(const struct sentence *sentence)
@@ -344,14 +340,12 @@ SHORT_FIELDS(DEFINE_FIELD)
 
 #define FIELD(name)                                                                                          \
     {                                                                                                        \
-#name, sizeof #name - 1, field_##name                                                                \
+#name, field_##name                                                                                  \
     }
 #define SHORT_FIELD(name, expression) FIELD(name),
 
-/* The commonest first. */
 static const struct field {
     const char *name;
-    size_t length;
     bool (*say)(const struct sentence *sentence);
 } fields[] = {FIELD(asked),    FIELD(misnomer),     SHORT_FIELDS(SHORT_FIELD) FIELD(width),
               FIELD(rule),     FIELD(wanted),       FIELD(no_set),
@@ -362,7 +356,7 @@ static const struct field {
 static bool say_field(const struct sentence *sentence, const char *name, size_t length)
 {
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
-        if (field->length == length && field->name[0] == name[0] && memcmp(field->name, name, length) == 0)
+        if (strncmp(field->name, name, length) == 0 && !field->name[length])
             return field->say(sentence);
     text_append(sentence->text, name - 1, length + 2);
     return true;
@@ -375,8 +369,7 @@ static void fill_in(const struct sentence *sentence, const char *pattern)
     bool in_part = false;
     for (const char *at = pattern; *at; at++) {
         size_t plain = strcspn(at, "{[]");
-        if (plain)
-            text_append(text, at, plain);
+        text_append(text, at, plain);
         at += plain;
         if (!*at)
             return;
@@ -398,12 +391,10 @@ static void fill_in(const struct sentence *sentence, const char *pattern)
 void put_sentence(const struct sentence *sentence)
 {
     const berth_cause *cause = sentence->cause;
-    if (cause->evidence && cause->evidence->summed) {
-        say(sentence, sentence->decision->name);
-        say(sentence, " (all containers together): ");
-    } else {
-        put_subject(sentence->text, sentence->decision->name, cause->container);
-    }
+    if (cause->evidence && cause->evidence->summed)
+        text_printf(sentence->text, "%s (all containers together): ", sentence->decision->name);
+    else
+        put_pod_prefix(sentence->text, sentence->decision->name, cause->container);
     if (cause->evidence)
         fill_in(sentence, mechanisms[cause->evidence->mechanism].sentence);
     else

@@ -1,12 +1,9 @@
-/* Amounts and sets of NUMA nodes as a message has them. They avoid printf, since every rejection of a long
- * simulation is put into words. */
+/* Amounts and sets of NUMA nodes as a message has them. */
 #pragma once
 
 #include "admit/plan/causes/mechanisms.h"
 #include "base/text.h"
 #include "topology/machine/machine.h"
-
-void put_integer(struct text *text, int64_t number);
 
 /* "8", "1.5", "62.9Gi": rounded down, so that what is shown as free is there. */
 void put_amount(struct text *text, enum unit unit, int64_t amount);
@@ -30,7 +27,7 @@ void put_numa_nodes(struct text *text, const berth_machine *machine, numa_set se
 void put_separator(struct text *text, size_t index, size_t count);
 
 /* "pod/container: ", or "pod: " without a container. */
-void put_subject(struct text *text, const char *pod, const char *container);
+void put_pod_prefix(struct text *text, const char *pod, const char *container);
 
 /* Moves the text into an arena, and leaves it empty. NULL when out of memory, now or earlier. */
 const char *keep_text(struct text *text, struct arena *arena);

@@ -44,15 +44,3 @@ void fit_charge(struct fit *fit, struct amounts requests, int sign)
             fit_count(entry, sign * requests.items[i]->amount);
     }
 }
-
-const struct fit_entry *fit_first_short(const struct fit *fit, struct amounts requests, bool *lacks_some)
-{
-    const struct fit_entry *first = fit_has_room(&fit->entries[0], 1) ? NULL : &fit->entries[0];
-    for (size_t i = 0; i < requests.count; i++) {
-        const struct fit_entry *entry = fit_find(fit, requests.items[i]->resource);
-        *lacks_some |= !entry;
-        if (entry && !fit_has_room(entry, requests.items[i]->amount) && (!first || entry < first))
-            first = entry;
-    }
-    return first;
-}

@@ -1,4 +1,4 @@
-/* The fit check: the pods' requests against node allocatable. */
+/* Node allocatable, and how much of it the pods have requested. The check itself is plan/fit_check.c. */
 #pragma once
 
 #include <berth/common.h>
@@ -45,7 +45,3 @@ static inline void fit_count(struct fit_entry *entry, int64_t amount)
 
 /* Counts a pod in, or with `sign` -1, out. */
 void fit_charge(struct fit *fit, struct amounts requests, int sign);
-
-/* The first resource of the node that the pod does not fit, or NULL. `lacks_some` is set if the pod also
- * wants something that has no entry. */
-const struct fit_entry *fit_first_short(const struct fit *fit, struct amounts requests, bool *lacks_some);

@@ -60,7 +60,7 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
     return true;
 }
 
-static bool is_sound_quota(const berth_plan *plan, const berth_allocation *allocation, int64_t count)
+static bool is_valid_quota(const berth_plan *plan, const berth_allocation *allocation, int64_t count)
 {
     FOR_EACH_NUMA (numa, plan->node->map.all) {
         int64_t quota = allocation->cpu_quota[numa];
@@ -77,7 +77,7 @@ static bool allocate_cpus(berth_plan *plan, const berth_allocation *allocation)
     if (!count)
         return true;
     const int64_t *quota = allocation->confined ? allocation->cpu_quota : NULL;
-    if (quota && !is_sound_quota(plan, allocation, count))
+    if (quota && !is_valid_quota(plan, allocation, count))
         return plan_fault(
             plan, "gave container %s a CPU quota that is outside its hint, or does not add up to its request",
             name_of(plan, allocation));
@@ -129,7 +129,7 @@ static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation
     return true;
 }
 
-static bool is_sound(berth_plan *plan, const berth_allocation *allocation)
+static bool is_valid(berth_plan *plan, const berth_allocation *allocation)
 {
     if (allocation->container >= plan->pod->container_count)
         return plan_fault(plan, "allocated container number %zu, which the pod does not have",
@@ -149,7 +149,7 @@ bool plan_allocate(berth_plan *plan, const berth_allocation *allocation)
     if (!SIZE_IS_SET(berth_allocation, allocation))
         return plan_fault(plan, "did not set berth_allocation.size");
     allocation = COPY_IN(berth_allocation, allocation);
-    if (!is_sound(plan, allocation))
+    if (!is_valid(plan, allocation))
         return false;
     plan->placed[allocation->container].hint = allocation->hint;
     for (int part = 0; part < PART_COUNT; part++) {

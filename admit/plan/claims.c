@@ -19,13 +19,13 @@ static enum claim_outcome allocate(berth_plan *plan, const numa_set *filters)
     bool filtered = filters && is_filtered(claims, filters);
     struct claim_limits limits = {filtered ? filters : NULL, filtered && claims->keep_alternatives,
                                   plan->node->config->search_steps};
-    struct claim_verdict verdict;
-    if (!plan_note(plan, claim_plan_allocate(claims->plan, &limits, &verdict, plan->error)))
+    struct claim_verdict result;
+    if (!plan_note(plan, claim_plan_allocate(claims->plan, &limits, &result, plan->error)))
         return CLAIMS_IN_ERROR;
-    plan->searcher.ran_out |= !verdict.exhaustive;
+    plan->searcher.ran_out |= !result.exhaustive;
     if (filtered)
-        search_spend(&plan->searcher, 1 + verdict.steps / 8);
-    return verdict.outcome;
+        search_spend(&plan->searcher, 1 + result.steps / 8);
+    return result.outcome;
 }
 
 static void keep_answer(struct plan_claims *claims, const numa_set *filters)
@@ -100,8 +100,9 @@ bool plan_confine_claims(berth_plan *plan, const numa_set *sets)
     return true;
 }
 
-/* Both kinds of figure need the scheduler's answer to be the last one, so they are worked out together. */
-static bool survey(berth_plan *plan)
+/* Works out the demands and the minimum widths together: both need the unfiltered allocation to be the
+ * latest. */
+static bool measure_requests(berth_plan *plan)
 {
     struct plan_claims *claims = &plan->claims;
     size_t container_count = plan->pod->container_count;
@@ -131,7 +132,7 @@ static bool survey(berth_plan *plan)
 size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *demands)
 {
     const struct plan_claims *claims = &plan->claims;
-    if (!claims->plan || (!claims->demands && !survey(plan)))
+    if (!claims->plan || (!claims->demands && !measure_requests(plan)))
         return 0;
     size_t count = 0;
     for (size_t request = 0; request < claims->request_count; request++) {

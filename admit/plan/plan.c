@@ -1,50 +1,6 @@
 /* The steps of planning a pod, in the kubelet's order. */
 #include "admit/plan/plan.h"
 
-#include <stdio.h>
-#include <string.h>
-
-enum {
-    MOST_WARNINGS = 20
-};
-
-bool plan_note(berth_plan *plan, berth_status status)
-{
-    if (plan->status == BERTH_OK)
-        plan->status = status;
-    return plan->status == BERTH_OK;
-}
-
-bool plan_had_memory(berth_plan *plan, bool enough)
-{
-    if (plan->status == BERTH_OK && (!enough || plan->searcher.out_of_memory))
-        plan->status = FAIL_MEMORY(plan->error);
-    return enough && plan->status == BERTH_OK;
-}
-
-bool plan_fault(berth_plan *plan, const char *format, ...)
-{
-    if (!plan_had_memory(plan, true))
-        return false;
-    char fault[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault, sizeof fault, format, arguments);
-    va_end(arguments);
-    plan->status =
-        FAIL(plan->error, BERTH_PLUGIN_ERROR, "%s/%s: policy %s %s", plan->pod->info.namespace_name,
-             plan->pod->info.name, plan->node->policy.table.name, fault);
-    return false;
-}
-
-void *plan_scratch(berth_plan *plan, size_t count, size_t size)
-{
-    void *memory = arena_zeroed(plan->arena, count, size);
-    if (!memory)
-        plan_had_memory(plan, false);
-    return memory;
-}
-
 static bool copy_memory_state(berth_plan *plan)
 {
     size_t block_count = 0;
@@ -64,7 +20,7 @@ static bool copy_memory_state(berth_plan *plan)
     return true;
 }
 
-/* The first chunk holds all that most plans need, so that an admission rarely has to wait for another. */
+/* The first chunk is large enough for most plans, so that an admission rarely calls malloc. */
 static bool empty_arena(struct arena *arena)
 {
     bool has_room = arena->first || arena_alloc(arena, 48 << 10);
@@ -107,7 +63,10 @@ static const berth_plan_pod *describe_pod(berth_plan *plan)
     return described;
 }
 
-static bool run_policy(berth_plan *plan)
+/* The policy's `place` does Allocate, container by container: see policies/each_container.c for the kubelet's
+ * four policies, and policies/aligned/allocate.c. Each container comes back to plan_allocate, in allocate.c.
+ */
+static bool topology_manager_admit(berth_plan *plan)
 {
     const struct loaded_policy *policy = &plan->node->policy;
     const berth_plan_pod *pod = describe_pod(plan);
@@ -129,93 +88,26 @@ static bool run_policy(berth_plan *plan)
     return plan_had_memory(plan, true);
 }
 
-static bool refuse(berth_plan *plan, enum refusal_stage stage, const char *reason, const char *resource)
-{
-    plan->refusal = (struct refusal){
-        .stage = stage, .reason = reason, .container = BERTH_WHOLE_POD, .resource = resource};
-    return false;
-}
-
-static bool check_os(berth_plan *plan)
-{
-    if (plan->pod->os_label && strcmp(plan->pod->os_label, "linux") != 0)
-        return refuse(plan, REFUSED_BY_OS, "PodOSSelectorNodeLabelDoesNotMatch", NULL);
-    if (plan->pod->os_name && strcmp(plan->pod->os_name, "linux") != 0)
-        return refuse(plan, REFUSED_BY_OS, "PodOSNotSupported", NULL);
-    return true;
-}
-
-static void warn_of_unknown(berth_plan *plan, const char *resource)
-{
-    berth_node *node = plan->node;
-    if (!node->log.write || node->unknown_resources.count == MOST_WARNINGS ||
-        table_get(&node->unknown_resources, resource))
-        return;
-    char *name = arena_strdup(&node->arena, resource);
-    if (!plan_had_memory(plan, name && table_put(&node->unknown_resources, name, name)))
-        return;
-    const berth_pod_info *pod = &plan->pod->info;
-    char place[512] = "";
-    if (pod->file)
-        snprintf(place, sizeof place, pod->line ? "%s:%u: " : "%s: ", pod->file, pod->line);
-    log_printf(&node->log, BERTH_LOG_WARNING,
-               "%s%s/%s wants %s, which the node does not have, so it is ignored as the kubelet would; "
-               "is it misspelt, or is the device inventory missing?%s",
-               place, pod->namespace_name, pod->name, resource,
-               node->unknown_resources.count == MOST_WARNINGS ? " (no more such warnings follow)" : "");
-}
-
-/* The first resource that the node has none of, and that is not to be ignored. */
-static const char *first_lacking(berth_plan *plan, struct amounts requests)
-{
-    const char *first = NULL;
-    for (size_t i = 0; i < requests.count; i++) {
-        const char *name = requests.items[i]->resource;
-        if (fit_find(&plan->node->fit, name) || strcmp(name, "ephemeral-storage") == 0)
-            continue;
-        if (strchr(name, '/') && !plan->node->reject_unknown_resources)
-            warn_of_unknown(plan, name);
-        else if (!first)
-            first = name;
-    }
-    return first;
-}
-
-static bool check_fit(berth_plan *plan)
-{
-    struct amounts requests = {plan->pod->info.requests, plan->pod->info.request_count};
-    bool lacks_some = false;
-    const struct fit_entry *entry = fit_first_short(&plan->node->fit, requests, &lacks_some);
-    const char *lacking = lacks_some ? first_lacking(plan, requests) : NULL;
-    const char *resource = entry ? entry->name : lacking;
-    if (!resource)
-        return true;
-    char *reason = PLAN_NEW(plan, char, sizeof "OutOf" + strlen(resource));
-    if (reason)
-        stpcpy(stpcpy(reason, "OutOf"), resource);
-    return refuse(plan, REFUSED_BY_FIT, reason, resource);
-}
-
-static void attempt(berth_plan *plan, berth_node *node, const berth_pod *pod,
-                    const struct preference_source *preference_source, bool keep_alternatives,
-                    berth_error *error)
+static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,
+                      const struct preference_source *preference_source, bool keep_alternatives,
+                      berth_error *error)
 {
     if (!plan_begin(plan, node, pod, error))
         return;
     plan->preference_source = preference_source;
     plan->claims.keep_alternatives = keep_alternatives;
-    if (plan_allocate_claims(plan) && run_policy(plan) && check_os(plan))
-        check_fit(plan);
+    if (plan_allocate_claims(plan) && topology_manager_admit(plan))
+        plan_check_fit(plan);
     plan_had_memory(plan, true);
 }
 
 berth_status plan_pod(berth_plan *plan, berth_node *node, const berth_pod *pod,
                       const struct preference_source *preference_source, berth_error *error)
 {
-    attempt(plan, node, pod, preference_source, true, error);
+    run_steps(plan, node, pod, preference_source, true, error);
     /* A later alternative of a claim is taken only where the scheduler's choice cannot be aligned. */
     if (plan->status == BERTH_OK && plan->refusal.stage == REFUSED_BY_POLICY && plan->claims.confined)
-        attempt(plan, node, pod, preference_source, false, error);
+        run_steps(plan, node, pod, preference_source, false, error);
     return plan->status;
 }
 

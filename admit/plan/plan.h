@@ -38,7 +38,7 @@ enum refusal_stage {
     REFUSED_BY_FIT,
 };
 
-/* The state stand as they did when the pod was refused. */
+/* Where and why the plan stopped. Its CPUs, memory and devices stay as they were at that point. */
 struct refusal {
     enum refusal_stage stage;
     const char *reason;
@@ -58,8 +58,8 @@ enum {
 struct plan_claims {
     struct claim_plan *plan; /* NULL for a pod without claims */
     size_t request_count;
-    numa_set *filters; /* by request, of the last answer that stood */
-    numa_set *where;   /* by request, the NUMA nodes of that answer's devices */
+    numa_set *filters; /* by request, of the last allocation that succeeded */
+    numa_set *where;   /* by request, the NUMA nodes of that allocation's devices */
     numa_set *trial;   /* by request, the filters being tried */
     bool keep_alternatives;
     bool confined;                /* the policy has looked at the claims */
@@ -81,20 +81,20 @@ struct berth_plan {
     size_t allocated[PART_COUNT]; /* how many containers have had each part */
     struct cpu_state cpus;
     struct memory_plan memory;
-    struct device_plan *devices; /* the node's resources that the pod names, by name */
+    struct device_plan *devices; /* the resources that the pod names, each with the pod's reusable devices */
     size_t device_count;
     int64_t *hosted; /* by hint provider and NUMA node: what earlier containers took */
     struct plan_claims claims;
     struct refusal refusal;
 };
 
-/* Steps 1 to 4 of an admission: claims, the policy with the managers' Allocate, and the fit check. Changes
+/* Allocates the claims, runs the policy with the managers' Allocate, and makes the fit check. Changes
  * nothing of the node, whose lock is held. The pod is admitted if refusal.stage is NOT_REFUSED.
  * `preference_source` may be NULL. */
 MUST_USE berth_status plan_pod(berth_plan *plan, berth_node *node, const berth_pod *pod,
                                const struct preference_source *preference_source, berth_error *error);
 
-/* The first of those steps alone: a plan in which nothing is allocated yet. False after an error. */
+/* A plan in which nothing is allocated yet. False after an error. */
 bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_error *error);
 
 /* The decision, with the causes of a rejection. */
@@ -103,15 +103,17 @@ MUST_USE berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitt
 /* Enters the plan's CPUs, memory and devices in the node's state. */
 void plan_commit(const berth_plan *plan);
 
+/* status.c */
+
 /* Zeroed. NULL, and the plan fails, when out of memory. */
 void *plan_scratch(berth_plan *plan, size_t count, size_t size);
 
 #define PLAN_NEW(plan, type, count) ((type *)plan_scratch(plan, count, sizeof(type)))
 
-/* Makes the plan fail for lack of memory unless `enough`. Returns whether the plan is still sound. */
+/* Makes the plan fail for lack of memory unless `enough`. Returns whether the plan still has no error. */
 bool plan_had_memory(berth_plan *plan, bool enough);
 
-/* Makes the plan fail unless `status` is BERTH_OK. Returns whether the plan is still sound. */
+/* Makes the plan fail unless `status` is BERTH_OK. Returns whether the plan still has no error. */
 bool plan_note(berth_plan *plan, berth_status status);
 
 /* Makes the plan fail, with the policy to blame. Returns false. */
@@ -137,14 +139,27 @@ void plan_charge_hosted(berth_plan *plan, size_t container, numa_set hint);
 
 /* allocate.c */
 
+/* Allocate for one container: devices, then CPUs, then memory. False when a manager refuses, or after an
+ * error. */
 bool plan_allocate(berth_plan *plan, const berth_allocation *allocation);
 
-/* Under a policy that frees init containers' holdings, holds their memory until they have run. */
+/* Under a policy that frees what init containers had, holds their memory until they have run. */
 void plan_cover_init_memory(berth_plan *plan);
+
+/* fit_check.c */
+
+/* False refuses the pod. */
+bool plan_check_fit(berth_plan *plan);
+
+/* Whether the fit check passes over a resource that the node does not have. */
+bool fit_ignores(const berth_node *node, const char *resource);
+
+/* Takes NULL. */
+bool is_other_os(const char *os);
 
 /* claims.c */
 
-/* The scheduler's answer. False when there is none, or after an error. */
+/* Allocates the claims as the scheduler would. False when it cannot, or after an error. */
 bool plan_allocate_claims(berth_plan *plan);
 bool plan_confine_claims(berth_plan *plan, const numa_set *sets);
 

@@ -112,25 +112,25 @@ static struct device_plan state_of(const berth_plan *plan, struct device_resourc
     return (struct device_plan){resource, resource->state, false};
 }
 
-/* False when the node has none. */
-static bool stock_claimable(berth_plan *plan, berth_demand *stock)
+/* The devices of resource slices, as one demand. False when the node has none. */
+static bool count_claimable(berth_plan *plan, berth_demand *counts)
 {
     if (claim_store_is_empty(plan->node->claims))
         return false;
     int64_t *free = PLAN_NEW(plan, int64_t, 2 * (size_t)plan->node->map.count),
             *total = free ? free + plan->node->map.count : NULL;
-    *stock = (berth_demand){.size = sizeof *stock,
-                            .kind = BERTH_DEMAND_CLAIM,
-                            .resource = "claims",
-                            .min_width = 1,
-                            .free = free,
-                            .total = total,
-                            .unit = 1,
-                            .grain = 1};
+    *counts = (berth_demand){.size = sizeof *counts,
+                             .kind = BERTH_DEMAND_CLAIM,
+                             .resource = "claims",
+                             .min_width = 1,
+                             .free = free,
+                             .total = total,
+                             .unit = 1,
+                             .grain = 1};
     return plan_had_memory(plan, free && claim_store_count_devices(plan->node->claims, free, total));
 }
 
-static const berth_demands *device_stock(berth_plan *plan)
+static const berth_demands *node_devices(berth_plan *plan)
 {
     const struct device_manager *manager = &plan->node->devices;
     berth_demand *items = PLAN_NEW(plan, berth_demand, manager->count + 1);
@@ -145,7 +145,7 @@ static const berth_demands *device_stock(berth_plan *plan)
                                   .unit = 1,
                                   .grain = 1};
     }
-    return items ? list_demands(plan, items, manager->count + stock_claimable(plan, &items[manager->count]))
+    return items ? list_demands(plan, items, manager->count + count_claimable(plan, &items[manager->count]))
                  : NULL;
 }
 
@@ -204,55 +204,56 @@ static void count_devices(berth_plan *plan, size_t container, int64_t *per_numa)
             per_numa[numa]++;
 }
 
-/* Goes over all that a plan changes: to measure it, or to copy it to or from a mark. */
-struct sweep {
+/* Copies all that a plan changes to or from a mark. Without a mark, it only measures. */
+struct transfer {
     char *mark;
     size_t used;
     bool restores;
 };
 
-static void sweep_bytes(struct sweep *sweep, void *bytes, size_t size)
+static void transfer_bytes(struct transfer *transfer, void *bytes, size_t size)
 {
-    if (sweep->mark && size)
-        memcpy(sweep->restores ? bytes : sweep->mark + sweep->used,
-               sweep->restores ? sweep->mark + sweep->used : bytes, size);
-    sweep->used += size;
+    if (transfer->mark && size)
+        memcpy(transfer->restores ? bytes : transfer->mark + transfer->used,
+               transfer->restores ? transfer->mark + transfer->used : bytes, size);
+    transfer->used += size;
 }
 
-static size_t sweep_plan(berth_plan *plan, struct sweep sweep)
+static size_t transfer_plan(berth_plan *plan, struct transfer transfer)
 {
-    sweep_bytes(&sweep, plan->allocated, sizeof plan->allocated);
-    sweep_bytes(&sweep, plan->placed, plan->pod->container_count * sizeof *plan->placed);
-    sweep_bytes(&sweep, plan->cpus.free_on, plan->cpus.size);
-    sweep_bytes(&sweep, plan->hosted,
-                plan->node->provider_count * (size_t)plan->node->map.count * sizeof *plan->hosted);
-    sweep_bytes(&sweep, plan->claims.filters, 2 * plan->claims.request_count * sizeof *plan->claims.filters);
+    transfer_bytes(&transfer, plan->allocated, sizeof plan->allocated);
+    transfer_bytes(&transfer, plan->placed, plan->pod->container_count * sizeof *plan->placed);
+    transfer_bytes(&transfer, plan->cpus.free_on, plan->cpus.size);
+    transfer_bytes(&transfer, plan->hosted,
+                   plan->node->provider_count * (size_t)plan->node->map.count * sizeof *plan->hosted);
+    transfer_bytes(&transfer, plan->claims.filters,
+                   2 * plan->claims.request_count * sizeof *plan->claims.filters);
     for (size_t i = 0; i < plan->device_count; i++)
-        sweep_bytes(&sweep, plan->devices[i].state.free_on, plan->devices[i].state.size);
+        transfer_bytes(&transfer, plan->devices[i].state.free_on, plan->devices[i].state.size);
     for (size_t i = 0; i < plan->pod->container_count; i++)
-        sweep_bytes(&sweep, plan->wants[i].devices,
-                    plan->wants[i].device_count * sizeof *plan->wants[i].devices);
+        transfer_bytes(&transfer, plan->wants[i].devices,
+                       plan->wants[i].device_count * sizeof *plan->wants[i].devices);
     struct memory_blocks *blocks = plan->memory.blocks;
     if (blocks) {
-        sweep_bytes(&sweep, plan->memory.state.free, plan->memory.state.size);
-        sweep_bytes(&sweep, &blocks->count, sizeof blocks->count);
-        sweep_bytes(&sweep, blocks->items, blocks->count * sizeof *blocks->items);
+        transfer_bytes(&transfer, plan->memory.state.free, plan->memory.state.size);
+        transfer_bytes(&transfer, &blocks->count, sizeof blocks->count);
+        transfer_bytes(&transfer, blocks->items, blocks->count * sizeof *blocks->items);
     }
-    return sweep.used;
+    return transfer.used;
 }
 
 static const void *mark(berth_plan *plan)
 {
-    char *saved = PLAN_NEW(plan, char, sweep_plan(plan, (struct sweep){0}));
+    char *saved = PLAN_NEW(plan, char, transfer_plan(plan, (struct transfer){0}));
     if (saved)
-        sweep_plan(plan, (struct sweep){.mark = saved});
+        transfer_plan(plan, (struct transfer){.mark = saved});
     return saved;
 }
 
 static void rewind_to(berth_plan *plan, const void *saved)
 {
     plan->refusal.stage = NOT_REFUSED;
-    sweep_plan(plan, (struct sweep){.mark = (char *)saved, .restores = true});
+    transfer_plan(plan, (struct transfer){.mark = (char *)saved, .restores = true});
 }
 
 static bool refuse(berth_plan *plan, const berth_refusal *refusal)
@@ -284,7 +285,7 @@ const berth_planner engine_planner = {
     .merge = merge,
     .search = search,
     .spend = spend,
-    .device_stock = device_stock,
+    .device_stock = node_devices,
     .devices = devices,
     .knows_pci = knows_pci,
     .device_distance = device_distance,

@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __cplusplus
 #define BERTH_API extern "C" __attribute__((visibility("default")))
@@ -95,6 +96,20 @@ BERTH_API const char *berth_status_text(berth_status status);
 
 /* Writes ids in Linux list form ("2-5,34"). Returns the full length, as snprintf does. */
 BERTH_API size_t berth_format_ids(berth_id_list list, char *buffer, size_t capacity);
+
+/* Reads a boolean as Kubernetes' options have it (Go's strconv.ParseBool). False if the text is none. */
+static inline bool berth_parse_bool(const char *text, size_t length, bool *value)
+{
+    static const char *const words[] = {"0",     "1",    "f",     "t",    "F",     "T",
+                                        "false", "true", "False", "True", "FALSE", "TRUE"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strlen(words[i]) == length && memcmp(words[i], text, length) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
 
 /* Frees a string that the library returned as `char *`. */
 BERTH_API void berth_text_free(char *text);

@@ -4,6 +4,10 @@
 
 #include <berth/machine.h>
 
+/* The kubelet's policies other than none refuse a machine with more, unless max-allowable-numa-nodes is set.
+ */
+#define BERTH_KUBELET_NUMA_LIMIT 8
+
 /* Never changes; a node keeps its own reference. */
 typedef struct berth_config berth_config;
 

@@ -1,7 +1,7 @@
 /* Writing a topology policy, or a hint provider. The built-in policies use this header and nothing else.
  *
  * A policy gets a plan for one pod, and drives it through the planner's functions. The plan is a copy of the
- * node's books: nothing is held until the policy has returned true and the fit check has passed. The engine
+ * node's state: nothing is held until the policy has returned true and the fit check has passed. The engine
  * checks every step, and the first error (no memory, a placement that is not valid) sticks: later steps
  * return false or nothing, and the admission fails with that error. So a policy needs no error handling.
  *
@@ -53,7 +53,7 @@ typedef struct berth_demand {
     int min_width;
     const int64_t *free;  /* for each NUMA node: free, or reusable by this pod. An upper bound for claims */
     const int64_t *total; /* for each NUMA node; NULL for a pod's claims */
-    berth_numa_set must;  /* NUMA nodes to which reuse, or a claim's allocation, ties it */
+    berth_numa_set must;  /* NUMA nodes that its hint must include, for reuse or an allocated claim */
     const berth_span *spans; /* these devices count in `free` on each of their NUMA nodes */
     size_t span_count;
     int64_t unit;  /* it is given out in multiples of this: a core's threads under full-pcpus-only, else 1 */
@@ -137,6 +137,14 @@ typedef struct berth_allocation {
     size_t device_choice_count;
 } berth_allocation;
 
+enum {
+    /* Each container is allowed just the width of its widest demand, so the engine examines the others too.
+     */
+    BERTH_REFUSAL_NARROWEST = 1 << 0,
+    /* Wider sets were tried as well, within as few sockets as could hold the demands. */
+    BERTH_REFUSAL_TRIED_SOCKETS = 1 << 1,
+};
+
 /* Why a policy finds no placement. The engine works out the causes from it. */
 typedef struct berth_refusal {
     size_t size;
@@ -147,6 +155,7 @@ typedef struct berth_refusal {
     const char *const *exempt; /* resources that needed no alignment */
     size_t exempt_count;
     const char *message; /* the policy's own words, in place of the engine's; may be NULL */
+    uint64_t flags;      /* BERTH_REFUSAL_; they count only with a width */
 } berth_refusal;
 
 typedef struct berth_plan_container {
@@ -252,7 +261,8 @@ typedef struct berth_policy {
 /* The one symbol that a plugin defines. Returns NULL for an ABI that it was not built for. */
 BERTH_API const berth_policy *berth_policy_plugin(unsigned abi);
 
-/* A resource of the host's own that takes part in every hint. The host keeps its books, from the decisions.
+/* A resource of the host's own that takes part in every hint. The host counts what is in use, from the
+ * decisions.
  */
 typedef struct berth_hint_provider {
     size_t size;

@@ -65,6 +65,7 @@ struct berth_config {
     const char *topology_policy; /* one of the kubelet's four, "aligned", or a plugin's name */
     unsigned topology_policy_line;
     const char *policy_plugin; /* topologyManagerPolicyPlugin, resolved against the file's folder; or NULL */
+    bool kubelet_policy;       /* the kubelet has it too */
     bool pod_scope;
     /* As written. Those of the kubelet's policies are checked here; other policies check their own. */
     struct policy_option *topology_options;

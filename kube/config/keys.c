@@ -26,6 +26,9 @@ static void read_plugin_name(struct reading *reading, struct doc_node *value)
 
 static void read_topology_policy(struct reading *reading, struct doc_node *value)
 {
+    enum {
+        KUBELET_POLICY_COUNT = 4
+    }; /* berth's own follow them */
     static const char *const policies[] = {"none",    "best-effort", "restricted", "single-numa-node",
                                            "aligned", NULL};
     berth_config *config = reading->config;
@@ -36,6 +39,7 @@ static void read_topology_policy(struct reading *reading, struct doc_node *value
     }
     int choice = read_word(reading, value, policies);
     config->topology_policy = choice < 0 ? value->text : policies[choice];
+    config->kubelet_policy = choice < KUBELET_POLICY_COUNT;
 }
 
 static void read_scope(struct reading *reading, struct doc_node *value)

@@ -5,10 +5,6 @@
 
 #include "kube/config/reading.h"
 
-enum {
-    KUBELET_NUMA_LIMIT = 8
-};
-
 static const struct gate {
     const char *name;
     const char *group; /* the gate that stands for all of its maturity */
@@ -75,19 +71,14 @@ static void require_gate(struct reading *reading, const struct doc_node *option,
 /* Go's spellings of a boolean; unquoted, YAML's too. */
 static bool read_switch(struct reading *reading, struct doc_node *option)
 {
-    static const char *const spellings[] = {"0", "f", "F", "false", "False", "FALSE",
-                                            "1", "t", "T", "true",  "True",  "TRUE"};
     bool on;
     if (option->kind == DOC_BOOL)
         setting_bool(reading, option, &on);
     const char *text = setting_string(reading, option);
-    if (!text)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (strcmp(spellings[i], text) == 0)
-            return i >= COUNT_OF(spellings) / 2;
-    PROBLEM(reading, option, "option %s is \"%s\"; write \"true\" or \"false\"", option->key, text);
-    return false;
+    on = false;
+    if (text && !berth_parse_bool(text, strlen(text), &on))
+        PROBLEM(reading, option, "option %s is \"%s\"; write \"true\" or \"false\"", option->key, text);
+    return on;
 }
 
 static bool *cpu_flag(berth_config *config, enum cpu_option option)
@@ -117,7 +108,7 @@ static void check_cpu_clashes(struct reading *reading, const struct doc_node *op
             PROBLEM(reading, doc_get(options, first), "options %s and %s exclude each other; drop one", first,
                     second);
     }
-    if (config->cpu_options.align_by_socket && config_has_kubelet_policy(config) &&
+    if (config->cpu_options.align_by_socket && config->kubelet_policy &&
         strcmp(config->topology_policy, "single-numa-node") == 0)
         PROBLEM(reading, doc_get(options, cpu_options[BY_SOCKET].name),
                 "option align-by-socket does not go with topologyManagerPolicy single-numa-node; drop it, or "
@@ -140,11 +131,6 @@ void config_read_cpu_options(struct reading *reading, struct doc_node *value)
     check_cpu_clashes(reading, value);
 }
 
-bool config_has_kubelet_policy(const berth_config *config)
-{
-    return !config->policy_plugin && strcmp(config->topology_policy, "aligned") != 0;
-}
-
 static void read_numa_limit(struct reading *reading, struct doc_node *option)
 {
     require_gate(reading, option, &topology_beta);
@@ -155,9 +141,9 @@ static void read_numa_limit(struct reading *reading, struct doc_node *option)
     char *end;
     errno = 0;
     long long limit = strtoll(text, &end, 10);
-    if (*end || errno || text[strspn(text, "+0123456789")] || limit < KUBELET_NUMA_LIMIT)
+    if (*end || errno || text[strspn(text, "+0123456789")] || limit < BERTH_KUBELET_NUMA_LIMIT)
         PROBLEM(reading, option, "option %s is \"%s\"; it must be a whole number, %d or more", option->key,
-                text, KUBELET_NUMA_LIMIT);
+                text, BERTH_KUBELET_NUMA_LIMIT);
     else
         reading->config->max_numa_nodes = limit;
 }
@@ -176,8 +162,8 @@ void config_read_topology_options(struct reading *reading, struct doc_node *valu
 {
     berth_config *config = reading->config;
     /* Under policy none the kubelet looks neither at the options nor at the number of NUMA nodes. */
-    bool checked = config_has_kubelet_policy(config) && strcmp(config->topology_policy, "none") != 0;
-    config->max_numa_nodes = checked ? KUBELET_NUMA_LIMIT : 0;
+    bool checked = config->kubelet_policy && strcmp(config->topology_policy, "none") != 0;
+    config->max_numa_nodes = checked ? BERTH_KUBELET_NUMA_LIMIT : 0;
     if (!setting_collection(reading, value, DOC_MAP))
         return;
     config->topology_options =

@@ -46,7 +46,6 @@ typedef void key_reader(struct reading *reading, struct doc_node *value);
 
 /* options.c */
 key_reader config_read_feature_gates, config_read_cpu_options, config_read_topology_options;
-bool config_has_kubelet_policy(const berth_config *config);
 
 /* reservations.c */
 key_reader config_read_kube_reserved, config_read_system_reserved, config_read_reserved_cpus,

@@ -36,12 +36,12 @@ static bool allocate_devices(const struct problem *problem, berth_allocation all
             is_shared_out(problem, resource, allocation.container))
             quotas[i] = settle(problem, resource, allocation.container, NULL);
     }
-    struct picks picks;
-    if (!quotas || !closest_devices(problem, allocation.container, allocation.hint.numa, quotas, &picks))
+    struct device_choices chosen;
+    if (!quotas || !closest_devices(problem, allocation.container, allocation.hint.numa, quotas, &chosen))
         return false;
     allocation.parts = BERTH_ALLOCATE_DEVICES;
-    allocation.device_choices = picks.choices;
-    allocation.device_choice_count = picks.count;
+    allocation.device_choices = chosen.choices;
+    allocation.device_choice_count = chosen.count;
     return problem->planner->allocate(problem->plan, &allocation);
 }
 

@@ -14,7 +14,7 @@ enum {
 
 struct candidate {
     const berth_plan_device *device;
-    size_t candidate_devices;
+    size_t group;
     size_t bin;
     int remoteness; /* of an exempt device outside the set */
     int pull;       /* what adding it to the cluster costs */
@@ -32,10 +32,10 @@ struct candidate_devices {
     int64_t *used; /* by bin, where there is a quota */
 };
 
-struct picker {
+struct cluster {
     const struct problem *problem;
-    struct candidate_devices *pools;
-    size_t pool_count;
+    struct candidate_devices *groups;
+    size_t group_count;
     struct candidate *candidates;
     size_t count;
     bool by_distance;
@@ -79,18 +79,18 @@ static size_t bin_of(const struct problem *problem, const struct resource *resou
     return bin;
 }
 
-static bool list_candidates(struct picker *picker, berth_numa_set set)
+static bool list_candidates(struct cluster *cluster, berth_numa_set set)
 {
-    const struct problem *problem = picker->problem;
-    struct candidate *candidate = picker->candidates = PROBLEM_NEW(problem, struct candidate, picker->count);
-    for (size_t i = 0; candidate && i < picker->pool_count; i++) {
-        const struct candidate_devices *candidate_devices = &picker->pools[i];
-        for (size_t at = 0; at < candidate_devices->count; at++, candidate++) {
-            const berth_plan_device *device = candidate_devices->devices[at];
+    const struct problem *problem = cluster->problem;
+    struct candidate *candidate = cluster->candidates =
+        PROBLEM_NEW(problem, struct candidate, cluster->count);
+    for (size_t i = 0; candidate && i < cluster->group_count; i++) {
+        const struct candidate_devices *group = &cluster->groups[i];
+        for (size_t at = 0; at < group->count; at++, candidate++) {
+            const berth_plan_device *device = group->devices[at];
             *candidate = (struct candidate){
-                device, i,
-                candidate_devices->quota ? bin_of(problem, candidate_devices->resource, device->numa) : 0};
-            if (candidate_devices->resource->exempt)
+                device, i, group->quota ? bin_of(problem, group->resource, device->numa) : 0};
+            if (group->resource->exempt)
                 candidate->remoteness =
                     PER_NUMA_DISTANCE *
                     (device->numa ? distance_between(problem, set, device->numa) : UINT8_MAX);
@@ -99,48 +99,46 @@ static bool list_candidates(struct picker *picker, berth_numa_set set)
     return candidate;
 }
 
-static bool can_join(const struct picker *picker, const struct candidate *candidate)
+static bool can_join(const struct cluster *cluster, const struct candidate *candidate)
 {
-    const struct candidate_devices *candidate_devices = &picker->pools[candidate->candidate_devices];
-    return !candidate->chosen && candidate_devices->lacking &&
-           (!candidate_devices->quota ||
-            candidate_devices->used[candidate->bin] < candidate_devices->quota[candidate->bin]);
+    const struct candidate_devices *group = &cluster->groups[candidate->group];
+    return !candidate->chosen && group->lacking &&
+           (!group->quota || group->used[candidate->bin] < group->quota[candidate->bin]);
 }
 
-static struct candidate *nearest(const struct picker *picker)
+static struct candidate *nearest(const struct cluster *cluster)
 {
     struct candidate *best = NULL;
-    for (struct candidate *candidate = picker->candidates; candidate < picker->candidates + picker->count;
+    for (struct candidate *candidate = cluster->candidates; candidate < cluster->candidates + cluster->count;
          candidate++)
-        if (can_join(picker, candidate) && (!best || 2 * candidate->pull - candidate->device->reusable <
-                                                         2 * best->pull - best->device->reusable))
+        if (can_join(cluster, candidate) && (!best || 2 * candidate->pull - candidate->device->reusable <
+                                                          2 * best->pull - best->device->reusable))
             best = candidate;
     return best;
 }
 
-static void join(struct picker *picker, struct candidate *joining)
+static void join(struct cluster *cluster, struct candidate *joining)
 {
-    struct candidate_devices *candidate_devices = &picker->pools[joining->candidate_devices];
+    struct candidate_devices *group = &cluster->groups[joining->group];
     joining->chosen = true;
-    candidate_devices->lacking--;
-    if (candidate_devices->quota)
-        candidate_devices->used[joining->bin]++;
-    for (struct candidate *other = picker->candidates;
-         picker->by_distance && other < picker->candidates + picker->count; other++)
-        if (can_join(picker, other))
-            other->pull += picker->problem->planner->device_distance(joining->device, other->device);
+    group->lacking--;
+    if (group->quota)
+        group->used[joining->bin]++;
+    for (struct candidate *other = cluster->candidates;
+         cluster->by_distance && other < cluster->candidates + cluster->count; other++)
+        if (can_join(cluster, other))
+            other->pull += cluster->problem->planner->device_distance(joining->device, other->device);
 }
 
-static void start_afresh(struct picker *picker)
+static void start_afresh(struct cluster *cluster)
 {
-    for (struct candidate_devices *candidate_devices = picker->pools;
-         candidate_devices < picker->pools + picker->pool_count; candidate_devices++) {
-        candidate_devices->lacking = candidate_devices->need;
-        if (candidate_devices->quota)
-            memset(candidate_devices->used, 0,
-                   candidate_devices->resource->bin_count * sizeof *candidate_devices->used);
+    for (struct candidate_devices *group = cluster->groups; group < cluster->groups + cluster->group_count;
+         group++) {
+        group->lacking = group->need;
+        if (group->quota)
+            memset(group->used, 0, group->resource->bin_count * sizeof *group->used);
     }
-    for (struct candidate *candidate = picker->candidates; candidate < picker->candidates + picker->count;
+    for (struct candidate *candidate = cluster->candidates; candidate < cluster->candidates + cluster->count;
          candidate++) {
         candidate->chosen = false;
         candidate->pull = candidate->remoteness;
@@ -149,49 +147,49 @@ static void start_afresh(struct picker *picker)
 
 /* Grows a cluster from `seed`, or else from the best first device, and keeps it if it costs less than `best`.
  */
-static int grow(struct picker *picker, struct candidate *seed, int best)
+static int grow(struct cluster *cluster, struct candidate *seed, int best)
 {
-    start_afresh(picker);
-    if (seed && !can_join(picker, seed))
+    start_afresh(cluster);
+    if (seed && !can_join(cluster, seed))
         return best;
     int cost = 0;
-    for (struct candidate *next = seed ? seed : nearest(picker); next && cost < best;
-         next = nearest(picker)) {
+    for (struct candidate *next = seed ? seed : nearest(cluster); next && cost < best;
+         next = nearest(cluster)) {
         cost += next->pull;
-        join(picker, next);
+        join(cluster, next);
     }
-    for (size_t i = 0; cost < best && i < picker->count; i++)
-        picker->candidates[i].best = picker->candidates[i].chosen;
+    for (size_t i = 0; cost < best && i < cluster->count; i++)
+        cluster->candidates[i].best = cluster->candidates[i].chosen;
     return cost < best ? cost : best;
 }
 
-static int distance(const struct picker *picker, const struct candidate *a, const struct candidate *b)
+static int distance(const struct cluster *cluster, const struct candidate *a, const struct candidate *b)
 {
-    return a == b ? 0 : picker->problem->planner->device_distance(a->device, b->device);
+    return a == b ? 0 : cluster->problem->planner->device_distance(a->device, b->device);
 }
 
 /* Puts a device into the best cluster, or takes it out. */
-static void set_best(struct picker *picker, struct candidate *moved, bool best)
+static void set_best(struct cluster *cluster, struct candidate *moved, bool best)
 {
     moved->best = best;
-    for (struct candidate *other = picker->candidates; other < picker->candidates + picker->count; other++)
-        other->pull += (best ? 1 : -1) * distance(picker, moved, other);
+    for (struct candidate *other = cluster->candidates; other < cluster->candidates + cluster->count; other++)
+        other->pull += (best ? 1 : -1) * distance(cluster, moved, other);
 }
 
 /* Makes one swap that lowers the best cluster's cost. Returns by how much, or 0 if there is none. */
-static int swap_for_better(struct picker *picker)
+static int swap_for_better(struct cluster *cluster)
 {
-    struct candidate *end = picker->candidates + picker->count;
-    for (struct candidate *out = picker->candidates; out < end; out++) {
-        for (struct candidate *in = picker->candidates; out->best && in < end; in++) {
-            if (in->best || in->candidate_devices != out->candidate_devices || in->bin != out->bin ||
+    struct candidate *end = cluster->candidates + cluster->count;
+    for (struct candidate *out = cluster->candidates; out < end; out++) {
+        for (struct candidate *in = cluster->candidates; out->best && in < end; in++) {
+            if (in->best || in->group != out->group || in->bin != out->bin ||
                 in->pull >= out->pull + FARTHEST)
                 continue;
-            int saved = out->pull - (in->pull - distance(picker, in, out));
+            int saved = out->pull - (in->pull - distance(cluster, in, out));
             if (saved <= 0)
                 continue;
-            set_best(picker, out, false);
-            set_best(picker, in, true);
+            set_best(cluster, out, false);
+            set_best(cluster, in, true);
             return saved;
         }
     }
@@ -199,55 +197,55 @@ static int swap_for_better(struct picker *picker)
 }
 
 /* Growing cannot see that the last two devices would do better as a pair. */
-static int polish(struct picker *picker, int cost)
+static int polish(struct cluster *cluster, int cost)
 {
-    start_afresh(picker);
-    for (size_t i = 0; i < picker->count; i++)
-        if (picker->candidates[i].best)
-            set_best(picker, &picker->candidates[i], true);
-    for (int saved; (saved = swap_for_better(picker));)
+    start_afresh(cluster);
+    for (size_t i = 0; i < cluster->count; i++)
+        if (cluster->candidates[i].best)
+            set_best(cluster, &cluster->candidates[i], true);
+    for (int saved; (saved = swap_for_better(cluster));)
         cost -= saved;
     return cost;
 }
 
 /* The seeds are spread over the resource with the fewest candidates. */
-static int best_cluster(struct picker *picker)
+static int best_cluster(struct cluster *cluster)
 {
-    int cost = grow(picker, NULL, INT32_MAX);
+    int cost = grow(cluster, NULL, INT32_MAX);
     size_t first = 0, count = SIZE_MAX;
-    for (size_t i = 0, start = 0; picker->by_distance && i < picker->pool_count;
-         start += picker->pools[i++].count) {
-        first = picker->pools[i].count < count ? start : first;
-        count = picker->pools[i].count < count ? picker->pools[i].count : count;
+    for (size_t i = 0, start = 0; cluster->by_distance && i < cluster->group_count;
+         start += cluster->groups[i++].count) {
+        first = cluster->groups[i].count < count ? start : first;
+        count = cluster->groups[i].count < count ? cluster->groups[i].count : count;
     }
-    for (size_t i = 0; picker->by_distance && i < count && i < MAX_SEEDS; i++)
-        cost =
-            grow(picker, &picker->candidates[first + (count > MAX_SEEDS ? i * count / MAX_SEEDS : i)], cost);
-    return picker->by_distance ? polish(picker, cost) : cost;
+    for (size_t i = 0; cluster->by_distance && i < count && i < MAX_SEEDS; i++)
+        cost = grow(cluster, &cluster->candidates[first + (count > MAX_SEEDS ? i * count / MAX_SEEDS : i)],
+                    cost);
+    return cluster->by_distance ? polish(cluster, cost) : cost;
 }
 
 static berth_device_choice *add_choice(const struct problem *problem, const struct resource *resource,
-                                       struct picks *picks)
+                                       struct device_choices *chosen)
 {
     berth_device_choice *choice = PROBLEM_NEW(problem, berth_device_choice, 1);
     if (choice)
         *choice = (berth_device_choice){
             .size = sizeof *choice, .resource = resource->demand->resource, .anywhere = resource->exempt};
-    picks->choices[picks->count++] = choice;
+    chosen->choices[chosen->count++] = choice;
     return choice;
 }
 
-static bool name_the_best(const struct picker *picker, struct picks *picks)
+static bool name_the_best(const struct cluster *cluster, struct device_choices *chosen)
 {
-    const struct candidate *candidate = picker->candidates;
-    for (const struct candidate_devices *candidate_devices = picker->pools;
-         candidate_devices < picker->pools + picker->pool_count; candidate_devices++) {
-        berth_device_choice *choice = add_choice(picker->problem, candidate_devices->resource, picks);
-        size_t *indexes = PROBLEM_NEW(picker->problem, size_t, (size_t)candidate_devices->need);
+    const struct candidate *candidate = cluster->candidates;
+    for (const struct candidate_devices *group = cluster->groups;
+         group < cluster->groups + cluster->group_count; group++) {
+        berth_device_choice *choice = add_choice(cluster->problem, group->resource, chosen);
+        size_t *indexes = PROBLEM_NEW(cluster->problem, size_t, (size_t)group->need);
         if (!choice || !indexes)
             return false;
         choice->indexes = indexes;
-        for (size_t at = 0; at < candidate_devices->count; at++, candidate++)
+        for (size_t at = 0; at < group->count; at++, candidate++)
             if (candidate->best)
                 indexes[choice->index_count++] = candidate->device->index;
     }
@@ -255,54 +253,56 @@ static bool name_the_best(const struct picker *picker, struct picks *picks)
 }
 
 /* False when there are too few, which is for the device manager to say. */
-static bool add_pool(struct picker *picker, const struct resource *resource, int64_t need, berth_numa_set set,
-                     const int64_t *quota)
+static bool add_candidates(struct cluster *cluster, const struct resource *resource, int64_t need,
+                           berth_numa_set set, const int64_t *quota)
 {
-    const struct problem *problem = picker->problem;
-    struct candidate_devices candidate_devices = {
-        resource, quota, .need = need,
-        .used = quota ? PROBLEM_NEW(problem, int64_t, resource->bin_count) : NULL};
-    candidate_devices.devices = problem->planner->devices(
-        problem->plan, resource->demand->resource, resource->exempt ? 0 : set, &candidate_devices.count);
-    if ((int64_t)candidate_devices.count < need || (quota && !candidate_devices.used))
+    const struct problem *problem = cluster->problem;
+    struct candidate_devices group = {resource, quota, .need = need,
+                                      .used =
+                                          quota ? PROBLEM_NEW(problem, int64_t, resource->bin_count) : NULL};
+    group.devices = problem->planner->devices(problem->plan, resource->demand->resource,
+                                              resource->exempt ? 0 : set, &group.count);
+    if ((int64_t)group.count < need || (quota && !group.used))
         return false;
-    picker->pools[picker->pool_count++] = candidate_devices;
-    picker->count += candidate_devices.count;
+    cluster->groups[cluster->group_count++] = group;
+    cluster->count += group.count;
     return true;
 }
 
 static int remoteness_of(const struct problem *problem, const struct resource *resource, berth_numa_set set)
 {
-    berth_numa_set stocked = 0;
+    berth_numa_set with_free = 0;
     BERTH_FOR_EACH_NUMA (numa, problem->all)
-        stocked |= resource->demand->free[numa] ? berth_numa_only(numa) : 0;
-    return PER_NUMA_DISTANCE * distance_between(problem, set, stocked);
+        with_free |= resource->demand->free[numa] ? berth_numa_only(numa) : 0;
+    return PER_NUMA_DISTANCE * distance_between(problem, set, with_free);
 }
 
 bool closest_devices(const struct problem *problem, size_t container, berth_numa_set set,
-                     int64_t *const *quotas, struct picks *picks)
+                     int64_t *const *quotas, struct device_choices *chosen)
 {
-    struct picker picker = {problem, PROBLEM_NEW(problem, struct candidate_devices, problem->resource_count),
-                            .by_distance = has_cluster(problem, container)};
-    *picks = (struct picks){PROBLEM_NEW(problem, const berth_device_choice *, problem->resource_count)};
-    if (!picker.pools || !picks->choices)
+    struct cluster cluster = {problem,
+                              PROBLEM_NEW(problem, struct candidate_devices, problem->resource_count),
+                              .by_distance = has_cluster(problem, container)};
+    *chosen =
+        (struct device_choices){PROBLEM_NEW(problem, const berth_device_choice *, problem->resource_count)};
+    if (!cluster.groups || !chosen->choices)
         return false;
     for (size_t i = 0; i < problem->resource_count; i++) {
         const struct resource *resource = &problem->resources[i];
         const int64_t *quota = quotas ? quotas[i] : NULL;
         int64_t need = wanted_devices(resource, container);
-        if (!need || ((quota || (picker.by_distance && knows_pci(problem, resource))) &&
-                      add_pool(&picker, resource, need, set, quota)))
+        if (!need || ((quota || (cluster.by_distance && knows_pci(problem, resource))) &&
+                      add_candidates(&cluster, resource, need, set, quota)))
             continue;
         /* The device manager chooses these, and so asks the plugin for its preference. */
-        if (!add_choice(problem, resource, picks))
+        if (!add_choice(problem, resource, chosen))
             return false;
-        picks->cost += resource->exempt ? remoteness_of(problem, resource, set) : 0;
+        chosen->cost += resource->exempt ? remoteness_of(problem, resource, set) : 0;
     }
-    if (!picker.pool_count)
+    if (!cluster.group_count)
         return true;
-    if (!list_candidates(&picker, set))
+    if (!list_candidates(&cluster, set))
         return false;
-    picks->cost += best_cluster(&picker);
-    return name_the_best(&picker, picks);
+    chosen->cost += best_cluster(&cluster);
+    return name_the_best(&cluster, chosen);
 }

@@ -1,6 +1,6 @@
-/* Whether the memory goes round: each container needs an allowed part of its set, and the part that one takes
- * becomes a group, which limits the later ones. An init container is done before they start, so it limits
- * none. */
+/* Whether the memory suffices for all containers: each container needs an allowed part of its set, and the
+ * part that one takes becomes a group, which limits the later ones. An init container is done before they
+ * start, so it limits none. */
 #include "policies/aligned/problem.h"
 
 static bool wants_memory(const struct problem *problem, size_t container)
@@ -85,7 +85,7 @@ struct new_group {
     berth_numa_set above; /* the last one tried: they are tried in order of value */
 };
 
-static int judge_new_group(void *context, berth_numa_set set)
+static int rate_new_group(void *context, berth_numa_set set)
 {
     return set > ((struct new_group *)context)->above ? 0 : -1;
 }
@@ -106,7 +106,7 @@ static bool try_new_groups(struct problem *problem, size_t container, int width)
                          .width = width,
                          .may = untouched_in(problem, problem->sets[container]),
                          .supplies = supplies,
-                         .judge = judge_new_group,
+                         .judge = rate_new_group,
                          .viable = could_hold,
                          .context = &search};
     /* These only cut the search short: could_hold looks at every type. */
@@ -130,7 +130,7 @@ static bool try_parts(struct problem *problem, size_t container)
         return try_part(problem, container, set);
     for (int width = 1; width <= berth_numa_width(set) && problem->planner->spend(problem->plan, 1);
          width++) {
-        /* A group that stands already leaves the untouched NUMA nodes to others. */
+        /* An existing group leaves the untouched NUMA nodes to others. */
         BERTH_FOR_EACH_NUMA (numa, set) {
             berth_numa_set group = usable_group(problem, container, numa);
             if (berth_numa_width(group) == width && try_part(problem, container, group))
@@ -156,16 +156,16 @@ static bool group_from(struct problem *problem, size_t container)
     return true;
 }
 
-bool groups_go_round(struct problem *problem)
+bool groups_suffice(struct problem *problem)
 {
     return group_from(problem, 0);
 }
 
-void memory_supply(const struct problem *problem, const struct subject *subject, const berth_demand *demand,
+void memory_supply(const struct problem *problem, const struct scope *scope, const berth_demand *demand,
                    int width, int64_t *supply)
 {
     /* The containers of one pod may each use another group. */
-    bool in_one_part = subject->container != BERTH_WHOLE_POD || problem->pod->container_count == 1;
+    bool in_one_part = scope->container != BERTH_WHOLE_POD || problem->pod->container_count == 1;
     for (int numa = 0; numa < problem->numa_count; numa++) {
         berth_numa_set group = problem->groups[numa];
         if (!group || group == berth_numa_only(numa)) {

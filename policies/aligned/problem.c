@@ -88,36 +88,36 @@ static bool take_resource(struct problem *problem, size_t container, const berth
 
 /* Init containers come last, since they get in nobody's way. Narrow ones come first, since they have no say
  * in how their share is divided; and of equal width the large ones, which are the harder to fit in. */
-static bool comes_before(const struct subject *a, const struct subject *b)
+static bool comes_before(const struct scope *a, const struct scope *b)
 {
     if (a->is_init != b->is_init)
         return b->is_init;
     return a->width != b->width ? a->width < b->width : a->size > b->size;
 }
 
-static bool add_subject(struct problem *problem, size_t container, const berth_demands *demands)
+static bool add_scope(struct problem *problem, size_t container, const berth_demands *demands)
 {
-    struct subject subject = {.container = container,
-                              .demands = demands,
-                              .is_init = container != BERTH_WHOLE_POD && is_init(problem, container)};
+    struct scope scope = {.container = container,
+                          .demands = demands,
+                          .is_init = container != BERTH_WHOLE_POD && is_init(problem, container)};
     for (size_t i = 0; i < demands->count; i++) {
         const berth_demand *demand = demands->demands[i];
         if (!is_aligned(problem, demand))
             continue;
-        subject.width = (int)greatest(subject.width, demand->min_width);
+        scope.width = (int)greatest(scope.width, demand->min_width);
         if (problem->pod->container_count > 1)
-            subject.size += (double)demand->need / (double)(1 + berth_numa_sum(demand->free, problem->all));
+            scope.size += (double)demand->need / (double)(1 + berth_numa_sum(demand->free, problem->all));
     }
-    if (!subject.width)
+    if (!scope.width)
         return true;
-    subject.supplies = PROBLEM_NEW(problem, berth_supply, demands->count);
-    subject.counts = PROBLEM_NEW(problem, int64_t, 2 * demands->count * (size_t)problem->numa_count);
-    subject.verdicts = PROBLEM_NEW(problem, uint16_t, (size_t)problem->numa_count);
-    size_t at = problem->subject_count++;
-    for (; at && comes_before(&subject, &problem->subjects[at - 1]); at--)
-        problem->subjects[at] = problem->subjects[at - 1];
-    problem->subjects[at] = subject;
-    return subject.supplies && subject.counts && subject.verdicts;
+    scope.supplies = PROBLEM_NEW(problem, berth_supply, demands->count);
+    scope.counts = PROBLEM_NEW(problem, int64_t, 2 * demands->count * (size_t)problem->numa_count);
+    scope.distances = PROBLEM_NEW(problem, uint16_t, (size_t)problem->numa_count);
+    size_t at = problem->scope_count++;
+    for (; at && comes_before(&scope, &problem->scopes[at - 1]); at--)
+        problem->scopes[at] = problem->scopes[at - 1];
+    problem->scopes[at] = scope;
+    return scope.supplies && scope.counts && scope.distances;
 }
 
 bool problem_set_up(struct problem *problem)
@@ -125,14 +125,14 @@ bool problem_set_up(struct problem *problem)
     size_t count = problem->pod->container_count, demand_count = 0;
     problem->numa_count = (int)problem->options.setup->machine->numa_count;
     problem->all = berth_numa_first(problem->numa_count);
-    problem->subjects = PROBLEM_NEW(problem, struct subject, count);
+    problem->scopes = PROBLEM_NEW(problem, struct scope, count);
     problem->sets = PROBLEM_NEW(problem, berth_numa_set, 2 * count + (size_t)problem->numa_count);
-    problem->device_stock = problem->planner->device_stock(problem->plan);
+    problem->node_devices = problem->planner->device_stock(problem->plan);
     const berth_demands **demands = PROBLEM_NEW(problem, const berth_demands *, count);
-    if (!problem->subjects || !problem->sets || !problem->device_stock || !demands)
+    if (!problem->scopes || !problem->sets || !problem->node_devices || !demands)
         return false;
     problem->memory_nodes = problem->sets + count;
-    problem->groups = memcpy(problem->sets + 2 * count, problem->device_stock->memory_groups,
+    problem->groups = memcpy(problem->sets + 2 * count, problem->node_devices->memory_groups,
                              (size_t)problem->numa_count * sizeof *problem->groups);
     for (size_t i = 0; i < count; i++) {
         demands[i] = problem->planner->demands(problem->plan, i, true);
@@ -144,12 +144,12 @@ bool problem_set_up(struct problem *problem)
     for (size_t i = 0; i < count; i++) {
         if (!problem->resources || !take_resource(problem, i, demands[i]))
             return false;
-        if (!problem->pod->pod_scope && !add_subject(problem, i, demands[i]))
+        if (!problem->pod->pod_scope && !add_scope(problem, i, demands[i]))
             return false;
     }
     if (!problem->pod->pod_scope)
         return true;
     const berth_demands *whole =
         count > 1 ? problem->planner->demands(problem->plan, BERTH_WHOLE_POD, true) : demands[0];
-    return whole && add_subject(problem, BERTH_WHOLE_POD, whole);
+    return whole && add_scope(problem, BERTH_WHOLE_POD, whole);
 }

@@ -1,12 +1,12 @@
 /* One pod under `aligned`. It is solved on counts alone, and only then allocated:
- *   problem.c     what each container needs, and what there is
- *   sets.c       a set of NUMA nodes for each container, with backtracking
- *   wide_bounds.c     what earlier wide containers leave, at the most
- *   shares.c     whether the CPUs or devices go round, given those sets
- *   groups.c     whether the memory does
- *   score.c      which of several valid sets is better
- *   closest_devices.c       which devices are closest to each other
- *   allocate.c  Allocate */
+ *   problem.c          what each container needs, and what there is
+ *   sets.c             a set of NUMA nodes for each container, with backtracking
+ *   wide_bounds.c      what earlier wide containers leave, at the most
+ *   shares.c           whether the CPUs or devices suffice, given those sets
+ *   groups.c           whether the memory does
+ *   score.c            which of several valid sets is better
+ *   closest_devices.c  which devices are closest to each other
+ *   allocate.c         Allocate, container by container */
 #pragma once
 
 #include <berth/policy.h>
@@ -29,7 +29,7 @@ struct resource {
 };
 
 /* What one set is chosen for: a container, or with scope pod, all of them. */
-struct subject {
+struct scope {
     size_t container; /* or BERTH_WHOLE_POD */
     const berth_demands *demands;
     int width; /* allowed */
@@ -37,10 +37,11 @@ struct subject {
     double size;
     bool fits_alone;
     berth_supply *supplies; /* room for its search: one for each demand */
-    int64_t *counts; /* and twice as many for each NUMA node: what is left, and what crowds have spare */
-    berth_numa_set judged; /* the NUMA nodes that have a verdict */
-    uint16_t *verdicts;
-    berth_numa_set *tried; /* the sets that led nowhere, given the sets of earlier subjects */
+    int64_t
+        *counts; /* and twice as many for each NUMA node: what is left, and what the wide sets have spare */
+    berth_numa_set measured; /* the NUMA nodes for which `distances` is known */
+    uint16_t *distances;     /* by NUMA node: between the devices that it would get there */
+    berth_numa_set *tried;   /* the sets that led nowhere, given the sets of earlier scopes */
     size_t tried_count, tried_room;
 };
 
@@ -55,12 +56,12 @@ struct problem {
     berth_numa_set all;
     struct resource *resources;
     size_t resource_count;
-    struct subject *subjects; /* in the order in which they are placed */
-    size_t subject_count;
-    const struct subject *misfit; /* one that fits nowhere, even alone */
+    struct scope *scopes; /* in the order in which they are placed */
+    size_t scope_count;
+    const struct scope *unplaceable; /* one that fits nowhere, even alone */
     bool has_claims;
     bool splits_a_core;
-    const berth_demands *device_stock;
+    const berth_demands *node_devices;
 
     berth_numa_set *groups;       /* by NUMA node */
     berth_numa_set *sets;         /* by container; empty until chosen, and for one that needs none */
@@ -85,11 +86,11 @@ static inline bool is_init(const struct problem *problem, size_t container)
     return problem->pod->containers[container]->role == BERTH_ROLE_INIT;
 }
 
-/* Whether another container holds what it got while the subject runs. */
-static inline bool runs_beside(const struct problem *problem, const struct subject *subject, size_t other)
+/* Whether another container holds what it got while the scope runs. */
+static inline bool runs_beside(const struct problem *problem, const struct scope *scope, size_t other)
 {
-    return other != subject->container && !is_init(problem, other) &&
-           (!subject->is_init || other < subject->container);
+    return other != scope->container && !is_init(problem, other) &&
+           (!scope->is_init || other < scope->container);
 }
 
 static inline bool is_memory(const struct resource *resource)
@@ -133,20 +134,18 @@ enum {
     MAX_WIDE_SETS = BERTH_MAX_NUMA_NODES / 2
 };
 
-/* The sets of the wide containers beside a subject, with those that overlap joined. */
+/* The sets of the wide containers beside a scope, with those that overlap joined. */
 struct wide_sets {
     berth_numa_set sets[MAX_WIDE_SETS];
     berth_numa_set all;
     int count;
 };
 
-void find_wide_sets(const struct problem *problem, const struct subject *subject,
-                    struct wide_sets *wide_sets);
+void find_wide_sets(const struct problem *problem, const struct scope *scope, struct wide_sets *wide_sets);
 
-/* Fills `spare`, by crowd, with what its containers leave of `left`. */
-void count_spare(const struct problem *problem, const struct subject *subject,
-                 const struct wide_sets *wide_sets, const berth_demand *demand, const int64_t *left,
-                 int64_t *spare);
+/* Fills `spare`, by wide set, with what its containers leave of `left`. */
+void count_spare(const struct problem *problem, const struct scope *scope, const struct wide_sets *wide_sets,
+                 const berth_demand *demand, const int64_t *left, int64_t *spare);
 void cap_by_spare(const struct wide_sets *wide_sets, const int64_t *spare, int64_t *supply);
 
 /* False when no `more` of `undecided` can complete `chosen`. */
@@ -154,9 +153,10 @@ bool has_enough_spare(const struct wide_sets *wide_sets, const int64_t *spare, b
                       berth_numa_set chosen, berth_numa_set undecided, int more);
 
 /* shares.c. Both look at the containers that have a set, and leave `left` as it was. */
-bool shares_go_round(const struct problem *problem, struct resource *resource);
+bool shares_suffice(const struct problem *problem, struct resource *resource);
 
-/* Fills `take`, by bin, for one container, as near to `wish` (which may be NULL) as the later ones allow. */
+/* Fills `take`, by bin, for one container, as near to `preferred` (which may be NULL) as the later ones
+ * allow. */
 bool share_for(const struct problem *problem, struct resource *resource, size_t container,
                const int64_t *preferred, int64_t *take);
 
@@ -164,26 +164,26 @@ bool share_for(const struct problem *problem, struct resource *resource, size_t 
 bool is_contested(const struct problem *problem, const struct resource *resource, size_t container);
 
 /* groups.c. Sets memory_nodes for the containers that have a set. */
-bool groups_go_round(struct problem *problem);
+bool groups_suffice(struct problem *problem);
 
 /* Fills `supply` with how much each NUMA node can add, at the most, to a set of `width` for a memory demand.
  */
-void memory_supply(const struct problem *problem, const struct subject *subject, const berth_demand *demand,
+void memory_supply(const struct problem *problem, const struct scope *scope, const berth_demand *demand,
                    int width, int64_t *supply);
 
 /* score.c */
 
 /* Fills `left` with what each NUMA node has at the most, beside the containers that have a set. */
-void left_for(const struct problem *problem, const struct subject *subject, const berth_demand *demand,
+void left_for(const struct problem *problem, const struct scope *scope, const berth_demand *demand,
               int64_t *left);
 
 /* Fills the search's weights, for the NUMA nodes in `may`. */
-void score_numa_nodes(const struct problem *problem, const struct subject *subject, int width,
-                      berth_numa_set may, uint32_t *weights);
+void score_numa_nodes(const struct problem *problem, const struct scope *scope, int width, berth_numa_set may,
+                      uint32_t *weights);
 
 /* closest_devices.c */
 
-struct picks {
+struct device_choices {
     const berth_device_choice **choices;
     size_t count;
     int cost; /* the lower, the closer the devices are to each other */
@@ -192,7 +192,7 @@ struct picks {
 /* How a container's devices are to be allocated from a set. `quotas`, by resource and then by bin, and each
  * of its entries may be NULL. False after an error. */
 bool closest_devices(const struct problem *problem, size_t container, berth_numa_set set,
-                     int64_t *const *quotas, struct picks *picks);
+                     int64_t *const *quotas, struct device_choices *chosen);
 
 /* Whether closest_devices can find one set better for a container than another. */
 bool closeness_matters(const struct problem *problem, size_t container);

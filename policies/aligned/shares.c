@@ -1,5 +1,6 @@
-/* Whether one resource goes round: each container takes from the bins that its set touches. A container with
- * several bins may have to leave some of them to later ones, so its ways to divide its share are searched. */
+/* Whether one resource suffices for all containers: each container takes from the bins that its set touches.
+ * A container with several bins may have to leave some of them to later ones, so its ways to divide its share
+ * are searched. */
 #include "policies/aligned/problem.h"
 
 struct sharing {
@@ -84,13 +85,13 @@ static bool divide(const struct sharing *sharing, size_t container, size_t bin, 
         greatest(0, rest - within_reach(problem, resource, bin + 1, problem->sets[container], 0));
     if (fewest == most)
         return try_amount(sharing, container, bin, rest, most, false);
-    bool wished = container == sharing->watched && sharing->preferred;
+    bool is_preferred = container == sharing->watched && sharing->preferred;
     /* Taking all of a bin that no later container can use is never worse. */
-    if (!wished && !(bin_numa(problem, resource, bin) & later_sets(problem, resource, container)))
+    if (!is_preferred && !(bin_numa(problem, resource, bin) & later_sets(problem, resource, container)))
         return try_amount(sharing, container, bin, rest, most, false);
-    int64_t first = wished ? greatest(fewest, least(sharing->preferred[bin], most)) : most;
+    int64_t first = is_preferred ? greatest(fewest, least(sharing->preferred[bin], most)) : most;
     for (int64_t off = 0; first + off <= most || first - off >= fewest; off += unit) {
-        /* Without a wish, a watched search retraces one that succeeded, and so needs no budget. */
+        /* Without a preferred share, a watched search retraces one that succeeded, and so needs no budget. */
         if (off && (sharing->watched == BERTH_WHOLE_POD || sharing->preferred) &&
             !problem->planner->spend(problem->plan, 1))
             return false;
@@ -117,7 +118,7 @@ static bool share_from(const struct sharing *sharing, size_t container)
     return true;
 }
 
-bool shares_go_round(const struct problem *problem, struct resource *resource)
+bool shares_suffice(const struct problem *problem, struct resource *resource)
 {
     return share_from(&(struct sharing){problem, resource, BERTH_WHOLE_POD}, 0);
 }

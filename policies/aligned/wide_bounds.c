@@ -3,12 +3,12 @@
  * container short. */
 #include "policies/aligned/problem.h"
 
-void find_wide_sets(const struct problem *problem, const struct subject *subject, struct wide_sets *wide_sets)
+void find_wide_sets(const struct problem *problem, const struct scope *scope, struct wide_sets *wide_sets)
 {
     wide_sets->count = 0;
     wide_sets->all = 0;
     for (size_t other = 0; other < problem->pod->container_count; other++) {
-        berth_numa_set set = runs_beside(problem, subject, other) ? problem->sets[other] : 0;
+        berth_numa_set set = runs_beside(problem, scope, other) ? problem->sets[other] : 0;
         if (berth_numa_width(set) < 2)
             continue;
         wide_sets->all |= set;
@@ -24,16 +24,15 @@ void find_wide_sets(const struct problem *problem, const struct subject *subject
     }
 }
 
-void count_spare(const struct problem *problem, const struct subject *subject,
-                 const struct wide_sets *wide_sets, const berth_demand *demand, const int64_t *left,
-                 int64_t *spare)
+void count_spare(const struct problem *problem, const struct scope *scope, const struct wide_sets *wide_sets,
+                 const berth_demand *demand, const int64_t *left, int64_t *spare)
 {
     const struct resource *resource = resource_for(problem, demand);
     for (int i = 0; i < wide_sets->count; i++) {
         spare[i] = berth_numa_sum(left, wide_sets->sets[i]);
         for (size_t other = 0; resource && other < problem->pod->container_count; other++)
             if (problem->sets[other] & wide_sets->sets[i] && berth_numa_width(problem->sets[other]) > 1 &&
-                runs_beside(problem, subject, other))
+                runs_beside(problem, scope, other))
                 spare[i] = greatest(0, spare[i] - resource->need[other]);
     }
 }

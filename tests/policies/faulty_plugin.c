@@ -1,4 +1,4 @@
-/* A policy plugin that makes the mistake which its option `fault` names. */
+/* A policy plugin that makes the mistake which its option `fault` names, or refuses in that way. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +24,12 @@ static bool is(const void *state, const char *fault)
 
 static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner)
 {
+    uint64_t flags = is(state, "narrowest") ? BERTH_REFUSAL_NARROWEST
+                     : is(state, "sockets") ? BERTH_REFUSAL_TRIED_SOCKETS
+                                            : 0;
+    if (flags || is(state, "one-wide"))
+        return planner->refuse(plan,
+                               &(berth_refusal){.size = sizeof(berth_refusal), .width = 1, .flags = flags});
     static const int64_t quota[] = {1, 1};
     const size_t far_device = is(state, "unknown-device") ? 99 : 1;
     const berth_device_choice choice = {sizeof choice, "example.com/gpu", &far_device, 1},

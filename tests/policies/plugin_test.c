@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <berth/explain.h>
+
 #include "tests/support/random_pod.h"
 
 #define TWO_GPUS                                                                                             \
@@ -72,6 +74,42 @@ static void a_policy_that_gives_no_reason_rejects_with_a_topology_error(void **s
     berth_node_close(node);
 }
 
+/* Each NUMA node has at most 7 CPUs left, so neither container fits on one. The plugin refuses the first. */
+static void a_plugin_gets_the_causes_that_aligned_gets(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *option;
+        size_t cause_count;
+        bool names_sockets;
+    } refusals[] = {{"fault: one-wide", 1}, {"fault: narrowest", 2}, {"fault: sockets", 1, true}};
+    berth_node *kubelet = open_node(TWO_SOCKETS, POLICY("restricted") STATIC_CPUS STATIC_MEMORY, NULL);
+    berth_pod *filler = make_pod("filler", "cpu=9; cpu=9"), *pod = make_pod("a", "cpu=8; cpu=9");
+    const berth_decision *running, *decision;
+    assert_ok(berth_admit(kubelet, filler, 0, &running, &error));
+    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
+        berth_node *node;
+        const berth_explanation *explanation;
+        assert_ok(open_with("tests/policies/faulty.so", "faulty", refusals[i].option, &node, &error));
+        assert_ok(berth_restore(node, running, 0, &error));
+        assert_ok(berth_admit(node, pod, 0, &decision, &error));
+        assert_ok(berth_explain(node, decision, &explanation, &error));
+        size_t of_containers = 0;
+        for (size_t at = 0; at < decision->cause_count; at++)
+            of_containers += decision->causes[at]->container != NULL;
+        assert_int_equal(of_containers, refusals[i].cause_count);
+        assert_int_equal(strstr(explanation->causes[0]->message, "whole sockets") != NULL,
+                         refusals[i].names_sockets);
+        berth_explanation_free(explanation);
+        berth_decision_free(decision);
+        berth_node_close(node);
+    }
+    berth_decision_free(running);
+    berth_pod_free(filler);
+    berth_pod_free(pod);
+    berth_node_close(kubelet);
+}
+
 /* Each container needs one of what `context` has on each NUMA node. */
 static int64_t demand_queue(void *context, const berth_pod *pod, const char *container, int64_t *available,
                             int64_t *total)
@@ -108,6 +146,7 @@ int main(void)
         cmocka_unit_test(a_plugin_that_cannot_be_used_is_refused_with_the_cause),
         cmocka_unit_test(a_placement_that_is_not_valid_is_an_error_and_changes_nothing),
         cmocka_unit_test(a_policy_that_gives_no_reason_rejects_with_a_topology_error),
+        cmocka_unit_test(a_plugin_gets_the_causes_that_aligned_gets),
         cmocka_unit_test(a_hint_provider_of_the_host_takes_part_under_every_policy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

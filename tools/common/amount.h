@@ -2,14 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
-struct amount_text {
-    char text[32];
-};
+#include "base/rounded.h"
 
 /* "memory" and hugepages. */
 bool is_memory(const char *resource);
 
 /* "8" or "0.5" CPUs, "62.5Gi" of memory, "2" devices. */
-struct amount_text show_amount(const char *resource, int64_t amount);
+struct rounded show_amount(const char *resource, int64_t amount);

@@ -3,7 +3,7 @@
 
 struct conflict {
     struct diagnosis *diagnosis;
-    const struct subject *subject;
+    const struct requester *requester;
     demand_set demands;
     int width;
 };
@@ -14,7 +14,7 @@ struct member {
     const struct demand_row *row;
 };
 
-static numa_set place_of(struct diagnosis *diagnosis, const struct subject *subject, struct member member,
+static numa_set place_of(struct diagnosis *diagnosis, const struct requester *requester, struct member member,
                          int width)
 {
     if (width == 1)
@@ -22,18 +22,18 @@ static numa_set place_of(struct diagnosis *diagnosis, const struct subject *subj
     struct demand alone = *member.demand;
     alone.rows = (struct demand_row *)member.row;
     alone.row_count = 1;
-    return probe_demands(diagnosis, subject, &alone, 1).set;
+    return probe_demands(diagnosis, requester, &alone, 1).set;
 }
 
-void note_shares(struct diagnosis *diagnosis, struct finding *finding, const struct subject *subject,
+void note_shares(struct diagnosis *diagnosis, struct finding *finding, const struct requester *requester,
                  demand_set some)
 {
     berth_plan *plan = diagnosis->plan;
     enum mechanism mechanism = finding->evidence.mechanism;
-    int width = allowed_width(subject, some);
+    int width = allowed_width(requester, some);
     const struct share **shares = (const struct share **)finding->evidence.shares;
     FOR_EACH_DEMAND (index, some) {
-        const struct demand *demand = &subject->demands[index];
+        const struct demand *demand = &requester->demands[index];
         for (struct member member = {demand, demand->rows}; member.row < demand->rows + demand->row_count;
              member.row++) {
             if (mechanism == UNEQUAL_WIDTHS && member.row != widest_row(plan, demand))
@@ -50,7 +50,7 @@ void note_shares(struct diagnosis *diagnosis, struct finding *finding, const str
                 unit_of_demand(demand),
                 demand->min_width,
                 mechanism == APART || mechanism == APART_BY_GROUPS
-                    ? place_of(diagnosis, subject, member, width)
+                    ? place_of(diagnosis, requester, member, width)
                     : 0};
             *slot = share;
             finding->evidence.shares = shares;
@@ -67,65 +67,66 @@ static int64_t supply_at(const struct conflict *conflict, struct member member, 
 /* Notes the first row that `places` lack, with what they have of it; if they lack none, just the first. */
 static struct finding *note_lack(const struct conflict *conflict, enum mechanism mechanism, numa_set places)
 {
-    const struct subject *subject = conflict->subject;
-    const struct demand *first = &subject->demands[numa_lowest(conflict->demands)];
+    const struct requester *requester = conflict->requester;
+    const struct demand *first = &requester->demands[numa_lowest(conflict->demands)];
     struct member lacking = {0};
     FOR_EACH_DEMAND (index, places ? conflict->demands : 0) {
-        const struct demand *demand = &subject->demands[index];
+        const struct demand *demand = &requester->demands[index];
         for (struct member member = {demand, demand->rows};
              !lacking.row && member.row < demand->rows + demand->row_count; member.row++)
             lacking = supply_at(conflict, member, places) < member.row->need ? member : lacking;
     }
     struct member blamed = lacking.row ? lacking : (struct member){first, first->rows};
-    struct finding *finding = note_row(conflict->diagnosis, mechanism, subject, blamed.demand, blamed.row);
+    struct finding *finding = note_row(conflict->diagnosis, mechanism, requester, blamed.demand, blamed.row);
     finding->cause.width = conflict->width;
     if (lacking.row)
         finding->evidence.figure = amount_of_demand(lacking.demand, supply_at(conflict, lacking, places));
     note_numa_nodes(conflict->diagnosis, finding, places);
-    note_shares(conflict->diagnosis, finding, subject, conflict->demands);
+    note_shares(conflict->diagnosis, finding, requester, conflict->demands);
     return finding;
 }
 
 /* Changes a demand into what it would be if something were different. False when that is no change. */
-typedef bool supposition(berth_plan *plan, const struct subject *subject, struct demand *demand);
+typedef bool supposition(berth_plan *plan, const struct requester *requester, struct demand *demand);
 
 /* Where the conflicting demands would fit under a supposition; empty if nowhere. */
 static numa_set suppose(const struct conflict *conflict, supposition *change)
 {
-    const struct subject *subject = conflict->subject;
+    const struct requester *requester = conflict->requester;
     berth_plan *plan = conflict->diagnosis->plan;
-    struct demand *changed = arena_copy(plan->arena, subject->demands, subject->count * sizeof *changed);
+    struct demand *changed = arena_copy(plan->arena, requester->demands, requester->count * sizeof *changed);
     if (!plan_had_memory(plan, changed))
         return 0;
     bool differs = false;
     FOR_EACH_DEMAND (index, conflict->demands)
-        differs |= change(plan, subject, &changed[index]);
+        differs |= change(plan, requester, &changed[index]);
     if (!differs || plan->status != BERTH_OK)
         return 0;
-    return probe_demands(conflict->diagnosis, subject, changed, conflict->demands).set;
+    return probe_demands(conflict->diagnosis, requester, changed, conflict->demands).set;
 }
 
-static numa_set tie_of(const struct demand *demand)
+/* The NUMA nodes of what an init container left reusable, which the hint must include. */
+static numa_set reuse_nodes(const struct demand *demand)
 {
-    numa_set tie = demand->kind == BERTH_DEMAND_CLAIM ? 0 : demand->must;
+    numa_set reused = demand->kind == BERTH_DEMAND_CLAIM ? 0 : demand->must;
     for (size_t i = 0; i < demand->touch_count; i++)
-        tie |= demand->touches[i];
-    return tie;
+        reused |= demand->touches[i];
+    return reused;
 }
 
-static bool untied(berth_plan *plan, const struct subject *subject, struct demand *demand)
+static bool without_reuse(berth_plan *plan, const struct requester *requester, struct demand *demand)
 {
-    (void)plan, (void)subject;
-    if (!tie_of(demand))
+    (void)plan, (void)requester;
+    if (!reuse_nodes(demand))
         return false;
     demand->must = 0;
     demand->touch_count = 0;
     return true;
 }
 
-static bool ungrouped(berth_plan *plan, const struct subject *subject, struct demand *demand)
+static bool ungrouped(berth_plan *plan, const struct requester *requester, struct demand *demand)
 {
-    (void)subject;
+    (void)requester;
     if (demand->kind != BERTH_DEMAND_MEMORY || demand->may == plan->node->map.all)
         return false;
     demand->may = plan->node->map.all;
@@ -150,14 +151,14 @@ static bool restate_memory(berth_plan *plan, const struct memory_plan *memory,
     return plan_had_memory(plan, restated);
 }
 
-static bool before_this_pod(berth_plan *plan, const struct subject *subject, struct demand *demand)
+static bool before_this_pod(berth_plan *plan, const struct requester *requester, struct demand *demand)
 {
     const berth_node *node = plan->node;
     int64_t need = demand->rows->need;
     search_renew_budget(&plan->searcher);
     if (demand->kind == BERTH_DEMAND_CPUS)
         return plan_had_memory(
-            plan, cpu_demand(&node->cpus, &node->cpus.state, need, subject->confined, plan->arena, demand));
+            plan, cpu_demand(&node->cpus, &node->cpus.state, need, requester->confined, plan->arena, demand));
     if (demand->kind == BERTH_DEMAND_MEMORY) {
         struct memory_plan memory = {&node->memory, node->memory.state, &(struct memory_blocks){0}};
         return restate_memory(plan, &memory, NULL, demand);
@@ -171,23 +172,23 @@ static bool before_this_pod(berth_plan *plan, const struct subject *subject, str
 
 static bool blame_init_container(const struct conflict *conflict)
 {
-    numa_set elsewhere = suppose(conflict, untied), tie = 0;
+    numa_set elsewhere = suppose(conflict, without_reuse), reused = 0;
     const char *devices = NULL;
     FOR_EACH_DEMAND (index, elsewhere ? conflict->demands : 0) {
-        const struct demand *demand = &conflict->subject->demands[index];
-        if (!(tie_of(demand) & ~elsewhere))
+        const struct demand *demand = &conflict->requester->demands[index];
+        if (!(reuse_nodes(demand) & ~elsewhere))
             continue;
         devices = demand->kind == BERTH_DEMAND_CPUS ? NULL : demand->rows->resource;
-        tie |= tie_of(demand);
+        reused |= reuse_nodes(demand);
     }
-    if (!tie)
+    if (!reused)
         return false;
     struct finding *finding =
-        note_lack(conflict, numa_width(tie) > conflict->width ? TIED_TOO_WIDE : TIED_BY_INIT, tie);
+        note_lack(conflict, numa_width(reused) > conflict->width ? TIED_TOO_WIDE : TIED_BY_INIT, reused);
     finding->cause.detail = devices ? devices : "CPUs";
     finding->evidence.elsewhere = elsewhere;
     finding->evidence.other =
-        supply_init_container(conflict->diagnosis->plan, conflict->subject->container, devices);
+        supply_init_container(conflict->diagnosis->plan, conflict->requester->container, devices);
     return true;
 }
 
@@ -195,7 +196,7 @@ static bool blame_earlier_container(const struct conflict *conflict)
 {
     const berth_plan *plan = conflict->diagnosis->plan;
     size_t placed = plan->allocated[PART_MEMORY];
-    if (!placed || conflict->subject->container == BERTH_WHOLE_POD)
+    if (!placed || conflict->requester->container == BERTH_WHOLE_POD)
         return false;
     numa_set elsewhere = suppose(conflict, before_this_pod);
     if (!elsewhere)
@@ -216,7 +217,7 @@ static numa_set scarcest_places(const struct conflict *conflict)
     struct member scarcest = {0};
     int fewest = BERTH_MAX_NUMA_NODES;
     FOR_EACH_DEMAND (index, conflict->demands) {
-        const struct demand *demand = &conflict->subject->demands[index];
+        const struct demand *demand = &conflict->requester->demands[index];
         for (struct member member = {demand, demand->rows}; member.row < demand->rows + demand->row_count;
              member.row++) {
             const int64_t *total = member.row->total ? member.row->total : member.row->free;
@@ -229,25 +230,25 @@ static numa_set scarcest_places(const struct conflict *conflict)
             }
         }
     }
-    return scarcest.row ? place_of(conflict->diagnosis, conflict->subject, scarcest, conflict->width) : 0;
+    return scarcest.row ? place_of(conflict->diagnosis, conflict->requester, scarcest, conflict->width) : 0;
 }
 
 static bool blame_groups(const struct conflict *conflict)
 {
     numa_set elsewhere = suppose(conflict, ungrouped);
     FOR_EACH_DEMAND (index, elsewhere ? conflict->demands : 0) {
-        const struct demand *demand = &conflict->subject->demands[index];
+        const struct demand *demand = &conflict->requester->demands[index];
         if (demand->kind != BERTH_DEMAND_MEMORY)
             continue;
         bool alone = word_count(conflict->demands) == 1;
         struct finding *finding =
-            note_row(conflict->diagnosis, alone ? NO_NARROW_GROUP : APART_BY_GROUPS, conflict->subject,
+            note_row(conflict->diagnosis, alone ? NO_NARROW_GROUP : APART_BY_GROUPS, conflict->requester,
                      demand, widest_row(conflict->diagnosis->plan, demand));
         finding->cause.width = conflict->width;
         finding->evidence.elsewhere = elsewhere;
         note_groups(conflict->diagnosis, finding);
         if (!alone)
-            note_shares(conflict->diagnosis, finding, conflict->subject, conflict->demands);
+            note_shares(conflict->diagnosis, finding, conflict->requester, conflict->demands);
     }
     return elsewhere;
 }
@@ -259,26 +260,26 @@ static void drop_blameless_types(const struct conflict *conflict, struct demand 
     for (size_t row = memory->row_count; row-- && memory->row_count > 1;) {
         struct demand whole = *memory;
         if (!restate_memory(plan, &plan->memory, &whole.rows[row], memory) ||
-            !probe_demands(conflict->diagnosis, conflict->subject, conflict->subject->demands,
+            !probe_demands(conflict->diagnosis, conflict->requester, conflict->requester->demands,
                            conflict->demands)
                  .fails)
             *memory = whole;
     }
 }
 
-void note_conflict(struct diagnosis *diagnosis, const struct subject *whole, demand_set demands)
+void note_conflict(struct diagnosis *diagnosis, const struct requester *whole, demand_set demands)
 {
-    struct subject subject = *whole;
-    struct conflict conflict = {diagnosis, &subject, demands, allowed_width(whole, demands)};
-    subject.demands =
+    struct requester requester = *whole;
+    struct conflict conflict = {diagnosis, &requester, demands, allowed_width(whole, demands)};
+    requester.demands =
         arena_copy(diagnosis->plan->arena, whole->demands, whole->count * sizeof *whole->demands);
-    if (!plan_had_memory(diagnosis->plan, subject.demands))
+    if (!plan_had_memory(diagnosis->plan, requester.demands))
         return;
     FOR_EACH_DEMAND (index, demands)
-        if (subject.demands[index].kind == BERTH_DEMAND_MEMORY)
-            drop_blameless_types(&conflict, &subject.demands[index]);
+        if (requester.demands[index].kind == BERTH_DEMAND_MEMORY)
+            drop_blameless_types(&conflict, &requester.demands[index]);
     if (blame_init_container(&conflict) || blame_groups(&conflict) || blame_earlier_container(&conflict))
         return;
-    if (word_count(demands) > 1 || !note_split(diagnosis, &subject, (size_t)numa_lowest(demands)))
+    if (word_count(demands) > 1 || !note_split(diagnosis, &requester, (size_t)numa_lowest(demands)))
         note_lack(&conflict, APART, scarcest_places(&conflict));
 }

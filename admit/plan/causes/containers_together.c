@@ -8,42 +8,43 @@ enum {
 };
 
 /* One container, as if it were the pod's only one. */
-struct lasting_container {
-    struct subject subject;
+struct lone_container {
+    struct requester requester;
     struct solo_fit solo_fit;
 };
 
 struct whole_pod {
     struct diagnosis *diagnosis;
-    const struct subject *pod;
-    struct lasting_container *containers; /* by container */
+    const struct requester *pod;
+    struct lone_container *containers; /* by container */
     size_t count;
 };
 
-static void fit_alone(struct diagnosis *diagnosis, size_t container, struct lasting_container *lasting)
+static void fit_alone(struct diagnosis *diagnosis, size_t container, struct lone_container *lone)
 {
     berth_plan *plan = diagnosis->plan;
-    struct subject *subject = &lasting->subject;
-    *subject = (struct subject){container, .confined = true, .rule = RULE_COMMON_WIDTH};
-    if (!gather_demands(plan, subject))
+    struct requester *requester = &lone->requester;
+    *requester = (struct requester){container, .confined = true, .rule = RULE_COMMON_WIDTH};
+    if (!gather_demands(plan, requester))
         return;
-    keep_aligned_demands(plan, subject);
-    lasting->solo_fit = (struct solo_fit){plan->pod->containers[container].name, subject->width};
-    if (subject->width > 1) {
-        lasting->solo_fit.where = probe_demands(diagnosis, subject, subject->demands, subject->open).set;
+    keep_aligned_demands(plan, requester);
+    lone->solo_fit = (struct solo_fit){plan->pod->containers[container].name, requester->width};
+    if (requester->width > 1) {
+        lone->solo_fit.where = probe_demands(diagnosis, requester, requester->demands, requester->open).set;
         return;
     }
-    lasting->solo_fit.where = subject->open ? plan->node->map.all : 0;
-    FOR_EACH_DEMAND (index, subject->open) {
-        const struct demand *demand = &subject->demands[index];
+    lone->solo_fit.where = requester->open ? plan->node->map.all : 0;
+    FOR_EACH_DEMAND (index, requester->open) {
+        const struct demand *demand = &requester->demands[index];
         for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++)
-            lasting->solo_fit.where &= probe_single_places(plan->node, demand, row);
+            lone->solo_fit.where &= probe_single_places(plan->node, demand, row);
     }
 }
 
-static int64_t need_of(const struct subject *subject, const char *resource)
+static int64_t need_of(const struct requester *requester, const char *resource)
 {
-    for (const struct demand *demand = subject->demands; demand < subject->demands + subject->count; demand++)
+    for (const struct demand *demand = requester->demands; demand < requester->demands + requester->count;
+         demand++)
         for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++)
             if (strcmp(row->resource, resource) == 0)
                 return row->need;
@@ -55,10 +56,10 @@ static int64_t need_within(const struct whole_pod *whole_pod, numa_set set, cons
 {
     int64_t running = 0, peak = 0;
     for (size_t i = 0; i < whole_pod->count; i++) {
-        const struct lasting_container *lasting = &whole_pod->containers[i];
-        if (lasting->solo_fit.width > 1 || !lasting->solo_fit.where || lasting->solo_fit.where & ~set)
+        const struct lone_container *lone = &whole_pod->containers[i];
+        if (lone->solo_fit.width > 1 || !lone->solo_fit.where || lone->solo_fit.where & ~set)
             continue;
-        int64_t together = amount_add(running, need_of(&lasting->subject, resource));
+        int64_t together = amount_add(running, need_of(&lone->requester, resource));
         peak = MAX(peak, together);
         running = whole_pod->diagnosis->plan->pod->containers[i].role == BERTH_ROLE_INIT ? running : together;
     }
@@ -90,12 +91,12 @@ static struct finding *note_overflow(const struct whole_pod *whole_pod, numa_set
 
 static const struct demand *wide_memory(const struct whole_pod *whole_pod)
 {
-    for (const struct lasting_container *lasting = whole_pod->containers;
-         lasting < whole_pod->containers + whole_pod->count; lasting++)
-        FOR_EACH_DEMAND (index, lasting->subject.open)
-            if (lasting->subject.demands[index].kind == BERTH_DEMAND_MEMORY &&
-                lasting->subject.demands[index].min_width > 1)
-                return &lasting->subject.demands[index];
+    for (const struct lone_container *lone = whole_pod->containers;
+         lone < whole_pod->containers + whole_pod->count; lone++)
+        FOR_EACH_DEMAND (index, lone->requester.open)
+            if (lone->requester.demands[index].kind == BERTH_DEMAND_MEMORY &&
+                lone->requester.demands[index].min_width > 1)
+                return &lone->requester.demands[index];
     return NULL;
 }
 
@@ -117,7 +118,7 @@ static struct finding *note_containers_together(const struct whole_pod *whole_po
     return finding;
 }
 
-void check_containers_together(struct diagnosis *diagnosis, struct subject *pod)
+void check_containers_together(struct diagnosis *diagnosis, struct requester *pod)
 {
     berth_plan *plan = diagnosis->plan;
     if (!gather_demands(plan, pod))
@@ -126,7 +127,7 @@ void check_containers_together(struct diagnosis *diagnosis, struct subject *pod)
     keep_aligned_demands(plan, pod);
     const struct demand *tightest = diagnosis->count ? NULL : tightest_demand(plan, pod);
     size_t count = MIN(plan->pod->container_count, MOST_CONTAINERS);
-    struct whole_pod whole_pod = {diagnosis, pod, PLAN_NEW(plan, struct lasting_container, count), count};
+    struct whole_pod whole_pod = {diagnosis, pod, PLAN_NEW(plan, struct lone_container, count), count};
     const struct solo_fit **solo_fits = PLAN_NEW(plan, const struct solo_fit *, count);
     if (!tightest || !whole_pod.containers || !solo_fits)
         return;

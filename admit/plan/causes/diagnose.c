@@ -5,7 +5,7 @@
 
 enum {
     DIAGNOSIS_STEPS = 1024, /* for all probes together */
-    WIDTH_STEPS = 128       /* for the minimum widths of one subject */
+    WIDTH_STEPS = 128       /* for the minimum widths of one requester */
 };
 
 /* The rule of one of the kubelet's policies; RULE_NONE for those that refuse nothing, and for all others. */
@@ -18,95 +18,83 @@ static enum width_rule kubelet_rule(const berth_config *config)
     return strcmp(config->topology_policy, "single-numa-node") == 0 ? RULE_ONE_NODE : RULE_NONE;
 }
 
-static bool allows_sockets(const berth_plan *plan)
+static void examine(struct diagnosis *diagnosis, struct requester *requester)
 {
-    const berth_config *config = plan->node->config;
-    const char *alignment = NULL, *own = NULL;
-    for (EACH_OF(option, config->topology_options, config->topology_option_count)) {
-        if (strcmp(option->key, "alignment") == 0)
-            alignment = option->value;
-        else if (strcmp(option->key, "allow-pod-annotations") == 0 && strchr("tT1", option->value[0]))
-            own = pod_annotation(plan->pod, "berth/alignment");
-    }
-    alignment = own ? own : alignment;
-    return !config->policy_plugin && alignment && strcmp(alignment, "socket") == 0;
-}
-
-static void examine(struct diagnosis *diagnosis, struct subject *subject)
-{
-    if (!gather_demands(diagnosis->plan, subject))
+    if (!gather_demands(diagnosis->plan, requester))
         return;
-    check_supply(diagnosis, subject);
-    keep_aligned_demands(diagnosis->plan, subject);
-    if (subject->rule != RULE_NONE)
-        check_locality(diagnosis, subject);
+    check_supply(diagnosis, requester);
+    keep_aligned_demands(diagnosis->plan, requester);
+    if (requester->rule != RULE_NONE)
+        check_locality(diagnosis, requester);
 }
 
 /* When the probes, which are short and know less than the policy, find no smaller reason. */
-static void blame_all_demands(struct diagnosis *diagnosis, const struct subject *subject)
+static void blame_all_demands(struct diagnosis *diagnosis, const struct requester *requester)
 {
-    const struct demand *tightest = tightest_demand(diagnosis->plan, subject);
+    const struct demand *tightest = tightest_demand(diagnosis->plan, requester);
     if (!tightest)
         return;
-    struct finding *finding = note_row(diagnosis, NO_COMMON_SET, subject, tightest, tightest->rows);
-    finding->cause.width = allowed_width(subject, subject->open);
-    note_shares(diagnosis, finding, subject, subject->open);
+    struct finding *finding = note_row(diagnosis, NO_COMMON_SET, requester, tightest, tightest->rows);
+    finding->cause.width = allowed_width(requester, requester->open);
+    note_shares(diagnosis, finding, requester, requester->open);
 }
 
-static void examine_policy_refusal(struct diagnosis *diagnosis, struct subject subject, bool exhaustive)
+static void examine_policy_refusal(struct diagnosis *diagnosis, struct requester requester, bool exhaustive)
 {
     const berth_config *config = diagnosis->plan->node->config;
     const berth_refusal *refusal = &diagnosis->plan->refusal.by_policy;
     if (refusal->message) {
-        note_finding(diagnosis, POLICY_SAYS, subject.container, "topology", 0)->cause.detail =
+        note_finding(diagnosis, POLICY_SAYS, requester.container, "topology", 0)->cause.detail =
             refusal->message;
         return;
     }
-    subject.width = refusal->width;
-    subject.by_socket = refusal->width > 0 && allows_sockets(diagnosis->plan);
-    subject.rule = refusal->width > 0                      ? RULE_COMMON_WIDTH
-                   : kubelet_rule(config) == RULE_ONE_NODE ? RULE_ONE_NODE
-                                                           : RULE_OWN_WIDTH;
-    bool for_pod = subject.rule == RULE_COMMON_WIDTH && subject.container == BERTH_WHOLE_POD &&
+    requester.width = refusal->width;
+    requester.by_socket = refusal->width > 0 && refusal->flags & BERTH_REFUSAL_TRIED_SOCKETS;
+    requester.rule = refusal->width > 0                      ? RULE_COMMON_WIDTH
+                     : kubelet_rule(config) == RULE_ONE_NODE ? RULE_ONE_NODE
+                                                             : RULE_OWN_WIDTH;
+    bool for_pod = requester.rule == RULE_COMMON_WIDTH && requester.container == BERTH_WHOLE_POD &&
                    !config->pod_scope && diagnosis->plan->pod->container_count > 1;
     if (for_pod && !exhaustive)
         return;
-    (for_pod ? check_containers_together : examine)(diagnosis, &subject);
+    (for_pod ? check_containers_together : examine)(diagnosis, &requester);
     if (!diagnosis->count && exhaustive && (refusal->width > 0 || !config->policy_plugin))
-        blame_all_demands(diagnosis, &subject);
+        blame_all_demands(diagnosis, &requester);
 }
 
-static void examine_refusal(struct diagnosis *diagnosis, struct subject subject, bool exhaustive)
+static void examine_refusal(struct diagnosis *diagnosis, struct requester requester, bool exhaustive)
 {
     berth_plan *plan = diagnosis->plan;
     const struct refusal *refusal = &plan->refusal;
     if (refusal->stage == REFUSED_BY_POLICY) {
-        examine_policy_refusal(diagnosis, subject, exhaustive);
+        examine_policy_refusal(diagnosis, requester, exhaustive);
     } else {
-        examine(diagnosis, &subject);
+        examine(diagnosis, &requester);
         if (refusal->stage == REFUSED_BY_MEMORY)
-            check_memory_hint(diagnosis, &subject);
+            check_memory_hint(diagnosis, &requester);
     }
     if (!exhaustive) {
         int64_t steps = plan->node->config->search_steps;
-        note_finding(diagnosis, OUT_OF_STEPS, subject.container, "topology", 0)->evidence.figure =
+        note_finding(diagnosis, OUT_OF_STEPS, requester.container, "topology", 0)->evidence.figure =
             steps ? steps : DEFAULT_SEARCH_STEPS;
     }
 }
 
-/* The state lack what the containers in between would take, so what fails here would fail in any case. */
+/* The containers after the refused one. Those in between have taken nothing, so what fails here would fail in
+ * any case. */
 static void examine_unreached(struct diagnosis *diagnosis, bool confined)
 {
     const berth_plan *plan = diagnosis->plan;
     const berth_config *config = plan->node->config;
-    bool by_aligned = plan->refusal.by_policy.width > 0 && !config->policy_plugin && !allows_sockets(plan);
-    enum width_rule rule = by_aligned ? RULE_COMMON_WIDTH : kubelet_rule(config);
+    uint64_t flags = plan->refusal.by_policy.width > 0 ? plan->refusal.by_policy.flags : 0;
+    bool narrowest = flags & BERTH_REFUSAL_NARROWEST && !(flags & BERTH_REFUSAL_TRIED_SOCKETS);
+    enum width_rule rule = narrowest ? RULE_COMMON_WIDTH : kubelet_rule(config);
     if (config->pod_scope && plan->refusal.stage == REFUSED_BY_CLAIMS)
-        examine(diagnosis, &(struct subject){BERTH_WHOLE_POD, .confined = confined, .rule = rule});
+        examine(diagnosis, &(struct requester){BERTH_WHOLE_POD, .confined = confined, .rule = rule});
     for (size_t i = plan->allocated[PART_MEMORY]; i < plan->pod->container_count; i++)
         if (i != plan->refusal.container)
-            examine(diagnosis,
-                    &(struct subject){i, .confined = confined, .rule = config->pod_scope ? RULE_NONE : rule});
+            examine(diagnosis, &(struct requester){i, .confined = confined,
+                                                   .rule = config->pod_scope ? RULE_NONE : rule});
 }
 
 void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
@@ -119,7 +107,7 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
     if (refusal->stage == REFUSED_BY_CLAIMS)
         check_claims(&diagnosis);
     else if (refusal->stage < REFUSED_BY_OS)
-        examine_refusal(&diagnosis, (struct subject){refusal->container, true, confined}, exhaustive);
+        examine_refusal(&diagnosis, (struct requester){refusal->container, true, confined}, exhaustive);
     if (refusal->stage < REFUSED_BY_OS)
         examine_unreached(&diagnosis, confined);
     check_operating_system(&diagnosis);

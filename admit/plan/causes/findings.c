@@ -1,9 +1,9 @@
-/* Adding a cause to a diagnosis, unless it has been said. */
+/* Adding a cause to a diagnosis, unless it repeats an earlier one. */
 #include <string.h>
 
 #include "admit/plan/causes/diagnosis.h"
 
-static bool is_said(const struct diagnosis *diagnosis, enum mechanism mechanism, const berth_cause *cause)
+static bool is_noted(const struct diagnosis *diagnosis, enum mechanism mechanism, const berth_cause *cause)
 {
     for (size_t i = 0; i < diagnosis->count; i++) {
         const berth_cause *said = diagnosis->causes[i];
@@ -29,7 +29,7 @@ struct finding *note_finding(struct diagnosis *diagnosis, enum mechanism mechani
                          .resource = resource,
                          .asked = asked};
     struct finding *finding = &diagnosis->spare;
-    if (!is_said(diagnosis, mechanism, &cause)) {
+    if (!is_noted(diagnosis, mechanism, &cause)) {
         struct finding *kept = arena_alloc(plan->arena, sizeof *kept);
         const berth_cause **slot = kept ? ARENA_PUSH(plan->arena, diagnosis->causes, diagnosis->count) : NULL;
         plan_had_memory(plan, slot);
@@ -58,21 +58,22 @@ int64_t amount_of_demand(const struct demand *demand, int64_t count)
     return demand->kind == BERTH_DEMAND_CPUS ? count * 1000 : count;
 }
 
-struct finding *note_row(struct diagnosis *diagnosis, enum mechanism mechanism, const struct subject *subject,
-                         const struct demand *demand, const struct demand_row *row)
+struct finding *note_row(struct diagnosis *diagnosis, enum mechanism mechanism,
+                         const struct requester *requester, const struct demand *demand,
+                         const struct demand_row *row)
 {
     berth_plan *plan = diagnosis->plan;
-    struct finding *finding = note_finding(diagnosis, mechanism, subject->container, row->resource,
+    struct finding *finding = note_finding(diagnosis, mechanism, requester->container, row->resource,
                                            amount_of_demand(demand, row->need));
     finding->cause.available = amount_of_demand(demand, supply_available(plan, demand, row));
     finding->evidence.unit = unit_of_demand(demand);
-    finding->evidence.rule = subject->rule;
-    finding->evidence.by_socket = subject->by_socket;
-    finding->evidence.summed = subject->container == BERTH_WHOLE_POD && plan->pod->container_count > 1 &&
+    finding->evidence.rule = requester->rule;
+    finding->evidence.by_socket = requester->by_socket;
+    finding->evidence.summed = requester->container == BERTH_WHOLE_POD && plan->pod->container_count > 1 &&
                                mechanism != NOT_ALL_CONTAINERS;
     finding->evidence.availability = supply_availability(plan, demand, row);
     finding->evidence.whole_cores =
-        demand->kind == BERTH_DEMAND_CPUS && subject->confined && plan->node->cpus.options.full_pcpus_only;
+        demand->kind == BERTH_DEMAND_CPUS && requester->confined && plan->node->cpus.options.full_pcpus_only;
     size_t count = (size_t)plan->node->map.count;
     int64_t *free = demand->min_width ? PLAN_NEW(plan, int64_t, count) : NULL;
     for (size_t numa = 0; free && numa < count; numa++)

@@ -6,9 +6,9 @@
 void check_operating_system(struct diagnosis *diagnosis)
 {
     const berth_pod *pod = diagnosis->plan->pod;
-    if (pod->os_label && strcmp(pod->os_label, "linux") != 0)
+    if (is_other_os(pod->os_label))
         note_finding(diagnosis, WRONG_OS_LABEL, BERTH_WHOLE_POD, "os", 0)->cause.detail = pod->os_label;
-    if (pod->os_name && strcmp(pod->os_name, "linux") != 0)
+    if (is_other_os(pod->os_name))
         note_finding(diagnosis, WRONG_OS_NAME, BERTH_WHOLE_POD, "os", 0)->cause.detail = pod->os_name;
 }
 
@@ -31,7 +31,7 @@ static void check_pod_count(struct diagnosis *diagnosis)
         (struct availability){.capacity = pods->allocatable, .held = pods->requested};
 }
 
-static struct availability stock_of(const berth_node *node, const struct fit_entry *entry)
+static struct availability availability_of(const berth_node *node, const struct fit_entry *entry)
 {
     struct availability availability = {.capacity = entry->allocatable, .held = entry->requested};
     if (strcmp(entry->name, "cpu") == 0) {
@@ -47,12 +47,12 @@ static struct availability stock_of(const berth_node *node, const struct fit_ent
     return availability;
 }
 
-static void note_overdraft(struct diagnosis *diagnosis, const struct fit_entry *entry, int64_t asked)
+static void note_excess(struct diagnosis *diagnosis, const struct fit_entry *entry, int64_t asked)
 {
     const berth_plan *plan = diagnosis->plan;
     const struct container_resource *overhead = container_resource(&plan->pod->overhead, entry->name);
     const struct device_resource *devices = device_manager_find(&plan->node->devices, entry->name);
-    struct availability availability = stock_of(plan->node, entry);
+    struct availability availability = availability_of(plan->node, entry);
     enum mechanism mechanism = asked > entry->allocatable ? OVER_ALLOCATABLE : OVER_WHAT_IS_LEFT;
     if (overhead && fit_has_room(entry, asked - overhead->request))
         mechanism = OVER_BY_OVERHEAD;
@@ -75,10 +75,9 @@ static void note_overdraft(struct diagnosis *diagnosis, const struct fit_entry *
 
 static void check_unknown(struct diagnosis *diagnosis, const berth_amount *request)
 {
-    bool extended = strchr(request->resource, '/');
-    if (extended ? !diagnosis->plan->node->reject_unknown_resources
-                 : strcmp(request->resource, "ephemeral-storage") == 0)
+    if (fit_ignores(diagnosis->plan->node, request->resource))
         return;
+    bool extended = strchr(request->resource, '/');
     struct finding *finding =
         note_finding(diagnosis, NO_SUCH_RESOURCE, BERTH_WHOLE_POD, request->resource, request->amount);
     finding->evidence.unit = unit_of_resource(request->resource);
@@ -92,7 +91,7 @@ static void check_request(struct diagnosis *diagnosis, const berth_amount *reque
     if (!entry)
         check_unknown(diagnosis, request);
     else if (!fit_has_room(entry, request->amount))
-        note_overdraft(diagnosis, entry, request->amount);
+        note_excess(diagnosis, entry, request->amount);
 }
 
 void check_requests(struct diagnosis *diagnosis)

@@ -2,7 +2,7 @@
  * sentence.c fills in each {field}, and leaves out a [part] if one of its fields has nothing to say. */
 #include "admit/plan/causes/mechanisms.h"
 
-#define STOCK                                                                                                \
+#define WHERE_IT_WENT                                                                                        \
     "of {capacity} in all[, the system reserves {reserved}][, its plugin reports {unhealthy} as unhealthy]"  \
     "[, other pods hold {held}][, this pod's earlier containers take {own}]"
 #define IDLE                                                                                                 \
@@ -14,12 +14,14 @@
 
 const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
     [TOO_LITTLE_FREE] = {BERTH_CAUSE_SHORTAGE, HELD_PINNED, SAYS_TOO_LITTLE,
-                         "wants {asked}, but the whole node has {only} free: " STOCK IDLE "[; {misnomer}]"},
+                         "wants {asked}, but the whole node has {only} free: " WHERE_IT_WENT IDLE
+                         "[; {misnomer}]"},
     [TOO_LITTLE_EVER] = {BERTH_CAUSE_SHORTAGE, HELD_BY_NONE, SAYS_TOO_LITTLE,
                          "wants {asked}, but even when empty the whole node has {usable}"
                          "[: the system reserves {reserved} of its {capacity}][; {misnomer}]"},
     [TOO_FEW_HEALTHY] = {BERTH_CAUSE_UNHEALTHY, HELD_PINNED, SAYS_TOO_LITTLE,
-                         "wants {asked}, but the node has {only} healthy and free: " STOCK "[; {misnomer}]"},
+                         "wants {asked}, but the node has {only} healthy and free: " WHERE_IT_WENT
+                         "[; {misnomer}]"},
     [NONE_HEALTHY] = {BERTH_CAUSE_UNHEALTHY, HELD_BY_NONE, SAYS_TOO_LITTLE,
                       "names {resource} with a limit of 0, which the kubelet still refuses while none of "
                       "those devices is healthy; leave the resource out"},
@@ -89,7 +91,7 @@ const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
                        "wants {shares}, but {no_set} that {policy} allows can give all of that"},
     [NOT_ALL_CONTAINERS] =
         {BERTH_CAUSE_DISJOINT, HELD_PINNED_THERE, 0,
-         "each container fits alone[ ({seats})], but {policy} cannot place them all at once"
+         "each container fits alone[ ({solo_fits})], but {policy} cannot place them all at once"
          "[: {where} {lacking} free, and those that must go there want {asked}]"
          "[; {detail}, since " GROUP_RULE "]"},
     [TIED_BY_INIT] = {BERTH_CAUSE_INIT_TIE, HELD_PINNED_THERE, 0,
@@ -142,14 +144,14 @@ const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
                             "a device to this node"},
     [TOO_FEW_MATCH] = {BERTH_CAUSE_CLAIM_UNMET, HELD_BY_CLAIM, BEYOND_POLICY,
                        "claim {resource} wants {wanted} of class {other}, but of the node's {capacity} it "
-                       "can have {only}[: {sieves}]"},
+                       "can have {only}[: {filter_steps}]"},
     [NOT_ALL_MATCHES_FREE] = {BERTH_CAUSE_CLAIM_UNMET, HELD_BY_CLAIM, BEYOND_POLICY,
                               "claim {resource} wants {wanted} of class {other}, so each that matches must "
-                              "be available: {sieves}"},
+                              "be available: {filter_steps}"},
     [REQUESTS_COMPETE] = {BERTH_CAUSE_CLAIM_UNMET, HELD_BY_CLAIM, BEYOND_POLICY,
                           "claim {resource} wants {wanted} of class {other} and could have {available} "
                           "alone, but not together with the pod's other requests, which need the same "
-                          "devices or share a constraint with it[: {sieves}]"},
+                          "devices or share a constraint with it[: {filter_steps}]"},
     [CLAIM_OUT_OF_REACH] = {BERTH_CAUSE_CLAIM_UNMET, HELD_BY_NONE, BEYOND_POLICY,
                             "claim {resource} cannot be used: {detail}"},
     [CLAIM_SEARCH_TOO_LONG] = {BERTH_CAUSE_SEARCH_BUDGET, HELD_BY_NONE, 0,

@@ -8,7 +8,7 @@ engine_sources += files(
   'locality.c',
   'mechanisms.c',
   'probe.c',
+  'requester.c',
   'split.c',
-  'subject.c',
   'supply.c',
 )

@@ -1,4 +1,4 @@
-/* Small searches: whether some of a subject's demands fit together, and a smallest set that does not. */
+/* Small searches: whether some of a requester's demands fit together, and a smallest set that does not. */
 #include "admit/plan/causes/diagnosis.h"
 #include "topology/hint/merge.h"
 
@@ -60,17 +60,17 @@ static numa_set common_set(struct searcher *searcher, struct demand *demands, si
     return set;
 }
 
-static numa_set allowed_set(struct searcher *searcher, const struct subject *subject, struct demand *demands,
-                            size_t count)
+static numa_set allowed_set(struct searcher *searcher, const struct requester *requester,
+                            struct demand *demands, size_t count)
 {
-    if (subject->rule == RULE_COMMON_WIDTH)
-        return common_set(searcher, demands, count, subject->width);
-    struct merge_rules rules = {.single_numa = subject->rule == RULE_ONE_NODE, .preferred_only = true};
+    if (requester->rule == RULE_COMMON_WIDTH)
+        return common_set(searcher, demands, count, requester->width);
+    struct merge_rules rules = {.single_numa = requester->rule == RULE_ONE_NODE, .preferred_only = true};
     berth_hint hint = merge_demands(searcher, demands, count, rules);
     return hint.preferred ? hint.numa : 0;
 }
 
-struct probe probe_demands(struct diagnosis *diagnosis, const struct subject *subject,
+struct probe probe_demands(struct diagnosis *diagnosis, const struct requester *requester,
                            const struct demand *demands, demand_set some)
 {
     struct searcher *searcher = &diagnosis->plan->searcher;
@@ -83,7 +83,7 @@ struct probe probe_demands(struct diagnosis *diagnosis, const struct subject *su
         chosen[count++] = demands[index];
     int64_t steps = searcher->steps_left = MIN(diagnosis->steps_left, PROBE_STEPS);
     searcher->ran_out = false;
-    numa_set set = allowed_set(searcher, subject, chosen, count);
+    numa_set set = allowed_set(searcher, requester, chosen, count);
     diagnosis->steps_left -= steps - searcher->steps_left;
     arena_rewind(searcher->scratch, &mark);
     return (struct probe){!set && !searcher->ran_out, set};
@@ -102,30 +102,32 @@ numa_set probe_single_places(const berth_node *node, const struct demand *demand
     return places & allowed;
 }
 
-static demand_set pare_down(struct diagnosis *diagnosis, const struct subject *subject, demand_set conflict)
+static demand_set pare_down(struct diagnosis *diagnosis, const struct requester *requester,
+                            demand_set conflict)
 {
     FOR_EACH_DEMAND (index, conflict) {
         demand_set less = conflict & ~demand_only((size_t)index);
-        if (word_count(less) > 1 && probe_demands(diagnosis, subject, subject->demands, less).fails)
+        if (word_count(less) > 1 && probe_demands(diagnosis, requester, requester->demands, less).fails)
             conflict = less;
     }
     return conflict;
 }
 
-demand_set probe_smallest_conflict(struct diagnosis *diagnosis, const struct subject *subject,
+demand_set probe_smallest_conflict(struct diagnosis *diagnosis, const struct requester *requester,
                                    demand_set among)
 {
     unsigned count = word_count(among);
     if (count < 2)
         return 0;
-    struct probe all = probe_demands(diagnosis, subject, subject->demands, among);
+    struct probe all = probe_demands(diagnosis, requester, requester->demands, among);
     if (all.set)
         return 0;
     if (count > MOST_TO_ENUMERATE)
-        return all.fails ? pare_down(diagnosis, subject, among) : 0;
+        return all.fails ? pare_down(diagnosis, requester, among) : 0;
     for (unsigned size = 2; size < count; size++)
         for (demand_set some = among; some; some = (some - 1) & among)
-            if (word_count(some) == size && probe_demands(diagnosis, subject, subject->demands, some).fails)
+            if (word_count(some) == size &&
+                probe_demands(diagnosis, requester, requester->demands, some).fails)
                 return some;
     return all.fails ? among : 0;
 }

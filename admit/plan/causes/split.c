@@ -62,16 +62,16 @@ static const struct demand_row *row_that_is_split(const berth_node *node, const 
     return NULL;
 }
 
-bool note_split(struct diagnosis *diagnosis, const struct subject *subject, size_t index)
+bool note_split(struct diagnosis *diagnosis, const struct requester *requester, size_t index)
 {
     const berth_node *node = diagnosis->plan->node;
-    const struct demand *demand = &subject->demands[index];
-    int width = allowed_width(subject, demand_only(index));
+    const struct demand *demand = &requester->demands[index];
+    int width = allowed_width(requester, demand_only(index));
     const struct demand_row *row = row_that_is_split(node, demand, width);
     if (!row)
         return false;
     struct split split = name_split(node, demand, row, width);
-    struct finding *finding = note_row(diagnosis, split.mechanism, subject, demand, row);
+    struct finding *finding = note_row(diagnosis, split.mechanism, requester, demand, row);
     finding->cause.width = width;
     if (split.mechanism == CLAIM_SPREAD && demand->must)
         note_numa_nodes(diagnosis, finding, demand->must);

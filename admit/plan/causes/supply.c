@@ -112,7 +112,7 @@ const char *supply_init_container(const berth_plan *plan, size_t container, cons
 
 /* Each check returns whether the node has enough. */
 
-static bool check_amount(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_amount(struct diagnosis *diagnosis, const struct requester *requester,
                          const struct demand *demand, const struct demand_row *row)
 {
     int64_t lacking = row->need - supply_available(diagnosis->plan, demand, row);
@@ -124,54 +124,54 @@ static bool check_amount(struct diagnosis *diagnosis, const struct subject *subj
              never                               ? TOO_LITTLE_EVER
              : lacking <= availability.unhealthy ? TOO_FEW_HEALTHY
                                                  : TOO_LITTLE_FREE,
-             subject, demand, row);
+             requester, demand, row);
     return false;
 }
 
-static bool check_whole_cores(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_whole_cores(struct diagnosis *diagnosis, const struct requester *requester,
                               const struct demand *demand)
 {
     const berth_plan *plan = diagnosis->plan;
     const struct cpu_manager *cpus = &plan->node->cpus;
-    int64_t counted = subject->confined ? numa_sum(demand->rows->free, plan->node->map.all)
-                                        : (int64_t)cpu_count_on_unreserved_cores(cpus, &plan->cpus);
+    int64_t counted = requester->confined ? numa_sum(demand->rows->free, plan->node->map.all)
+                                          : (int64_t)cpu_count_on_unreserved_cores(cpus, &plan->cpus);
     if (demand->rows->need <= counted)
         return true;
     int64_t reusable = (int64_t)bits_count(plan->cpus.reusable, cpus->layout.words);
-    enum mechanism mechanism = subject->confined                          ? HALF_TAKEN_CORES
+    enum mechanism mechanism = requester->confined                        ? HALF_TAKEN_CORES
                                : demand->rows->need <= counted + reusable ? REUSE_NOT_COUNTED
                                                                           : HALF_RESERVED_CORES;
-    struct finding *finding = note_row(diagnosis, mechanism, subject, demand, demand->rows);
+    struct finding *finding = note_row(diagnosis, mechanism, requester, demand, demand->rows);
     finding->evidence.figure = 1000 * counted;
-    finding->evidence.other = supply_init_container(plan, subject->container, NULL);
+    finding->evidence.other = supply_init_container(plan, requester->container, NULL);
     /* The kubelet's hints know nothing of this, so its policy may have a reason of its own. */
-    return !subject->confined;
+    return !requester->confined;
 }
 
-static bool check_cpus(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_cpus(struct diagnosis *diagnosis, const struct requester *requester,
                        const struct demand *demand)
 {
     const struct cpu_manager *cpus = &diagnosis->plan->node->cpus;
     int64_t threads = (int64_t)cpus->layout.threads_per_core;
-    if (cpus->options.full_pcpus_only && subject->container != BERTH_WHOLE_POD &&
+    if (cpus->options.full_pcpus_only && requester->container != BERTH_WHOLE_POD &&
         demand->rows->need % threads) {
-        struct finding *finding = note_row(diagnosis, ODD_CPU_COUNT, subject, demand, demand->rows);
+        struct finding *finding = note_row(diagnosis, ODD_CPU_COUNT, requester, demand, demand->rows);
         finding->evidence.figure = 1000 * threads;
         finding->cause.numa_free = NULL;
         finding->cause.numa_count = 0;
     }
-    return check_amount(diagnosis, subject, demand, demand->rows) &&
-           (!cpus->options.full_pcpus_only || check_whole_cores(diagnosis, subject, demand));
+    return check_amount(diagnosis, requester, demand, demand->rows) &&
+           (!cpus->options.full_pcpus_only || check_whole_cores(diagnosis, requester, demand));
 }
 
-static bool check_devices(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_devices(struct diagnosis *diagnosis, const struct requester *requester,
                           const struct demand *demand)
 {
     const struct device_resource *resource = devices_of(diagnosis->plan, demand->rows)->resource;
-    bool needs_one = demand->rows->need || !subject->confined;
+    bool needs_one = demand->rows->need || !requester->confined;
     if (resource->healthy_count || !needs_one || (demand->rows->need && !resource->plugin_away))
-        return check_amount(diagnosis, subject, demand, demand->rows);
-    note_row(diagnosis, resource->plugin_away ? PLUGIN_AWAY : NONE_HEALTHY, subject, demand, demand->rows);
+        return check_amount(diagnosis, requester, demand, demand->rows);
+    note_row(diagnosis, resource->plugin_away ? PLUGIN_AWAY : NONE_HEALTHY, requester, demand, demand->rows);
     return false;
 }
 
@@ -184,66 +184,66 @@ static const struct demand_row *scarcest_row(const struct demand *demand, numa_s
     return demand->rows;
 }
 
-static bool check_memory(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_memory(struct diagnosis *diagnosis, const struct requester *requester,
                          const struct demand *demand)
 {
     bool enough = true;
     for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++) {
         /* The check of requests names a page size that the machine lacks. */
         bool known = memory_find_type(&diagnosis->plan->node->memory, row->resource) != NO_MEMORY_TYPE;
-        enough &= known ? check_amount(diagnosis, subject, demand, row) : !row->need;
+        enough &= known ? check_amount(diagnosis, requester, demand, row) : !row->need;
     }
     if (!enough || demand_has_hints(demand))
         return enough;
     /* Each container has a group of its own, so one that holds the whole pod is needed only for one hint. */
-    if (subject->container == BERTH_WHOLE_POD &&
-        !(subject->confined && diagnosis->plan->node->config->pod_scope))
-        return subject->confined;
+    if (requester->container == BERTH_WHOLE_POD &&
+        !(requester->confined && diagnosis->plan->node->config->pod_scope))
+        return requester->confined;
     struct finding *finding =
-        note_row(diagnosis, NO_GROUP_HOLDS_IT, subject, demand, scarcest_row(demand, demand->may));
+        note_row(diagnosis, NO_GROUP_HOLDS_IT, requester, demand, scarcest_row(demand, demand->may));
     finding->cause.width = demand->min_width;
     note_groups(diagnosis, finding);
     return false;
 }
 
-static bool check_hosted(struct diagnosis *diagnosis, const struct subject *subject,
+static bool check_hosted(struct diagnosis *diagnosis, const struct requester *requester,
                          const struct demand *demand)
 {
     /* Nothing allocates a host's resource, so only a policy's refusal can come of it. */
-    return subject->rule == RULE_NONE || check_amount(diagnosis, subject, demand, demand->rows);
+    return requester->rule == RULE_NONE || check_amount(diagnosis, requester, demand, demand->rows);
 }
 
-void check_supply(struct diagnosis *diagnosis, struct subject *subject)
+void check_supply(struct diagnosis *diagnosis, struct requester *requester)
 {
-    static bool (*const checks[])(struct diagnosis *, const struct subject *,
+    static bool (*const checks[])(struct diagnosis *, const struct requester *,
                                   const struct demand *) = {[BERTH_DEMAND_CPUS] = check_cpus,
                                                             [BERTH_DEMAND_MEMORY] = check_memory,
                                                             [BERTH_DEMAND_DEVICES] = check_devices,
                                                             [BERTH_DEMAND_CLAIM] = NULL,
                                                             [BERTH_DEMAND_HOST] = check_hosted};
-    FOR_EACH_DEMAND (index, subject->open) {
-        const struct demand *demand = &subject->demands[index];
-        if (checks[demand->kind] && !checks[demand->kind](diagnosis, subject, demand))
-            subject->open &= ~demand_only((size_t)index);
+    FOR_EACH_DEMAND (index, requester->open) {
+        const struct demand *demand = &requester->demands[index];
+        if (checks[demand->kind] && !checks[demand->kind](diagnosis, requester, demand))
+            requester->open &= ~demand_only((size_t)index);
     }
 }
 
-void check_memory_hint(struct diagnosis *diagnosis, const struct subject *subject)
+void check_memory_hint(struct diagnosis *diagnosis, const struct requester *requester)
 {
     berth_plan *plan = diagnosis->plan;
     berth_hint hint = plan->refusal.hint;
-    FOR_EACH_DEMAND (index, subject->open) {
-        const struct demand *demand = &subject->demands[index];
+    FOR_EACH_DEMAND (index, requester->open) {
+        const struct demand *demand = &requester->demands[index];
         if (demand->kind != BERTH_DEMAND_MEMORY)
             continue;
         const struct demand_row *row = scarcest_row(demand, hint.numa);
         int64_t there = numa_sum(row->free, hint.numa);
         search_renew_budget(&plan->searcher);
-        numa_set wider = there < row->need && !subject->confined
+        numa_set wider = there < row->need && !requester->confined
                              ? demand_narrowest(&plan->searcher, demand, hint.numa)
                              : 0;
         struct finding *finding =
-            note_row(diagnosis, wider ? HINT_LACKS_MEMORY : HINT_CUTS_GROUPS, subject, demand, row);
+            note_row(diagnosis, wider ? HINT_LACKS_MEMORY : HINT_CUTS_GROUPS, requester, demand, row);
         finding->cause.width = demand->min_width;
         finding->evidence.figure = there;
         finding->evidence.elsewhere = wider;

@@ -59,12 +59,9 @@ static bool to_real(struct cel_call *call)
 
 static bool parse_bool(struct cel_call *call)
 {
-    static const char *const words[] = {"0",     "1",    "f",     "t",    "F",     "T",
-                                        "false", "true", "False", "True", "FALSE", "TRUE"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (string_equal(call->arguments[0].string, string_of(words[i])))
-            return CEL_RETURN(call, CEL_BOOL, .boolean = i % 2);
-    }
+    bool value;
+    if (berth_parse_bool(call->arguments[0].string.bytes, call->arguments[0].string.length, &value))
+        return CEL_RETURN(call, CEL_BOOL, .boolean = value);
     return CEL_FAIL(call->run, "\"%.*s\" is no bool", SHOWN(call->arguments[0].string));
 }
 

@@ -5,10 +5,6 @@
 #include "tools/berth/compare/comparison.h"
 #include "tools/berth/shape.h"
 
-enum {
-    KUBELET_NUMA_LIMIT = 8
-};
-
 /* What a machine or policy must have for a choice to make a difference. */
 enum {
     SEVERAL_NODES = 1 << 0,
@@ -75,9 +71,14 @@ static const char *setting(const json_t *settings, const char *key, const char *
     return value ? value : fallback;
 }
 
+static bool is_kubelet_policy(const char *name)
+{
+    return strcmp(name, "aligned") != 0;
+}
+
 static bool needs_berth(const json_t *settings)
 {
-    return strcmp(setting(settings, "topologyManagerPolicy", ""), "aligned") == 0 ||
+    return !is_kubelet_policy(setting(settings, "topologyManagerPolicy", "none")) ||
            setting(settings, "topologyManagerPolicyPlugin", NULL);
 }
 
@@ -126,16 +127,16 @@ static json_t *with(json_t *map, const char *key, json_t *value)
 /* The base's options stay where the policy knows them, but for those that are varied. */
 static json_t *topology_options(const struct base *base, const struct topology_choice *choice)
 {
-    bool aligned = strcmp(choice->policy, "aligned") == 0;
-    bool was_aligned = strcmp(setting(base->settings, "topologyManagerPolicy", ""), "aligned") == 0;
-    bool kept = aligned ? was_aligned : !needs_berth(base->settings);
+    bool kubelets = is_kubelet_policy(choice->policy);
+    bool kept = kubelets ? !needs_berth(base->settings)
+                         : strcmp(setting(base->settings, "topologyManagerPolicy", ""), choice->policy) == 0;
     json_t *options = copy_map(kept ? base->settings : NULL, "topologyManagerPolicyOptions");
     for (size_t i = 0; i < COUNT_OF(topology_choices); i++)
         if (topology_choices[i].option)
             json_object_del(options, topology_choices[i].option);
     if (choice->option)
         options = with(options, choice->option, json_string(choice->value));
-    if (!aligned && base->numa_count > KUBELET_NUMA_LIMIT)
+    if (kubelets && base->numa_count > BERTH_KUBELET_NUMA_LIMIT)
         options = with(options, "max-allowable-numa-nodes", json_sprintf("%zu", base->numa_count));
     if (!options || json_object_size(options))
         return options;

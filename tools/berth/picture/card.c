@@ -114,7 +114,7 @@ static struct state state_of_want(const struct pen *pen, const berth_cause *caus
 static struct state state_of_supply(const struct pen *pen, const char *name, int64_t free, int64_t total)
 {
     struct state state = {"quiet"};
-    struct amount_text left = show_amount(name, free), all = show_amount(name, total);
+    struct rounded left = show_amount(name, free), all = show_amount(name, total);
     int length = free == NOT_PINNED
                      ? snprintf(state.words, sizeof state.words, "%s, not pinned", all.text)
                      : snprintf(state.words, sizeof state.words, "%s of %s free", left.text, all.text);

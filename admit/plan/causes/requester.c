@@ -38,21 +38,22 @@ static bool add_claim_demands(berth_plan *plan, size_t container, struct demands
     return plan->status == BERTH_OK;
 }
 
-bool gather_demands(berth_plan *plan, struct subject *subject)
+bool gather_demands(berth_plan *plan, struct requester *requester)
 {
     struct demands demands;
     search_renew_budget(&plan->searcher);
-    if (!plan_demands(plan, subject->container, subject->confined, &demands) ||
-        (subject->rule == RULE_COMMON_WIDTH && plan->claims.request_count &&
-         !add_claim_demands(plan, subject->container, &demands)))
+    if (!plan_demands(plan, requester->container, requester->confined, &demands) ||
+        (requester->rule == RULE_COMMON_WIDTH && plan->claims.request_count &&
+         !add_claim_demands(plan, requester->container, &demands)))
         return false;
-    subject->demands = demands.items;
-    subject->count = MIN(demands.count, MAX_DEMANDS);
-    for (size_t i = 0; i < subject->count; i++) {
+    requester->demands = demands.items;
+    requester->count = MIN(demands.count, MAX_DEMANDS);
+    for (size_t i = 0; i < requester->count; i++) {
         struct demand *demand = &demands.items[i];
-        subject->open |= is_allocated(plan, subject->container, demand) ? 0 : demand_only(i);
-        /* Reuse ties only the kubelet's hints, and a container before this one may yet use it up. */
-        if (demand->kind != BERTH_DEMAND_CLAIM && (!subject->refused || subject->confined)) {
+        requester->open |= is_allocated(plan, requester->container, demand) ? 0 : demand_only(i);
+        /* Only the kubelet's hints must include what is reusable, and an earlier container may yet take it.
+         */
+        if (demand->kind != BERTH_DEMAND_CLAIM && (!requester->refused || requester->confined)) {
             demand->must = 0;
             demand->touch_count = 0;
         }
@@ -68,29 +69,51 @@ static bool is_exempt(const berth_refusal *refusal, const struct demand *demand)
     return false;
 }
 
-void keep_aligned_demands(const berth_plan *plan, struct subject *subject)
+void keep_aligned_demands(const berth_plan *plan, struct requester *requester)
 {
     int widest = 1;
-    for (size_t i = 0; i < subject->count; i++) {
-        const struct demand *demand = &subject->demands[i];
+    for (size_t i = 0; i < requester->count; i++) {
+        const struct demand *demand = &requester->demands[i];
         if (!demand->min_width || is_exempt(&plan->refusal.by_policy, demand))
-            subject->open &= ~demand_only(i);
+            requester->open &= ~demand_only(i);
         else
             widest = MAX(widest, demand->min_width);
     }
-    subject->width = subject->width ? subject->width : widest;
+    requester->width = requester->width ? requester->width : widest;
 }
 
-const struct demand *tightest_demand(const berth_plan *plan, const struct subject *subject)
+const struct demand *tightest_demand(const berth_plan *plan, const struct requester *requester)
 {
     const struct demand *tightest = NULL;
     double highest = -1;
-    FOR_EACH_DEMAND (index, subject->open) {
-        const struct demand *demand = &subject->demands[index];
+    FOR_EACH_DEMAND (index, requester->open) {
+        const struct demand *demand = &requester->demands[index];
         double part =
             (double)demand->rows->need / (double)MAX(1, supply_available(plan, demand, demand->rows));
         tightest = part > highest ? demand : tightest;
         highest = MAX(highest, part);
     }
     return tightest;
+}
+
+const struct demand_row *widest_row(const berth_plan *plan, const struct demand *demand)
+{
+    const struct demand_row *widest = demand->rows;
+    int most = 0;
+    for (size_t i = 0; demand->row_count > 1 && i < demand->row_count; i++) {
+        int width = fewest_to_reach(demand->rows[i].total, plan->node->map.all, demand->rows[i].need);
+        widest = width > most ? &demand->rows[i] : widest;
+        most = MAX(most, width);
+    }
+    return widest;
+}
+
+int allowed_width(const struct requester *requester, demand_set some)
+{
+    if (requester->rule != RULE_OWN_WIDTH)
+        return requester->rule == RULE_ONE_NODE ? 1 : requester->width;
+    int width = 1;
+    FOR_EACH_DEMAND (index, some)
+        width = MAX(width, requester->demands[index].min_width);
+    return width;
 }
