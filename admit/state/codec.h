@@ -1,4 +1,5 @@
-/* Decisions as saved messages, and back. Results borrow their strings, and are void if `delta` has failed. */
+/* Decisions as saved messages, and back. Results borrow their strings, and must not be used if `delta` has
+ * failed. */
 #pragma once
 
 #include <berth/decision.h>
@@ -14,7 +15,7 @@
 #define KIND_RELEASED "spent"
 #define KIND_PREPARED "prepared"
 
-/* The name under a kind that has one key only. */
+/* The name of the key, for a kind that has only one. */
 #define WHOLE_NODE "node"
 
 /* The value of a repeated field, in the delta's arena; or NULL. */

@@ -58,26 +58,10 @@ void frame_append(struct text *frames, const void *payload, size_t size)
     text_append(frames, payload, size);
 }
 
-/* A new folder is durable once the folder above it is synced. */
-static berth_status make_folder(const char *path, berth_error *error)
-{
-    if (mkdir(path, FOLDER_MODE) < 0)
-        return errno == EEXIST ? BERTH_OK : FAIL_ERRNO(error, "cannot make the folder %s", path);
-    CLEANUP(close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    CLEANUP(close_fd) int above = folder < 0 ? -1 : openat(folder, "..", O_RDONLY | O_CLOEXEC);
-    if (above < 0 ? errno != EACCES : fsync(above) < 0)
-        return FAIL_ERRNO(error, "cannot save the folder %s", path);
-    return BERTH_OK;
-}
-
 static berth_status lock_folder(struct state_file *file, char *path, berth_error *error)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        TRY(make_folder(path, error));
-        *slash = '/';
-    }
     *strrchr(path, '/') = '\0';
+    TRY(ensure_folder(path, FOLDER_MODE, error));
     file->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (file->folder < 0)
         return FAIL_ERRNO(error, "cannot open the folder %s", path);

@@ -68,7 +68,8 @@ berth_status memory_load(berth_node *node, const struct journal *journal, berth_
         node->memory.state.groups[numa] = state.groups[numa] = group;
         still_fits &= load_free(node, entry, numa, &state);
     }
-    /* A NUMA node's memory varies a little from boot to boot. A full one then keeps the pods' own sums. */
+    /* A NUMA node's memory varies a little from boot to boot. If the saved use no longer fits, keep the use
+     * that restoring the pods gave. */
     if (still_fits)
         memory_state_commit(&node->memory, &state);
     return BERTH_OK;

@@ -1,5 +1,5 @@
-/* Memory groups and free memory in the saved state. They depend on pods that are gone, so the pods that are
- * held do not tell them. */
+/* Memory groups and free memory in the saved state. Both depend on pods that have since been removed, so
+ * they cannot be worked out from the saved pods. */
 #pragma once
 
 #include "admit/node/node.h"
@@ -7,5 +7,5 @@
 
 void memory_save(const berth_node *node, const struct memory_state *state, struct delta *delta);
 
-/* Once the pods are restored. */
+/* Call it after the pods are restored. */
 MUST_USE berth_status memory_load(berth_node *node, const struct journal *journal, berth_error *error);

@@ -13,7 +13,7 @@ const struct option_spec option_metrics = {
 const struct option_spec option_ignore_unknown = {
     "ignore-unknown-resources", NULL,
     "Admit a pod that wants a device resource which the node has never had, as the kubelet does. By default "
-    "it is rejected, since no scheduler stands before the agent."};
+    "it is rejected, since no scheduler has filtered it."};
 
 const struct option_spec option_accept_changes = {
     "accept-changes", NULL,

@@ -24,12 +24,10 @@ static atomic_size_t dropped_lines;
 static void *write_queue(void *unused)
 {
     char bytes[LONGEST_LINE];
-    for (ssize_t got; (got = read(queue[0], bytes, sizeof bytes)) > 0;) {
-        CLEANUP(output_free) struct output out = {0};
-        text_append(&out.text, bytes, (size_t)got);
-        if (output_commit(&out, STDERR_FILENO, NULL) != BERTH_OK)
-            continue; /* the reader is gone, or memory is short */
-    }
+    ssize_t got;
+    while ((got = read(queue[0], bytes, sizeof bytes)) > 0)
+        if (!write_all(STDERR_FILENO, bytes, (size_t)got))
+            break; /* the reader is gone */
     return unused;
 }
 

@@ -98,8 +98,7 @@ static berth_status open_sockets(struct daemon *daemon, berth_error *error)
     TRY(path_in_root(daemon, AGENT_SOCKET, &path, error));
     TRY(api_open(&daemon->agent, path, &daemon->api, error));
     TRY(path_in_root(daemon, POD_RESOURCES_FOLDER, &path, error));
-    if (mkdir(path, S_IRWXU) < 0 && errno != EEXIST)
-        return FAIL_ERRNO(error, "cannot make the folder %s", path);
+    TRY(ensure_folder(path, S_IRWXU, error));
     TRY(path_in_root(daemon, POD_RESOURCES_SOCKET, &path, error));
     TRY(pod_resources_open(&daemon->agent, path, &daemon->pod_resources, error));
     if (daemon->http.http) {

@@ -17,7 +17,7 @@ static void drop(struct transfer *transfer)
     *transfer = (struct transfer){0};
 }
 
-/* Abandoned transfers go here and not on a timer, which would wake an idle agent. */
+/* Abandoned transfers are freed here, not by a timer, which would wake an idle agent. */
 static berth_status find(struct transfers *transfers, uint64_t id, struct transfer **found,
                          berth_error *error)
 {

@@ -24,7 +24,7 @@ static berth_status play_pod(struct play *play, const struct step_source *worklo
     tally_add(&play->tally, &verdict);
     if (play->report)
         report_add(play->report, &verdict);
-    return play->scene ? scene_add_verdict(play->scene, play->node, &verdict, error) : BERTH_OK;
+    return play->timeline ? timeline_add_verdict(play->timeline, play->node, &verdict, error) : BERTH_OK;
 }
 
 static berth_status play_other(struct play *play, const berth_step *step, berth_error *error)
@@ -34,14 +34,14 @@ static berth_status play_other(struct play *play, const berth_step *step, berth_
         return BERTH_OK;
     if (play->report)
         report_removal(play->report, step->namespace_name, step->name);
-    return play->scene ? scene_add_removal(play->scene, play->node, step, error) : BERTH_OK;
+    return play->timeline ? timeline_add_removal(play->timeline, play->node, step, error) : BERTH_OK;
 }
 
 berth_status play_workload(struct play *play, struct step_source *workload, berth_error *error)
 {
     steps_rewind(workload);
-    if (play->scene)
-        TRY(scene_begin(play->scene, play->node, error));
+    if (play->timeline)
+        TRY(timeline_begin(play->timeline, play->node, error));
     for (const berth_step *step;;) {
         TRY(steps_next(workload, &step, error));
         if (!step)
@@ -52,5 +52,5 @@ berth_status play_workload(struct play *play, struct step_source *workload, bert
             TRY(play_other(play, step, error));
         progress_show("admitting pods", workload->pods_taken, workload->pod_count);
     }
-    return play->scene ? scene_end(play->scene, play->node, error) : BERTH_OK;
+    return play->timeline ? timeline_end(play->timeline, play->node, error) : BERTH_OK;
 }

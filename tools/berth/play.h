@@ -1,7 +1,7 @@
 /* Plays a workload's steps in order, for a report or for a picture. */
 #pragma once
 
-#include "tools/berth/picture/scene.h"
+#include "tools/berth/picture/timeline.h"
 #include "tools/berth/steps.h"
 #include "tools/common/report.h"
 
@@ -14,7 +14,7 @@ struct play {
     const berth_machine_info *machine;
     unsigned judge_flags;
     struct report *report; /* either may be NULL */
-    struct scene *scene;
+    struct timeline *timeline;
     struct tally tally;
 };
 

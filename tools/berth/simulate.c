@@ -31,12 +31,12 @@ static berth_status print_picture(struct invocation *call, struct play *play, st
                                   berth_error *error)
 {
     enum format format = output_format(&call->arguments);
-    CLEANUP(scene_free) struct scene scene = scene_for(format);
-    TRY(option_integer(&call->arguments, &option_step, 0, INT32_MAX, &scene.wanted_step, error));
-    play->scene = &scene;
+    CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
+    TRY(option_integer(&call->arguments, &option_step, 0, INT32_MAX, &timeline.wanted_step, error));
+    play->timeline = &timeline;
     berth_status status = play_workload(play, workload, error);
-    play->scene = NULL;
-    return status == BERTH_OK ? put_scene_alone(&call->out, &scene, format, error) : status;
+    play->timeline = NULL;
+    return status == BERTH_OK ? put_timeline_alone(&call->out, &timeline, format, error) : status;
 }
 
 static berth_status simulate(struct invocation *call, unsigned judge_flags, berth_error *error)

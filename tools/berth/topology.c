@@ -37,10 +37,10 @@ static berth_status print_inventory(struct invocation *call, const berth_machine
 static berth_status print_picture(struct output *out, berth_node *node, enum format format,
                                   berth_error *error)
 {
-    CLEANUP(scene_free) struct scene scene = scene_for(format);
-    TRY(scene_begin(&scene, node, error));
-    TRY(scene_end(&scene, node, error));
-    return put_scene_alone(out, &scene, format, error);
+    CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
+    TRY(timeline_begin(&timeline, node, error));
+    TRY(timeline_end(&timeline, node, error));
+    return put_timeline_alone(out, &timeline, format, error);
 }
 
 static berth_status print_node(struct output *out, berth_node *node, enum format format, berth_error *error)

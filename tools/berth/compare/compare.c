@@ -15,7 +15,7 @@ static const struct option_spec option_policies = {
     "policy", "FILE", "Given once, the policy to vary. Given several times, the policies to compare.",
     .letter = 'p', .repeats = true};
 static const struct option_spec option_shuffles = {
-    "shuffles", "N", "How many shuffled orders to play besides the one given. Default: 20."};
+    "shuffles", "N", "How many shuffled orders to try besides the one given. Default: 20."};
 static const struct option_spec option_churn = {
     "churn", "PERCENT", "The share of pods that, in a shuffled order, leave and come again. Default: 30."};
 static const struct option_spec option_seed = {"seed", "N", "Picks the shuffled orders. Default: 1."};
@@ -29,7 +29,7 @@ static void comparison_free(struct comparison *comparison)
     for (size_t i = 0; i < comparison->candidate_count; i++)
         berth_config_free(comparison->candidates[i].config);
     berth_text_free(comparison->best_stock_yaml);
-    roster_free(&comparison->roster);
+    pod_list_free(&comparison->pod_list);
     steps_free(&comparison->workload);
     setup_free(&comparison->setup);
     arena_free(&comparison->arena);
@@ -121,7 +121,7 @@ static berth_status run_compare(struct invocation *call, berth_error *error)
     TRY(steps_open(&comparison.workload, call, &comparison.setup, error));
     if (!comparison.workload.pod_count)
         return FAIL(error, BERTH_BAD_INPUT, "there is no pod to compare the policies with");
-    TRY(roster_read(&comparison.roster, &comparison.workload, error));
+    TRY(pod_list_read(&comparison.pod_list, &comparison.workload, error));
     TRY(add_candidates(&comparison, call, error));
     TRY(run_trials(&comparison, &call->log, error));
     TRY(rank_candidates(&comparison, error));
@@ -134,10 +134,8 @@ const struct command compare_command = {
     "[FILE...]",
     "Rank policies by how well they place a workload",
     "With one --policy or none, it tries every sensible combination of topology policy, scope and options. "
-    "That "
-    "includes aligned, which needs berth on the node. Results depend on the order of arrival, so it also "
-    "plays "
-    "shuffled orders with churn, and shows the spread.",
+    "That includes aligned, which needs berth on the node. Results depend on the order of arrival, so it "
+    "also tries shuffled orders with churn, and shows the spread.",
     WORDS(
         "berth compare -m machine.xml -d devices.yaml -p kubelet-config.yaml --write-policy best.yaml pods/",
         "berth compare -m machine.xml -d devices.yaml -p now.yaml -p planned.yaml pods/"),

@@ -25,12 +25,12 @@ struct spread {
 
 struct candidate {
     const char *name;
-    const char *family; /* variants of one family that do alike are shown as one; NULL for a file */
+    const char *family; /* variants of one family with equal results are shown as one; NULL for a file */
     berth_config *config;
     bool needs_berth;
     bool is_given; /* the user's own policy, among variants of it */
     struct spread spreads[MEASURE_COUNT];
-    unsigned char *fates; /* of each entrant, in the workload's own order */
+    unsigned char *fates; /* of each pod, in the workload's own order */
     uint64_t fingerprint; /* of the fates and measures of all runs */
     const struct candidate *same_as;
     size_t rank; /* from 1; 0 when it is the same as another */
@@ -39,7 +39,7 @@ struct candidate {
 struct comparison {
     struct setup setup;
     struct step_source workload;
-    struct roster roster;
+    struct pod_list pod_list;
     int64_t shuffles, seed, churn;
     enum measure rank_by;
     struct candidate *candidates;
@@ -58,12 +58,12 @@ MUST_USE berth_status add_policy_file(struct comparison *comparison, const char 
 /* The setup's policy, or without one a policy that pins CPUs and memory, and every sensible variant. */
 MUST_USE berth_status add_variants(struct comparison *comparison, const berth_log *log, berth_error *error);
 
-/* trial.c: plays every run under every candidate. */
+/* trial.c: does every run under every candidate. */
 MUST_USE berth_status run_trials(struct comparison *comparison, const berth_log *log, berth_error *error);
 
 /* ranking.c */
 MUST_USE berth_status rank_candidates(struct comparison *comparison, berth_error *error);
-bool fates_differ(const struct comparison *comparison, size_t entrant);
+bool fates_differ(const struct comparison *comparison, size_t pod_index);
 size_t count_runs(const struct comparison *comparison);
 
 /* The mean, and a figure of a spread, in pods, devices or CPUs. */

@@ -1,4 +1,4 @@
-/* Orders the candidates, folds those that did alike, and picks the best for a stock kubelet. */
+/* Orders the candidates, merges those with equal results, and picks the best for a stock kubelet. */
 #include <string.h>
 
 #include "tools/berth/compare/comparison.h"
@@ -21,10 +21,10 @@ double mean_of(const struct comparison *comparison, const struct candidate *cand
     return in_units(measure, candidate->spreads[measure].sum) / (double)count_runs(comparison);
 }
 
-bool fates_differ(const struct comparison *comparison, size_t entrant)
+bool fates_differ(const struct comparison *comparison, size_t pod_index)
 {
     for (size_t i = 1; i < comparison->ranked_count; i++)
-        if (comparison->ranked[i]->fates[entrant] != comparison->ranked[0]->fates[entrant])
+        if (comparison->ranked[i]->fates[pod_index] != comparison->ranked[0]->fates[pod_index])
             return true;
     return false;
 }

@@ -14,7 +14,7 @@ static void put_range(struct text *page, const struct comparison *comparison,
                       const struct candidate *candidate, enum measure measure)
 {
     const struct spread *spread = &candidate->spreads[measure];
-    double percent = 100.0 / (double)comparison->roster.entrant_count;
+    double percent = 100.0 / (double)comparison->pod_list.pod_count;
     text_printf(
         page,
         "<span class='range'><i style='left:%.1f%%;width:%.1f%%'></i><b style='left:%.1f%%'></b></span>",
@@ -56,13 +56,13 @@ static void put_ranking(struct text *page, const struct comparison *comparison)
     text_printf(page, "</table><p class='quiet'>%s</p></section>\n", measures_explained);
 }
 
-static void put_fates_of(struct text *page, const struct comparison *comparison, size_t entrant)
+static void put_fates_of(struct text *page, const struct comparison *comparison, size_t pod_index)
 {
-    const berth_pod_info *pod = berth_pod_describe(comparison->roster.entrants[entrant].pod);
+    const berth_pod_info *pod = berth_pod_describe(comparison->pod_list.pods[pod_index].pod);
     text_puts(page, "<tr><td>");
     put_escapedf(page, "%s/%s", pod->namespace_name, pod->name);
     for (size_t i = 0; i < comparison->ranked_count; i++) {
-        const char *fate = fate_names[comparison->ranked[i]->fates[entrant]];
+        const char *fate = fate_names[comparison->ranked[i]->fates[pod_index]];
         text_printf(page, "</td><td class='%s' title='%s'>", fate, fate);
     }
     text_puts(page, "</td></tr>\n");
@@ -78,7 +78,7 @@ static void put_fates(struct text *page, const struct comparison *comparison)
         text_printf(page, "<th>%zu</th>", i + 1);
     text_puts(page, "</tr>\n");
     size_t rows = 0;
-    for (size_t i = 0; i < comparison->roster.entrant_count; i++)
+    for (size_t i = 0; i < comparison->pod_list.pod_count; i++)
         if (fates_differ(comparison, i) && rows++ < MAX_FATE_ROWS)
             put_fates_of(page, comparison, i);
     text_puts(page, rows ? "</table>" : "</table><p>None.</p>");
@@ -87,25 +87,25 @@ static void put_fates(struct text *page, const struct comparison *comparison)
     text_puts(page, "</section>\n");
 }
 
-static berth_status film(struct comparison *comparison, const struct candidate *candidate,
-                         struct scene *scene, berth_error *error)
+static berth_status record_timeline(struct comparison *comparison, const struct candidate *candidate,
+                                    struct timeline *timeline, berth_error *error)
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(setup_node(&comparison->setup, candidate->config, NULL, &node, error));
-    struct play play = {node, berth_machine_describe(comparison->setup.machine), .scene = scene};
+    struct play play = {node, berth_machine_describe(comparison->setup.machine), .timeline = timeline};
     return play_workload(&play, &comparison->workload, error);
 }
 
-static berth_status put_candidate_scene(struct text *page, struct comparison *comparison,
-                                        const struct candidate *candidate, berth_error *error)
+static berth_status put_candidate_timeline(struct text *page, struct comparison *comparison,
+                                           const struct candidate *candidate, berth_error *error)
 {
-    CLEANUP(scene_free) struct scene scene = scene_for(FORMAT_HTML);
-    TRY(film(comparison, candidate, &scene, error));
+    CLEANUP(timeline_free) struct timeline timeline = timeline_for(FORMAT_HTML);
+    TRY(record_timeline(comparison, candidate, &timeline, error));
     text_printf(page, "<details%s><summary>The node under #%zu: ", candidate->rank == 1 ? " open" : "",
                 candidate->rank);
     put_escaped(page, candidate->name);
     text_puts(page, "</summary>");
-    TRY(put_scene(page, &scene, error));
+    TRY(put_timeline(page, &timeline, error));
     text_puts(page, "</details>\n");
     return BERTH_OK;
 }
@@ -119,7 +119,7 @@ berth_status results_html(struct output *out, struct comparison *comparison, ber
     for (size_t i = 0; i < comparison->ranked_count; i++) {
         const struct candidate *candidate = comparison->ranked[i];
         if (i < LEADERS_DRAWN || candidate->is_given || candidate == comparison->best_stock)
-            TRY(put_candidate_scene(page, comparison, candidate, error));
+            TRY(put_candidate_timeline(page, comparison, candidate, error));
     }
     if (comparison->best_stock) {
         text_puts(page, "<section><h2>The best for a stock kubelet</h2><pre>");
@@ -132,7 +132,7 @@ berth_status results_html(struct output *out, struct comparison *comparison, ber
 
 berth_status results_svg(struct output *out, struct comparison *comparison, berth_error *error)
 {
-    CLEANUP(scene_free) struct scene scene = scene_for(FORMAT_SVG);
-    TRY(film(comparison, comparison->ranked[0], &scene, error));
-    return put_scene_alone(out, &scene, FORMAT_SVG, error);
+    CLEANUP(timeline_free) struct timeline timeline = timeline_for(FORMAT_SVG);
+    TRY(record_timeline(comparison, comparison->ranked[0], &timeline, error));
+    return put_timeline_alone(out, &timeline, FORMAT_SVG, error);
 }

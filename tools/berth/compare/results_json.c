@@ -46,15 +46,15 @@ static void put_candidate(struct text *text, const struct comparison *comparison
     json_close(text, '}');
 }
 
-static void put_fates(struct text *text, const struct comparison *comparison, size_t entrant)
+static void put_fates(struct text *text, const struct comparison *comparison, size_t pod_index)
 {
-    const berth_pod_info *pod = berth_pod_describe(comparison->roster.entrants[entrant].pod);
+    const berth_pod_info *pod = berth_pod_describe(comparison->pod_list.pods[pod_index].pod);
     json_line(text);
     json_open(text, NULL, '{');
     json_put_pod_name(text, "pod", pod->namespace_name, pod->name);
     json_open(text, "fates", '[');
     for (size_t i = 0; i < comparison->ranked_count; i++)
-        json_put_string(text, NULL, fate_names[comparison->ranked[i]->fates[entrant]]);
+        json_put_string(text, NULL, fate_names[comparison->ranked[i]->fates[pod_index]]);
     json_close(text, ']');
     json_close(text, '}');
 }
@@ -62,7 +62,7 @@ static void put_fates(struct text *text, const struct comparison *comparison, si
 void results_json(struct text *text, const struct comparison *comparison)
 {
     json_open(text, NULL, '{');
-    json_put_integer(text, "pods", (int64_t)comparison->roster.entrant_count);
+    json_put_integer(text, "pods", (int64_t)comparison->pod_list.pod_count);
     json_put_integer(text, "shuffles", comparison->shuffles);
     json_put_integer(text, "seed", comparison->seed);
     json_put_integer(text, "churn", comparison->churn);
@@ -72,7 +72,7 @@ void results_json(struct text *text, const struct comparison *comparison)
     json_close(text, ']');
     json_line(text);
     json_open(text, "differingPods", '[');
-    for (size_t i = 0; i < comparison->roster.entrant_count; i++)
+    for (size_t i = 0; i < comparison->pod_list.pod_count; i++)
         if (fates_differ(comparison, i))
             put_fates(text, comparison, i);
     json_close(text, ']');

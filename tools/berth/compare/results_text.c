@@ -18,7 +18,7 @@ const char needs_berth_explained[] = "Needs berth on the node: a stock kubelet d
 
 void say_method(struct output *out, const struct comparison *comparison)
 {
-    size_t pods = comparison->roster.entrant_count, policies = comparison->candidate_count;
+    size_t pods = comparison->pod_list.pod_count, policies = comparison->candidate_count;
     say(out, BOLD, "%zu pod%s under %zu %s", pods, plural(pods), policies,
         policies == 1 ? "policy" : "policies");
     say_text(out, PLAIN, ", in the order given");
@@ -75,7 +75,7 @@ static void say_ranking(struct output *out, const struct comparison *comparison)
     say_line(out, 0, FAINT, "%s", measures_explained);
 }
 
-static void say_fates_of(struct output *out, const struct comparison *comparison, size_t entrant,
+static void say_fates_of(struct output *out, const struct comparison *comparison, size_t pod_index,
                          size_t shown)
 {
     static const struct {
@@ -83,10 +83,10 @@ static void say_fates_of(struct output *out, const struct comparison *comparison
         enum style style;
     } marks[] = {
         [FATE_REJECTED] = {"x", BAD}, [FATE_MISALIGNED] = {"~", NOTABLE}, [FATE_ALIGNED] = {"+", GOOD}};
-    const berth_pod_info *pod = berth_pod_describe(comparison->roster.entrants[entrant].pod);
+    const berth_pod_info *pod = berth_pod_describe(comparison->pod_list.pods[pod_index].pod);
     say(out, PLAIN, "%s/%s", pod->namespace_name, pod->name);
     for (size_t i = 0; i < shown; i++) {
-        enum fate fate = comparison->ranked[i]->fates[entrant];
+        enum fate fate = comparison->ranked[i]->fates[pod_index];
         next_cell(out);
         say_text(out, marks[fate].style, marks[fate].mark);
     }
@@ -96,7 +96,7 @@ static void say_fates_of(struct output *out, const struct comparison *comparison
 static void say_fates(struct output *out, const struct comparison *comparison)
 {
     size_t differing = 0, shown = MIN(comparison->ranked_count, MAX_FATE_COLUMNS);
-    for (size_t i = 0; i < comparison->roster.entrant_count; i++)
+    for (size_t i = 0; i < comparison->pod_list.pod_count; i++)
         differing += fates_differ(comparison, i);
     if (!differing) {
         say_line(out, 0, PLAIN, "In the order given, every pod has the same fate under every policy.");
@@ -114,7 +114,7 @@ static void say_fates(struct output *out, const struct comparison *comparison)
         say(out, FAINT, "%zu", i + 1);
     }
     end_row(out);
-    for (size_t i = 0, rows = 0; i < comparison->roster.entrant_count && rows < MAX_FATE_ROWS; i++) {
+    for (size_t i = 0, rows = 0; i < comparison->pod_list.pod_count && rows < MAX_FATE_ROWS; i++) {
         if (fates_differ(comparison, i)) {
             say_fates_of(out, comparison, i, shown);
             rows++;

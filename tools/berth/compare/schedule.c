@@ -1,42 +1,42 @@
 #include "tools/berth/compare/schedule.h"
 
-static struct history *find_history(struct roster *roster, const char *namespace_name, const char *name)
+static struct history *find_history(struct pod_list *pod_list, const char *namespace_name, const char *name)
 {
-    struct arena *arena = &roster->arena;
+    struct arena *arena = &pod_list->arena;
     char *key = arena_printf(arena, "%s/%s", namespace_name, name);
-    struct history *history = key ? table_get(&roster->by_name, key) : NULL;
+    struct history *history = key ? table_get(&pod_list->by_name, key) : NULL;
     if (history || !key)
         return history;
     history = ARENA_NEW(arena, struct history, 1);
-    struct history **slot = history ? ARENA_PUSH(arena, roster->histories, roster->history_count) : NULL;
+    struct history **slot = history ? ARENA_PUSH(arena, pod_list->histories, pod_list->history_count) : NULL;
     if (!slot)
         return NULL;
     *slot = history;
     *history = (struct history){arena_strdup(arena, namespace_name), arena_strdup(arena, name)};
-    return history->namespace_name && history->name && table_put(&roster->by_name, key, history) ? history
-                                                                                                 : NULL;
+    return history->namespace_name && history->name && table_put(&pod_list->by_name, key, history) ? history
+                                                                                                   : NULL;
 }
 
-static berth_status add_event(struct roster *roster, const char *namespace_name, const char *name,
-                              size_t entrant, berth_error *error)
+static berth_status add_event(struct pod_list *pod_list, const char *namespace_name, const char *name,
+                              size_t pod_index, berth_error *error)
 {
-    struct history *history = find_history(roster, namespace_name, name);
-    size_t *slot = history ? ARENA_PUSH(&roster->arena, history->entrants, history->count) : NULL;
+    struct history *history = find_history(pod_list, namespace_name, name);
+    size_t *slot = history ? ARENA_PUSH(&pod_list->arena, history->pods, history->count) : NULL;
     if (!slot)
         return FAIL_MEMORY(error);
-    *slot = entrant;
+    *slot = pod_index;
     return BERTH_OK;
 }
 
-static berth_status add_pod(struct roster *roster, const berth_pod *pod, berth_error *error)
+static berth_status add_pod(struct pod_list *pod_list, const berth_pod *pod, berth_error *error)
 {
     const berth_pod_info *info = berth_pod_describe(pod);
-    TRY(add_event(roster, info->namespace_name, info->name, roster->entrant_count, error));
-    struct entrant *entrant = ARENA_PUSH(&roster->arena, roster->entrants, roster->entrant_count);
-    return entrant ? berth_pod_copy(pod, NULL, &entrant->pod, error) : FAIL_MEMORY(error);
+    TRY(add_event(pod_list, info->namespace_name, info->name, pod_list->pod_count, error));
+    struct listed_pod *listed = ARENA_PUSH(&pod_list->arena, pod_list->pods, pod_list->pod_count);
+    return listed ? berth_pod_copy(pod, NULL, &listed->pod, error) : FAIL_MEMORY(error);
 }
 
-berth_status roster_read(struct roster *roster, struct step_source *workload, berth_error *error)
+berth_status pod_list_read(struct pod_list *pod_list, struct step_source *workload, berth_error *error)
 {
     steps_rewind(workload);
     for (const berth_step *step;;) {
@@ -44,18 +44,18 @@ berth_status roster_read(struct roster *roster, struct step_source *workload, be
         if (!step)
             return BERTH_OK;
         if (step->kind == BERTH_STEP_ADMIT)
-            TRY(add_pod(roster, step->pod, error));
+            TRY(add_pod(pod_list, step->pod, error));
         else if (step->kind == BERTH_STEP_REMOVE)
-            TRY(add_event(roster, step->namespace_name, step->name, DEPARTURE, error));
+            TRY(add_event(pod_list, step->namespace_name, step->name, DEPARTURE, error));
     }
 }
 
-void roster_free(struct roster *roster)
+void pod_list_free(struct pod_list *pod_list)
 {
-    for (size_t i = 0; i < roster->entrant_count; i++)
-        berth_pod_free(roster->entrants[i].pod);
-    table_free(&roster->by_name);
-    arena_free(&roster->arena);
+    for (size_t i = 0; i < pod_list->pod_count; i++)
+        berth_pod_free(pod_list->pods[i].pod);
+    table_free(&pod_list->by_name);
+    arena_free(&pod_list->arena);
 }
 
 /* SplitMix64: unlike the C library's generators, it gives the same numbers everywhere. */
@@ -75,26 +75,26 @@ enum {
 static struct event event_at(const struct history *history, ptrdiff_t position)
 {
     if (position < 0)
-        return (struct event){history, position == CHURN_ARRIVAL ? history->entrants[0] : DEPARTURE, false};
-    return (struct event){history, history->entrants[position], true};
+        return (struct event){history, position == CHURN_ARRIVAL ? history->pods[0] : DEPARTURE, false};
+    return (struct event){history, history->pods[position], true};
 }
 
-berth_status schedule_shuffle(struct schedule *schedule, const struct roster *roster, uint64_t seed,
+berth_status schedule_shuffle(struct schedule *schedule, const struct pod_list *pod_list, uint64_t seed,
                               unsigned churn, berth_error *error)
 {
     size_t most = 0;
-    for (size_t i = 0; i < roster->history_count; i++)
-        most += roster->histories[i]->count - CHURN_ARRIVAL;
+    for (size_t i = 0; i < pod_list->history_count; i++)
+        most += pod_list->histories[i]->count - CHURN_ARRIVAL;
     size_t *turns = ARENA_NEW(&schedule->arena, size_t, most);
-    ptrdiff_t *positions = ARENA_NEW(&schedule->arena, ptrdiff_t, roster->history_count);
+    ptrdiff_t *positions = ARENA_NEW(&schedule->arena, ptrdiff_t, pod_list->history_count);
     schedule->events = ARENA_NEW(&schedule->arena, struct event, most);
     if (!turns || !positions || !schedule->events)
         return FAIL_MEMORY(error);
 
-    /* Each name gets a turn for each of its events, dealt into a random place. */
-    for (size_t i = 0; i < roster->history_count; i++) {
-        const struct history *history = roster->histories[i];
-        bool churns = history->entrants[0] != DEPARTURE && random_below(&seed, 100) < churn;
+    /* Shuffles one slot per event. A name's events later fill its slots in their own order. */
+    for (size_t i = 0; i < pod_list->history_count; i++) {
+        const struct history *history = pod_list->histories[i];
+        bool churns = history->pods[0] != DEPARTURE && random_below(&seed, 100) < churn;
         positions[i] = churns ? CHURN_ARRIVAL : 0;
         for (size_t left = history->count - positions[i]; left; left--) {
             size_t place = random_below(&seed, schedule->count + 1);
@@ -103,7 +103,7 @@ berth_status schedule_shuffle(struct schedule *schedule, const struct roster *ro
         }
     }
     for (size_t i = 0; i < schedule->count; i++)
-        schedule->events[i] = event_at(roster->histories[turns[i]], positions[turns[i]]++);
+        schedule->events[i] = event_at(pod_list->histories[turns[i]], positions[turns[i]]++);
     return BERTH_OK;
 }
 

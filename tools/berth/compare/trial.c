@@ -1,27 +1,27 @@
-/* Plays the workload under a policy, in its own order and in shuffled ones, and measures each run. */
+/* Simulates the workload under a policy, in its own order and in shuffled ones, and measures each run. */
 #include "tools/berth/admit_and_explain.h"
 #include "tools/berth/compare/comparison.h"
 #include "tools/berth/progress.h"
 #include "tools/berth/totals.h"
 
 struct run {
-    const struct roster *roster;
+    const struct pod_list *pod_list;
     berth_node *node;
     unsigned char *fates;
 };
 
-static berth_status arrive(const struct run *run, size_t entrant, bool counts, berth_error *error)
+static berth_status arrive(const struct run *run, size_t pod_index, bool counts, berth_error *error)
 {
     CLEANUP(verdict_free) struct verdict verdict = {0};
-    TRY(admit_and_explain(run->node, run->roster->entrants[entrant].pod, ADMIT_NO_CAUSES, &verdict, error));
+    TRY(admit_and_explain(run->node, run->pod_list->pods[pod_index].pod, ADMIT_NO_CAUSES, &verdict, error));
     if (counts && !verdict.decision->admitted)
-        run->fates[entrant] = FATE_REJECTED;
+        run->fates[pod_index] = FATE_REJECTED;
     else if (counts)
-        run->fates[entrant] = verdict_is_misaligned(&verdict) ? FATE_MISALIGNED : FATE_ALIGNED;
+        run->fates[pod_index] = verdict_is_misaligned(&verdict) ? FATE_MISALIGNED : FATE_ALIGNED;
     return BERTH_OK;
 }
 
-static berth_status play_as_given(const struct run *run, struct step_source *workload, berth_error *error)
+static berth_status run_as_given(const struct run *run, struct step_source *workload, berth_error *error)
 {
     steps_rewind(workload);
     for (const berth_step *step;;) {
@@ -33,19 +33,19 @@ static berth_status play_as_given(const struct run *run, struct step_source *wor
     }
 }
 
-static berth_status play_shuffled(const struct run *run, struct comparison *comparison, size_t number,
-                                  berth_error *error)
+static berth_status run_shuffled(const struct run *run, struct comparison *comparison, size_t number,
+                                 berth_error *error)
 {
     CLEANUP(schedule_free) struct schedule schedule = {0};
     uint64_t seed = (uint64_t)comparison->seed << 32 | number;
-    TRY(schedule_shuffle(&schedule, run->roster, seed, (unsigned)comparison->churn, error));
+    TRY(schedule_shuffle(&schedule, run->pod_list, seed, (unsigned)comparison->churn, error));
     TRY(steps_apply_objects(&comparison->workload, run->node, error));
     for (const struct event *event = schedule.events; event != schedule.events + schedule.count; event++) {
         const struct history *history = event->history;
-        if (event->entrant == DEPARTURE)
+        if (event->pod_index == DEPARTURE)
             TRY(berth_remove_pod_named(run->node, history->namespace_name, history->name, error));
         else
-            TRY(arrive(run, event->entrant, event->counts, error));
+            TRY(arrive(run, event->pod_index, event->counts, error));
     }
     return BERTH_OK;
 }
@@ -54,13 +54,13 @@ static berth_status play_shuffled(const struct run *run, struct comparison *comp
 static int64_t stranded(const struct run *run, const char *resource, int64_t free)
 {
     int64_t left = free;
-    for (size_t i = 0; left && i < run->roster->entrant_count; i++) {
+    for (size_t i = 0; left && i < run->pod_list->pod_count; i++) {
         if (run->fates[i] != FATE_REJECTED)
             continue;
-        const struct entrant *entrant = &run->roster->entrants[i];
-        const berth_pod_info *pod = berth_pod_describe(entrant->pod);
+        const struct listed_pod *listed = &run->pod_list->pods[i];
+        const berth_pod_info *pod = berth_pod_describe(listed->pod);
         int64_t asked =
-            resource ? amount_of(pod->requests, pod->request_count, resource) : entrant->claimed_devices;
+            resource ? amount_of(pod->requests, pod->request_count, resource) : listed->claimed_devices;
         left -= MIN(asked, left);
     }
     return free - left;
@@ -68,7 +68,7 @@ static int64_t stranded(const struct run *run, const char *resource, int64_t fre
 
 static berth_status measure_run(const struct run *run, int64_t figures[MEASURE_COUNT], berth_error *error)
 {
-    for (size_t i = 0; i < run->roster->entrant_count; i++) {
+    for (size_t i = 0; i < run->pod_list->pod_count; i++) {
         figures[ADMITTED] += run->fates[i] != FATE_REJECTED;
         figures[ALIGNED] += run->fates[i] == FATE_ALIGNED;
     }
@@ -99,20 +99,20 @@ static void record(struct candidate *candidate, const struct run *run, const int
         spread->most = MAX(spread->most, figures[i]);
         spread->sum += figures[i];
     }
-    uint64_t parts[] = {candidate->fingerprint, hash_bytes(run->fates, run->roster->entrant_count),
+    uint64_t parts[] = {candidate->fingerprint, hash_bytes(run->fates, run->pod_list->pod_count),
                         hash_bytes(figures, MEASURE_COUNT * sizeof *figures)};
     candidate->fingerprint = hash_bytes(parts, sizeof parts);
 }
 
 /* Run 0 is the workload's own order. */
-static berth_status play_run(struct comparison *comparison, struct candidate *candidate, size_t number,
-                             unsigned char *fates, berth_error *error)
+static berth_status do_run(struct comparison *comparison, struct candidate *candidate, size_t number,
+                           unsigned char *fates, berth_error *error)
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(setup_node(&comparison->setup, candidate->config, NULL, &node, error));
-    struct run run = {&comparison->roster, node, fates};
-    TRY(number ? play_shuffled(&run, comparison, number, error)
-               : play_as_given(&run, &comparison->workload, error));
+    struct run run = {&comparison->pod_list, node, fates};
+    TRY(number ? run_shuffled(&run, comparison, number, error)
+               : run_as_given(&run, &comparison->workload, error));
     int64_t figures[MEASURE_COUNT] = {0};
     TRY(measure_run(&run, figures, error));
     record(candidate, &run, figures, number == 0);
@@ -121,7 +121,8 @@ static berth_status play_run(struct comparison *comparison, struct candidate *ca
 
 /* A rejection does not say what the pod's claims would have taken, so an empty node without alignment is
  * asked. That node also gives the warnings about the pods, once. */
-static berth_status survey_entrants(struct comparison *comparison, const berth_log *log, berth_error *error)
+static berth_status count_claimed_devices(struct comparison *comparison, const berth_log *log,
+                                          berth_error *error)
 {
     struct setup empty = comparison->setup;
     empty.snapshot = NULL;
@@ -130,12 +131,12 @@ static berth_status survey_entrants(struct comparison *comparison, const berth_l
     TRY(berth_config_open(NULL, NULL, &defaults, error));
     TRY(setup_node(&empty, defaults, log, &node, error));
     TRY(steps_apply_objects(&comparison->workload, node, error));
-    for (size_t i = 0; i < comparison->roster.entrant_count; i++) {
-        struct entrant *entrant = &comparison->roster.entrants[i];
+    for (size_t i = 0; i < comparison->pod_list.pod_count; i++) {
+        struct listed_pod *listed = &comparison->pod_list.pods[i];
         CLEANUP(berth_decision_freep) const berth_decision *decision = NULL;
-        TRY(berth_admit(node, entrant->pod, BERTH_ADMIT_START, &decision, error));
+        TRY(berth_admit(node, listed->pod, BERTH_ADMIT_START, &decision, error));
         for (size_t claim = 0; claim < decision->claim_count; claim++)
-            entrant->claimed_devices += (int64_t)decision->claims[claim]->device_count;
+            listed->claimed_devices += (int64_t)decision->claims[claim]->device_count;
         TRY(berth_remove_pod(node, decision->uid, error));
     }
     return BERTH_OK;
@@ -143,8 +144,8 @@ static berth_status survey_entrants(struct comparison *comparison, const berth_l
 
 berth_status run_trials(struct comparison *comparison, const berth_log *log, berth_error *error)
 {
-    TRY(survey_entrants(comparison, log, error));
-    size_t pods = comparison->roster.entrant_count, runs = count_runs(comparison);
+    TRY(count_claimed_devices(comparison, log, error));
+    size_t pods = comparison->pod_list.pod_count, runs = count_runs(comparison);
     unsigned char *passing_fates = ARENA_NEW(&comparison->arena, unsigned char, pods);
     for (size_t i = 0; i < comparison->candidate_count; i++) {
         struct candidate *candidate = &comparison->candidates[i];
@@ -152,7 +153,7 @@ berth_status run_trials(struct comparison *comparison, const berth_log *log, ber
         if (!candidate->fates || !passing_fates)
             return FAIL_MEMORY(error);
         for (size_t number = 0; number < runs; number++) {
-            TRY(play_run(comparison, candidate, number, number ? passing_fates : candidate->fates, error));
+            TRY(do_run(comparison, candidate, number, number ? passing_fates : candidate->fates, error));
             progress_show("comparing policies", i * runs + number, comparison->candidate_count * runs);
         }
     }

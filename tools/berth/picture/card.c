@@ -19,7 +19,7 @@ enum {
     NOT_PINNED = -1, /* in place of what is free */
 };
 
-/* Where the next section goes. */
+/* The card that is being drawn, and the position of its next section. */
 struct pen {
     struct text *svg;
     const struct frame *frame;
@@ -110,7 +110,7 @@ static struct state state_of_want(const struct pen *pen, const berth_cause *caus
     return state;
 }
 
-/* The total gives way to the name where there is no room for both. */
+/* The total is left out when it does not fit beside the name. */
 static struct state state_of_supply(const struct pen *pen, const char *name, int64_t free, int64_t total)
 {
     struct state state = {"quiet"};
@@ -212,7 +212,7 @@ static double share_of(const struct pen *pen, const berth_held_pod *pod, const c
     return share;
 }
 
-/* The part that is in use is exact, and the pods divide it by their shares. */
+/* The length of the used part is exact; each pod's part of it is in proportion to share_of. */
 static void draw_bar(struct pen *pen, const char *resource, int64_t free, int64_t total)
 {
     const berth_view *view = pen->frame->view;
@@ -298,7 +298,7 @@ static void draw_devices(struct pen *pen, const struct resource_total *resource_
     }
 }
 
-static void draw_numa_stock(struct pen *pen, const struct resource_total *resource_total)
+static void draw_numa_totals(struct pen *pen, const struct resource_total *resource_total)
 {
     const berth_view *view = pen->frame->view;
     const berth_numa_info *numa = numa_of(pen);
@@ -332,21 +332,21 @@ static void draw_memory_group(const struct pen *pen, berth_id_list group)
     text_puts(pen->svg, "</text>");
 }
 
-static struct pen start_card(struct text *svg, struct sitting sitting, int numa, int width)
+static struct pen start_card(struct text *svg, struct card_input card_input, int numa, int width)
 {
-    return (struct pen){svg,          sitting.frame,    sitting.holdings,        numa,
+    return (struct pen){svg,          card_input.frame, card_input.holdings,     numa,
                         CARD_PADDING, LABEL_HEIGHT + 2, width - 2 * CARD_PADDING};
 }
 
-int draw_numa_card(struct text *svg, struct sitting sitting, size_t numa, int width)
+int draw_numa_card(struct text *svg, struct card_input card_input, size_t numa, int width)
 {
-    struct pen pen = start_card(svg, sitting, (int)numa, width);
-    const berth_view *view = sitting.frame->view;
+    struct pen pen = start_card(svg, card_input, (int)numa, width);
+    const berth_view *view = card_input.frame->view;
     text_printf(svg, "<text class='name' x='%d' y='16'>NUMA %u</text>", pen.x, numa_of(&pen)->id);
     if (view->memory_groups && view->memory_groups[numa].count > 1)
         draw_memory_group(&pen, view->memory_groups[numa]);
-    for (size_t i = 0; i < sitting.frame->totals.count; i++)
-        draw_numa_stock(&pen, &sitting.frame->totals.items[i]);
+    for (size_t i = 0; i < card_input.frame->totals.count; i++)
+        draw_numa_totals(&pen, &card_input.frame->totals.items[i]);
     return pen.y + CARD_PADDING - SECTION_GAP;
 }
 
@@ -372,13 +372,13 @@ static void draw_requests(struct pen *pen)
     }
 }
 
-int draw_node_card(struct text *svg, struct sitting sitting, int width)
+int draw_node_card(struct text *svg, struct card_input card_input, int width)
 {
-    struct pen pen = start_card(svg, sitting, NO_NUMA, width);
+    struct pen pen = start_card(svg, card_input, NO_NUMA, width);
     text_printf(svg, "<text class='name' x='%d' y='16'>Whole node</text>", pen.x);
     draw_requests(&pen);
-    for (size_t i = 0; i < sitting.frame->totals.count; i++) {
-        const struct resource_total *resource_total = &sitting.frame->totals.items[i];
+    for (size_t i = 0; i < card_input.frame->totals.count; i++) {
+        const struct resource_total *resource_total = &card_input.frame->totals.items[i];
         if (resource_total->kind == TOTAL_DEVICES || resource_total->kind == TOTAL_CLAIMED)
             draw_devices(&pen, resource_total);
     }

@@ -1,4 +1,4 @@
-/* Draws one NUMA node, or what belongs to the node as a whole, in one frame. */
+/* A card is the box that shows one NUMA node, or what belongs to the node as a whole, in one frame. */
 #pragma once
 
 #include "tools/berth/picture/pod_labels.h"
@@ -11,14 +11,14 @@ enum {
     LETTER_WIDTH = 6, /* about, in a label */
 };
 
-struct sitting {
+struct card_input {
     const struct frame *frame;
     const struct holdings *holdings;
 };
 
 /* Each draws from (0, 0), without a border, and returns the height that it took. */
-int draw_numa_card(struct text *svg, struct sitting sitting, size_t numa, int width);
-int draw_node_card(struct text *svg, struct sitting sitting, int width);
+int draw_numa_card(struct text *svg, struct card_input card_input, size_t numa, int width);
+int draw_node_card(struct text *svg, struct card_input card_input, int width);
 
 /* A box with a pod's colour and letters. */
 void draw_swatch(struct text *svg, const struct pod_label *pod_label, int x, int y);

@@ -20,7 +20,7 @@ enum {
     NODE_CARD = BERTH_MAX_NUMA_NODES,
 };
 
-/* One look of a card, in the frames from `first` to `last`. */
+/* A card's SVG, which stays the same in the frames from `first` to `last`. */
 struct version {
     const char *svg;
     size_t first, last;
@@ -33,7 +33,7 @@ struct card {
 };
 
 struct drawing {
-    const struct scene *scene;
+    const struct timeline *timeline;
     const struct pod_labels *pod_labels;
     const berth_machine_info *machine;
     struct card cards[NODE_CARD + 1];
@@ -48,15 +48,15 @@ static void drawing_free(struct drawing *drawing)
     arena_free(&drawing->arena);
 }
 
-static berth_status sketch_card(struct drawing *drawing, size_t which, struct sitting sitting,
+static berth_status render_card(struct drawing *drawing, size_t which, struct card_input card_input,
                                 berth_error *error)
 {
     CLEANUP(text_free) struct text svg = {0};
-    int height = which == NODE_CARD ? draw_node_card(&svg, sitting, drawing->width)
-                                    : draw_numa_card(&svg, sitting, which, drawing->card_width);
+    int height = which == NODE_CARD ? draw_node_card(&svg, card_input, drawing->width)
+                                    : draw_numa_card(&svg, card_input, which, drawing->card_width);
     drawing->heights[which] = MAX(drawing->heights[which], height);
-    size_t frame = (size_t)(sitting.frame - drawing->scene->frames);
-    bool blamed = which != NODE_CARD && is_blamed(sitting.frame, which);
+    size_t frame = (size_t)(card_input.frame - drawing->timeline->frames);
+    bool blamed = which != NODE_CARD && is_blamed(card_input.frame, which);
     struct card *card = &drawing->cards[which];
     struct version *version = card->count ? &card->versions[card->count - 1] : NULL;
     if (version && version->blamed == blamed && strcmp(version->svg, text_string(&svg)) == 0) {
@@ -72,33 +72,33 @@ static berth_status sketch_card(struct drawing *drawing, size_t which, struct si
 }
 
 /* The cards from `first` up to `end`, in every frame. */
-static berth_status sketch_cards(struct drawing *drawing, size_t first, size_t end, berth_error *error)
+static berth_status render_cards(struct drawing *drawing, size_t first, size_t end, berth_error *error)
 {
-    for (size_t i = 0; i < drawing->scene->frame_count; i++) {
-        const struct frame *frame = &drawing->scene->frames[i];
+    for (size_t i = 0; i < drawing->timeline->frame_count; i++) {
+        const struct frame *frame = &drawing->timeline->frames[i];
         CLEANUP(holdings_free) struct holdings holdings = {0};
         TRY(holdings_of(frame->view, drawing->pod_labels, &holdings, error));
         for (size_t which = first; which < end; which++)
-            TRY(sketch_card(drawing, which, (struct sitting){frame, &holdings}, error));
+            TRY(render_card(drawing, which, (struct card_input){frame, &holdings}, error));
     }
     return BERTH_OK;
 }
 
 /* The whole node's card is as wide as the layout, which depends on the heights of the others. */
-static berth_status sketch(struct drawing *drawing, berth_error *error)
+static berth_status render(struct drawing *drawing, berth_error *error)
 {
-    drawing->machine = drawing->scene->frames[0].view->machine;
+    drawing->machine = drawing->timeline->frames[0].view->machine;
     drawing->card_width = choose_card_width(drawing->machine);
-    TRY(sketch_cards(drawing, 0, drawing->machine->numa_count, error));
+    TRY(render_cards(drawing, 0, drawing->machine->numa_count, error));
     lay_out(&drawing->layout, drawing->machine, drawing->card_width, drawing->heights);
     drawing->width = MAX(drawing->layout.width, NARROWEST);
-    return sketch_cards(drawing, NODE_CARD, NODE_CARD + 1, error);
+    return render_cards(drawing, NODE_CARD, NODE_CARD + 1, error);
 }
 
 static void put_card(struct text *svg, const struct drawing *drawing, size_t which, struct place place)
 {
     const struct card *card = &drawing->cards[which];
-    size_t opening = scene_opening_frame(drawing->scene);
+    size_t opening = timeline_opening_frame(drawing->timeline);
     for (const struct version *version = card->versions; version != card->versions + card->count; version++) {
         bool shown = version->first <= opening && opening <= version->last;
         text_printf(svg,
@@ -173,12 +173,12 @@ static void put_svg(struct text *svg, const struct text *body, int width, int he
     svg->failed |= body->failed;
 }
 
-berth_status draw_frames(struct text *svg, const struct scene *scene, const struct pod_labels *pod_labels,
-                         berth_error *error)
+berth_status draw_frames(struct text *svg, const struct timeline *timeline,
+                         const struct pod_labels *pod_labels, berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {scene, pod_labels};
+    CLEANUP(drawing_free) struct drawing drawing = {timeline, pod_labels};
     CLEANUP(text_free) struct text body = {0};
-    TRY(sketch(&drawing, error));
+    TRY(render(&drawing, error));
     int height = put_node(&body, &drawing);
     put_svg(svg, &body, drawing.width, height, 2);
     return BERTH_OK;
@@ -213,7 +213,7 @@ static int put_caption(struct text *svg, const struct frame *frame, int width)
 /* Returns where it ends. */
 static int put_legend(struct text *svg, const struct drawing *drawing, int y)
 {
-    const berth_view *view = drawing->scene->frames[0].view;
+    const berth_view *view = drawing->timeline->frames[0].view;
     int columns = drawing->width / LEGEND_WIDTH, end = y;
     for (int i = 0; i < (int)view->pod_count; i++) {
         const berth_decision *pod = view->pods[i]->decision;
@@ -229,14 +229,14 @@ static int put_legend(struct text *svg, const struct drawing *drawing, int y)
     return end;
 }
 
-berth_status draw_document(struct text *svg, const struct scene *scene, const struct pod_labels *pod_labels,
-                           berth_error *error)
+berth_status draw_document(struct text *svg, const struct timeline *timeline,
+                           const struct pod_labels *pod_labels, berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {scene, pod_labels};
+    CLEANUP(drawing_free) struct drawing drawing = {timeline, pod_labels};
     CLEANUP(text_free) struct text body = {0};
-    TRY(sketch(&drawing, error));
+    TRY(render(&drawing, error));
     text_printf(&body, "<style>\n%s</style>\n%s\n", drawing_css, drawing_patterns);
-    int top = put_caption(&body, &scene->frames[0], drawing.width);
+    int top = put_caption(&body, &timeline->frames[0], drawing.width);
     text_printf(&body, "<g transform='translate(0 %d)'>\n", top);
     int height = put_legend(&body, &drawing, put_node(&body, &drawing));
     text_puts(&body, "</g>\n");

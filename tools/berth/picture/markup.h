@@ -9,7 +9,7 @@ PRINTF_LIKE(2, 3) void put_escapedf(struct text *page, const char *format, ...);
 /* Keeps the newlines. */
 void put_escaped_lines(struct text *page, const char *string);
 
-/* Moves in what was said to an output without colour. */
+/* Appends the text of `words`, an output without colour, and empties it. */
 void put_words(struct text *page, struct output *words);
 
 /* At most `room` characters; a longer string loses its start, since names differ at their ends. */

@@ -6,7 +6,7 @@ berth_sources += files(
   'markup.c',
   'page.c',
   'pod_labels.c',
-  'scene.c',
+  'timeline.c',
 )
 
 embed = find_program('embed.sh')

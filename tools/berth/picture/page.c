@@ -39,7 +39,7 @@ static const char *outcome_of(const struct frame *frame)
     return verdict_is_misaligned(&frame->verdict) ? "misaligned" : "admitted";
 }
 
-static const struct pod_label *newcomer_of(const struct frame *frame, const struct pod_labels *pod_labels)
+static const struct pod_label *new_pod_of(const struct frame *frame, const struct pod_labels *pod_labels)
 {
     const berth_decision *decision = frame->verdict.decision;
     return decision && decision->admitted
@@ -56,7 +56,7 @@ static void put_tag(struct text *page, const struct pod_label *pod_label)
 static void put_step_button(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels)
 {
     const berth_decision *decision = frame->verdict.decision;
-    const struct pod_label *pod_label = newcomer_of(frame, pod_labels);
+    const struct pod_label *pod_label = new_pod_of(frame, pod_labels);
     text_printf(page, "<li><button><span class='number'>%zu</span>", frame->step);
     if (pod_label)
         put_tag(page, pod_label);
@@ -72,10 +72,10 @@ static void put_step_button(struct text *page, const struct frame *frame, const 
 }
 
 /* The pod that came, or those that hold what a rejected pod wants. */
-static void put_spotlight(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels)
+static void put_highlight(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels)
 {
-    const struct pod_label *pod_label = newcomer_of(frame, pod_labels);
-    text_printf(page, " data-spotlight='%s", pod_label ? pod_label->tag : "");
+    const struct pod_label *pod_label = new_pod_of(frame, pod_labels);
+    text_printf(page, " data-highlight='%s", pod_label ? pod_label->tag : "");
     const berth_explanation *explanation = frame->verdict.explanation;
     for (size_t cause = 0; explanation && cause < explanation->cause_count; cause++) {
         for (size_t i = 0; i < explanation->causes[cause]->holder_count; i++) {
@@ -141,7 +141,7 @@ static void put_story(struct text *page, const struct frame *frame, const struct
 {
     CLEANUP(output_free) struct output words = {0};
     text_printf(page, "<article data-step='%zu' data-outcome='%s'", frame->step, outcome_of(frame));
-    put_spotlight(page, frame, pod_labels);
+    put_highlight(page, frame, pod_labels);
     text_puts(page, shown ? "><h3>" : " hidden><h3>");
     say_frame_title(&words, frame);
     put_words(page, &words);
@@ -153,59 +153,59 @@ static void put_story(struct text *page, const struct frame *frame, const struct
     text_puts(page, "</article>\n");
 }
 
-static void put_summary(struct text *page, const struct scene *scene)
+static void put_summary(struct text *page, const struct timeline *timeline)
 {
     CLEANUP(output_free) struct output words = {0};
-    const berth_view *view = scene->frames[0].view;
+    const berth_view *view = timeline->frames[0].view;
     say_shape(&words, view->machine);
     say_text(&words, PLAIN, ". Policy ");
     say_policy(&words, view);
     say_text(&words, PLAIN, ".");
-    if (scene->step_count) {
+    if (timeline->step_count) {
         end_row(&words);
-        say_tally(&words, &scene->tally);
+        say_tally(&words, &timeline->tally);
     }
-    if (scene->frame_count <= scene->step_count)
-        say(&words, PLAIN, " Of %zu steps, %zu are drawn; --step picks another.", scene->step_count,
-            scene->frame_count - 1);
+    if (timeline->frame_count <= timeline->step_count)
+        say(&words, PLAIN, " Of %zu steps, %zu are drawn; --step picks another.", timeline->step_count,
+            timeline->frame_count - 1);
     text_puts(page, "<p class='summary'>");
     put_words(page, &words);
     text_puts(page, "</p>\n");
 }
 
-berth_status put_scene(struct text *page, const struct scene *scene, berth_error *error)
+berth_status put_timeline(struct text *page, const struct timeline *timeline, berth_error *error)
 {
     CLEANUP(pod_labels_free) struct pod_labels pod_labels = {0};
-    TRY(pod_labels_assign(&pod_labels, scene, error));
-    put_summary(page, scene);
-    text_puts(page, "<div class='scene'><nav aria-label='Steps'><div class='controls'>"
+    TRY(pod_labels_assign(&pod_labels, timeline, error));
+    put_summary(page, timeline);
+    text_puts(page, "<div class='timeline'><nav aria-label='Steps'><div class='controls'>"
                     "<button class='back'>&#x2190; Back</button><button class='next'>Next &#x2192;</button>"
                     "<button class='next-rejection'>Next rejection</button></div><ol>\n");
-    for (size_t i = 0; i < scene->frame_count; i++)
-        put_step_button(page, &scene->frames[i], &pod_labels);
+    for (size_t i = 0; i < timeline->frame_count; i++)
+        put_step_button(page, &timeline->frames[i], &pod_labels);
     text_puts(page, "</ol>");
-    const berth_view *start = scene->frames[0].view;
+    const berth_view *start = timeline->frames[0].view;
     put_running_pods(page, start, &pod_labels);
     text_printf(page, "</nav><div class='stage%s'>\n", start->machine->numa_count > FEW_NODES ? " tall" : "");
-    TRY(draw_frames(page, scene, &pod_labels, error));
+    TRY(draw_frames(page, timeline, &pod_labels, error));
     text_puts(page, "<div class='stories' aria-live='polite'>\n");
-    size_t opening = scene_opening_frame(scene);
-    for (size_t i = 0; i < scene->frame_count; i++)
-        put_story(page, &scene->frames[i], &pod_labels, i == opening);
+    size_t opening = timeline_opening_frame(timeline);
+    for (size_t i = 0; i < timeline->frame_count; i++)
+        put_story(page, &timeline->frames[i], &pod_labels, i == opening);
     text_puts(page, "</div></div></div>\n");
     return BERTH_OK;
 }
 
-berth_status put_scene_alone(struct output *out, const struct scene *scene, enum format format,
-                             berth_error *error)
+berth_status put_timeline_alone(struct output *out, const struct timeline *timeline, enum format format,
+                                berth_error *error)
 {
     if (format == FORMAT_SVG) {
         CLEANUP(pod_labels_free) struct pod_labels pod_labels = {0};
-        TRY(pod_labels_assign(&pod_labels, scene, error));
-        return draw_document(&out->text, scene, &pod_labels, error);
+        TRY(pod_labels_assign(&pod_labels, timeline, error));
+        return draw_document(&out->text, timeline, &pod_labels, error);
     }
-    page_begin(&out->text, scene->step_count ? "Admissions" : "The node");
-    TRY(put_scene(&out->text, scene, error));
+    page_begin(&out->text, timeline->step_count ? "Admissions" : "The node");
+    TRY(put_timeline(&out->text, timeline, error));
     page_end(&out->text);
     return BERTH_OK;
 }

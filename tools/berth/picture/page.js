@@ -1,8 +1,8 @@
-// Steps through a scene. Every frame is in the page already: this only picks what shows.
+// Steps through a timeline. Every frame is in the page already: this only picks what shows.
 "use strict";
 
-function spotlight(scene, tags, dimOthers) {
-  for (const box of scene.querySelectorAll(".card:not(.away) [data-pod]")) {
+function highlight(timeline, tags, dimOthers) {
+  for (const box of timeline.querySelectorAll(".card:not(.away) [data-pod]")) {
     const chosen = tags.includes(box.dataset.pod);
     box.classList.toggle("lit", chosen);
     box.classList.toggle("dim", dimOthers && !chosen);
@@ -15,14 +15,14 @@ function keepInView(list, item) {
 }
 
 // Returns a function that moves by some frames.
-function animate(scene) {
-  const stories = [...scene.querySelectorAll("article")];
-  const buttons = [...scene.querySelectorAll("nav li button")];
-  const [back, next, nextRejection] = scene.querySelectorAll(".controls button");
+function animate(timeline) {
+  const stories = [...timeline.querySelectorAll("article")];
+  const buttons = [...timeline.querySelectorAll("nav li button")];
+  const [back, next, nextRejection] = timeline.querySelectorAll(".controls button");
   const rejections = [...stories.keys()].filter((i) => stories[i].dataset.outcome === "rejected");
   let current = stories.findIndex((story) => !story.hidden);
 
-  const spotlightCurrent = () => spotlight(scene, stories[current].dataset.spotlight.split(" "), false);
+  const highlightCurrent = () => highlight(timeline, stories[current].dataset.highlight.split(" "), false);
 
   function show(frame) {
     stories[current].hidden = true;
@@ -30,34 +30,34 @@ function animate(scene) {
     current = Math.min(Math.max(frame, 0), stories.length - 1);
     stories[current].hidden = false;
     buttons[current].setAttribute("aria-current", "step");
-    for (const card of scene.querySelectorAll(".card")) {
+    for (const card of timeline.querySelectorAll(".card")) {
       card.classList.toggle("away", current < Number(card.dataset.first) || current > Number(card.dataset.last));
     }
     back.disabled = current === 0;
     next.disabled = current === stories.length - 1;
     nextRejection.disabled = !rejections.some((i) => i !== current);
-    keepInView(scene.querySelector("ol"), buttons[current]);
-    spotlightCurrent();
+    keepInView(timeline.querySelector("ol"), buttons[current]);
+    highlightCurrent();
   }
 
   buttons.forEach((button, frame) => button.addEventListener("click", () => show(frame)));
   back.addEventListener("click", () => show(current - 1));
   next.addEventListener("click", () => show(current + 1));
   nextRejection.addEventListener("click", () => show(rejections.find((i) => i > current) ?? rejections[0]));
-  scene.addEventListener("mouseover", (event) => {
+  timeline.addEventListener("mouseover", (event) => {
     const pod = event.target.closest("[data-pod]");
     if (pod) {
-      spotlight(scene, [pod.dataset.pod], true);
+      highlight(timeline, [pod.dataset.pod], true);
     } else {
-      spotlightCurrent();
+      highlightCurrent();
     }
   });
-  scene.addEventListener("mouseleave", spotlightCurrent);
+  timeline.addEventListener("mouseleave", highlightCurrent);
   show(current);
   return (by) => show(current + by);
 }
 
-const movers = [...document.querySelectorAll(".scene")].map(animate);
+const movers = [...document.querySelectorAll(".timeline")].map(animate);
 document.addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (by && !event.altKey && !event.metaKey) {

@@ -26,7 +26,7 @@ static void make_tag(struct pod_label *pod_label, size_t index)
         pod_label->tag[length] = (char)('A' + rest % LETTERS);
 }
 
-static bool enrol(struct pod_labels *pod_labels, const berth_decision *pod)
+static bool add_label(struct pod_labels *pod_labels, const berth_decision *pod)
 {
     if (pod_labels_find(pod_labels, pod->namespace_name, pod->name))
         return true;
@@ -41,11 +41,13 @@ static bool enrol(struct pod_labels *pod_labels, const berth_decision *pod)
     return pod_label->name && table_put(&pod_labels->by_name, pod_label->name, pod_label);
 }
 
-berth_status pod_labels_assign(struct pod_labels *pod_labels, const struct scene *scene, berth_error *error)
+berth_status pod_labels_assign(struct pod_labels *pod_labels, const struct timeline *timeline,
+                               berth_error *error)
 {
-    for (const struct frame *frame = scene->frames; frame != scene->frames + scene->frame_count; frame++)
+    for (const struct frame *frame = timeline->frames; frame != timeline->frames + timeline->frame_count;
+         frame++)
         for (size_t i = 0; i < frame->view->pod_count; i++)
-            if (!enrol(pod_labels, frame->view->pods[i]->decision))
+            if (!add_label(pod_labels, frame->view->pods[i]->decision))
                 return FAIL_MEMORY(error);
     return BERTH_OK;
 }
@@ -56,15 +58,15 @@ void pod_labels_free(struct pod_labels *pod_labels)
     arena_free(&pod_labels->arena);
 }
 
-struct survey {
+struct holder_finder {
     const berth_view *view;
     struct holdings *holdings;
     struct table devices; /* from a device's key to its holder's slot */
 };
 
-static void survey_free(struct survey *survey)
+static void holder_finder_free(struct holder_finder *finder)
 {
-    table_free(&survey->devices);
+    table_free(&finder->devices);
 }
 
 static void write_device_key(char key[KEY_SIZE], const char *resource_total, const char *pool, const char *id)
@@ -72,56 +74,57 @@ static void write_device_key(char key[KEY_SIZE], const char *resource_total, con
     snprintf(key, KEY_SIZE, "%s\n%s\n%s", resource_total, pool ? pool : "", id);
 }
 
-static bool index_held_devices(struct survey *survey)
+static bool index_held_devices(struct holder_finder *finder)
 {
-    for (size_t i = 0; i < survey->view->device_count; i++) {
-        const berth_device_view *device = survey->view->devices[i];
+    for (size_t i = 0; i < finder->view->device_count; i++) {
+        const berth_device_view *device = finder->view->devices[i];
         if (!device->held)
             continue;
         char key[KEY_SIZE];
         write_device_key(key, device_total_name(device), device->driver ? device->pool : NULL, device->id);
-        const char *kept = arena_strdup(&survey->holdings->arena, key);
-        if (!kept || !table_put(&survey->devices, kept, &survey->holdings->of_device[i]))
+        const char *kept = arena_strdup(&finder->holdings->arena, key);
+        if (!kept || !table_put(&finder->devices, kept, &finder->holdings->of_device[i]))
             return false;
     }
     return true;
 }
 
-static void mark_device(struct survey *survey, const char *resource_total, const char *pool, const char *id,
-                        const struct pod_label *pod_label)
+static void mark_device(struct holder_finder *finder, const char *resource_total, const char *pool,
+                        const char *id, const struct pod_label *pod_label)
 {
     char key[KEY_SIZE];
     write_device_key(key, resource_total, pool, id);
-    const struct pod_label **slot = table_get(&survey->devices, key);
+    const struct pod_label **slot = table_get(&finder->devices, key);
     if (slot)
         *slot = pod_label;
 }
 
 /* An init container's CPUs may have been freed since. */
-static void mark_container(struct survey *survey, const berth_placement *container,
+static void mark_container(struct holder_finder *finder, const berth_placement *container,
                            const struct pod_label *pod_label)
 {
-    const berth_machine_info *machine = survey->view->machine;
+    const berth_machine_info *machine = finder->view->machine;
     for (size_t i = 0; container->cpus.count && i < machine->cpu_count; i++) {
         uint32_t id = machine->cpus[i]->id;
-        if (id_list_has(container->cpus, id) && !id_list_has(survey->view->free_cpus, id))
-            survey->holdings->of_cpu[i] = pod_label;
+        if (id_list_has(container->cpus, id) && !id_list_has(finder->view->free_cpus, id))
+            finder->holdings->of_cpu[i] = pod_label;
     }
     for (size_t i = 0; i < container->device_count; i++)
         for (size_t id = 0; id < container->devices[i]->id_count; id++)
-            mark_device(survey, container->devices[i]->resource, NULL, container->devices[i]->ids[id],
+            mark_device(finder, container->devices[i]->resource, NULL, container->devices[i]->ids[id],
                         pod_label);
 }
 
-static void mark_pod(struct survey *survey, const berth_decision *pod, const struct pod_label *pod_label)
+static void mark_pod(struct holder_finder *finder, const berth_decision *pod,
+                     const struct pod_label *pod_label)
 {
     for (size_t i = 0; i < pod->container_count; i++)
-        mark_container(survey, pod->containers[i], pod_label);
+        mark_container(finder, pod->containers[i], pod_label);
     for (size_t claim = 0; claim < pod->claim_count; claim++) {
         for (size_t i = 0; i < pod->claims[claim]->device_count; i++) {
             const berth_claimed_device *device = pod->claims[claim]->devices[i];
             if (!device->admin_access)
-                mark_device(survey, device->driver, device->pool, device->device, pod_label);
+                mark_device(finder, device->driver, device->pool, device->device, pod_label);
         }
     }
 }
@@ -132,13 +135,13 @@ berth_status holdings_of(const berth_view *view, const struct pod_labels *pod_la
     holdings->of_cpu = ARENA_NEW(&holdings->arena, const struct pod_label *, view->machine->cpu_count);
     holdings->of_device = ARENA_NEW(&holdings->arena, const struct pod_label *, view->device_count);
     holdings->of_pod = ARENA_NEW(&holdings->arena, const struct pod_label *, view->pod_count);
-    CLEANUP(survey_free) struct survey survey = {view, holdings};
-    if (!holdings->of_cpu || !holdings->of_device || !holdings->of_pod || !index_held_devices(&survey))
+    CLEANUP(holder_finder_free) struct holder_finder finder = {view, holdings};
+    if (!holdings->of_cpu || !holdings->of_device || !holdings->of_pod || !index_held_devices(&finder))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < view->pod_count; i++) {
         const berth_decision *pod = view->pods[i]->decision;
         holdings->of_pod[i] = pod_labels_find(pod_labels, pod->namespace_name, pod->name);
-        mark_pod(&survey, pod, holdings->of_pod[i]);
+        mark_pod(&finder, pod, holdings->of_pod[i]);
     }
     return BERTH_OK;
 }

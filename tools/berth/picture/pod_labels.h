@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "tools/berth/picture/scene.h"
+#include "tools/berth/picture/timeline.h"
 
 struct pod_label {
     const char *name; /* "namespace/name" */
@@ -17,7 +17,7 @@ struct pod_labels {
 };
 
 /* Names the pods of all frames, in the order in which they came. */
-MUST_USE berth_status pod_labels_assign(struct pod_labels *pod_labels, const struct scene *scene,
+MUST_USE berth_status pod_labels_assign(struct pod_labels *pod_labels, const struct timeline *timeline,
                                         berth_error *error);
 
 /* NULL for a pod that is in no frame. */

@@ -1,0 +1,51 @@
+/* The states of a node after each step of a workload, kept for a picture. */
+#pragma once
+
+#include <berth/reader.h>
+#include <berth/view.h>
+
+#include "base/arena.h"
+#include "tools/berth/totals.h"
+#include "tools/common/report.h"
+
+/* The node after one step. Step 0 is the start, and has neither a verdict nor a removed pod. */
+struct frame {
+    size_t step;
+    struct verdict verdict;
+    char *removed; /* "namespace/name" */
+    const berth_view *view;
+    struct totals totals;
+};
+
+struct timeline {
+    int64_t wanted_step; /* the one to show first; -1 to let the timeline choose */
+    size_t frame_limit;
+    struct frame *frames;
+    size_t frame_count;
+    struct frame latest; /* the newest step if it was skipped; the last step is always kept */
+    size_t step_count;
+    size_t weight; /* how many things the kept frames draw */
+    struct tally tally;
+    struct arena arena;
+};
+
+/* An empty timeline. One for SVG keeps a single frame; one for HTML keeps as many as keep the page small. */
+struct timeline timeline_for(enum format format);
+
+MUST_USE berth_status timeline_begin(struct timeline *timeline, berth_node *node, berth_error *error);
+
+/* Takes the verdict, and leaves it empty. */
+MUST_USE berth_status timeline_add_verdict(struct timeline *timeline, berth_node *node,
+                                           struct verdict *verdict, berth_error *error);
+MUST_USE berth_status timeline_add_removal(struct timeline *timeline, berth_node *node,
+                                           const berth_step *step, berth_error *error);
+MUST_USE berth_status timeline_end(struct timeline *timeline, berth_node *node, berth_error *error);
+
+/* The index of the wanted step's frame, else of the first rejection, else of the last frame. */
+size_t timeline_opening_frame(const struct timeline *timeline);
+void timeline_free(struct timeline *timeline);
+
+bool frame_is_rejection(const struct frame *frame);
+
+/* "default/train: rejected with OutOfcpu" */
+void say_frame_title(struct output *out, const struct frame *frame);
