@@ -1,9 +1,6 @@
 #include "plugins/call.h"
 
-enum {
-    FIRST_PAUSE_MS = 50,
-    LONGEST_PAUSE_MS = 60000,
-};
+#include <unistd.h>
 
 void plugin_call_report(struct plugin_manager *manager, const struct plugin_call *call, int64_t start)
 {
@@ -22,22 +19,17 @@ bool plugin_call_make(struct plugin_manager *manager, struct plugin_call *call)
     return call->outcome == RPC_DONE;
 }
 
-bool plugin_call_dial_back(struct plugin *plugin, struct plugin_call *call)
+bool plugin_call_dial(struct plugin *plugin, struct plugin_call *call)
 {
     struct plugin_manager *manager = plugin->manager;
-    call->rpc.wait_for_server = true;
+    call->rpc.wait_for_server = !plugin->retrying || access(call->rpc.socket, F_OK) != 0;
     call->rpc.dial_timeout_ms = manager->timeouts.connect;
     call->rpc.timeout_ms = manager->timeouts.options;
     call->rpc.stop = &plugin->stop;
-    for (unsigned pause = FIRST_PAUSE_MS; !plugin_call_make(manager, call);
-         pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
-        plugin_call_log_failure(plugin, call);
-        enum rpc_code code = call->status.code;
-        bool may_pass = code == RPC_DEADLINE_EXCEEDED || (code == RPC_UNAVAILABLE && call->status.sent);
-        if (!(may_pass || call->status.out_of_memory) || wakeup_wait(&plugin->stop, deadline_in(pause)))
-            return false;
-    }
-    return true;
+    if (plugin_call_make(manager, call))
+        return true;
+    plugin_call_log_failure(plugin, call);
+    return false;
 }
 
 berth_status plugin_call_failure(const struct plugin_call *call, berth_error *error)
@@ -51,8 +43,9 @@ berth_status plugin_call_failure(const struct plugin_call *call, berth_error *er
 
 void plugin_call_log_failure(struct plugin *plugin, const struct plugin_call *call)
 {
-    if (!wakeup_wait(&plugin->stop, 0))
-        log_printf(&plugin->manager->log, BERTH_LOG_WARNING, "plugin at %s: %s failed: %s (%s)",
-                   call->rpc.socket, call->rpc.method, call->status.message,
-                   rpc_code_name(call->status.code));
+    if (call->status.code == plugin->logged_failure || wakeup_wait(&plugin->stop, 0))
+        return;
+    plugin->logged_failure = call->status.code;
+    log_printf(&plugin->manager->log, BERTH_LOG_WARNING, "plugin at %s: %s failed: %s (%s)", call->rpc.socket,
+               call->rpc.method, call->status.message, rpc_code_name(call->status.code));
 }

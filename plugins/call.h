@@ -1,4 +1,4 @@
-/* The manager's calls out, timed and reported. */
+/* A call to a plugin or driver, timed and reported to the manager's owner. */
 #pragma once
 
 #include "plugins/registry.h"
@@ -21,12 +21,11 @@ bool plugin_call_make(struct plugin_manager *manager, struct plugin_call *call);
 /* Tells the owner of a call that began at `start`. */
 void plugin_call_report(struct plugin_manager *manager, const struct plugin_call *call, int64_t start);
 
-/* A new plugin's first call. Waits for it to start serving, and tries again for as long as it is there but
- * does not answer. Logs why it gives up. */
-bool plugin_call_dial_back(struct plugin *plugin, struct plugin_call *call);
+/* Makes a call on the plugin's own thread, and logs its failure. It waits for a new socket to be served. */
+bool plugin_call_dial(struct plugin *plugin, struct plugin_call *call);
 
 /* Why it is not done, as "example.com/gpu: Allocate failed: ...". */
 berth_status plugin_call_failure(const struct plugin_call *call, berth_error *error);
 
-/* Logs that, unless the plugin was dismissed. */
+/* Logs why it is not done, unless the plugin was dismissed or its last failure had the same code. */
 void plugin_call_log_failure(struct plugin *plugin, const struct plugin_call *call);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -68,24 +67,6 @@ static berth_status refuse_other_manager(const struct plugin_manager *manager, b
                 manager->manager_socket);
 }
 
-static berth_status make_folders(const char *path, berth_error *error)
-{
-    CLEANUP(freep) char *folder = strdup(path);
-    if (!folder)
-        return FAIL_MEMORY(error);
-    for (char *end = folder; *end;) {
-        end = strchrnul(end + 1, '/');
-        *end = '\0';
-        if (mkdir(folder, FOLDER_MODE) < 0 && errno != EEXIST)
-            return FAIL_ERRNO(error, "cannot make the folder %s", folder);
-        *end = path[end - folder];
-    }
-    struct stat file;
-    if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
-        return FAIL(error, BERTH_CONFLICT, "%s exists and is not a folder", path);
-    return BERTH_OK;
-}
-
 /* Keeps out a second manager that starts before this one listens. */
 static berth_status lock_folder(struct plugin_manager *manager, berth_error *error)
 {
@@ -133,9 +114,9 @@ berth_status plugin_manager_open(struct plugin_manager **manager,
     };
     TRY(name_paths(made, settings->root, error));
     TRY(refuse_other_manager(made, error));
-    TRY(make_folders(made->plugins_folder, error));
+    TRY(ensure_folder(made->plugins_folder, FOLDER_MODE, error));
     TRY(lock_folder(made, error));
-    TRY(make_folders(made->registry_folder, error));
+    TRY(ensure_folder(made->registry_folder, FOLDER_MODE, error));
     TRY(wakeup_open(&made->stop, error));
     TRY(wakeup_open(&made->plugin_finished, error));
     *manager = STEAL(made);

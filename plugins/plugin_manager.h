@@ -1,6 +1,6 @@
-/* The plugin manager: finds the device plugins and DRA drivers under a root directory, and follows them.
- * Calls to them are in device_calls.h and claim_calls.h. Any thread may call, and a plugin that hangs
- * delays only the calls to itself. */
+/* Finds the device plugins and DRA drivers under a root directory, and follows them. The calls to them are in
+ * device_plugin/calls.h and dra_driver.h. Any thread may call, and a plugin that hangs delays only the calls
+ * to itself. */
 #pragma once
 
 #include "base/error.h"

@@ -57,14 +57,31 @@ static void stay_registered(struct plugin *plugin)
                    plugin->identity.name, plugin->socket);
 }
 
+/* What follows `folder` in `path`, from the slash on; NULL if the path is not in it. */
+static const char *path_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length : NULL;
+}
+
+/* A plugin in a container sees the root where the kubelet's would be, and names its endpoint so. */
+static const char *map_endpoint(struct plugin *plugin, const char *endpoint)
+{
+    const char *root = plugin->manager->root, *rest = path_within(endpoint, KUBELET_ROOT);
+    if (!rest || (path_within(root, KUBELET_ROOT) && path_within(endpoint, root)))
+        return *endpoint ? endpoint : plugin->socket;
+    return arena_printf(&plugin->arena, "%s%s", root, rest);
+}
+
 static berth_status accept_plugin(struct plugin *plugin, const Pluginregistration__Info *info,
                                   berth_error *error)
 {
     if (*info->endpoint && *info->endpoint != '/')
         return FAIL(error, BERTH_BAD_INPUT, "the endpoint \"%.320s\" must be empty or an absolute path",
                     info->endpoint);
-    if (*info->endpoint)
-        plugin->identity.endpoint = info->endpoint;
+    plugin->identity.endpoint = map_endpoint(plugin, info->endpoint);
+    if (!plugin->identity.endpoint)
+        return FAIL_MEMORY(error);
     if (strcmp(info->type, "DevicePlugin") == 0)
         return accept_device_plugin(plugin, info, error);
     if (strcmp(info->type, "DRAPlugin") == 0)
@@ -73,8 +90,8 @@ static berth_status accept_plugin(struct plugin *plugin, const Pluginregistratio
                 info->type);
 }
 
-/* As with the kubelet, a verdict that cannot be delivered still stands. */
-static void tell_verdict(struct plugin *plugin, berth_error *verdict)
+/* As with the kubelet, the outcome does not depend on this call. */
+static void notify_registration_status(struct plugin *plugin, berth_error *verdict)
 {
     Pluginregistration__Status status = PLUGINREGISTRATION__STATUS__INIT;
     status.registered = verdict->status == BERTH_OK;
@@ -89,23 +106,24 @@ static void tell_verdict(struct plugin *plugin, berth_error *verdict)
         plugin_call_log_failure(plugin, &call);
 }
 
-void registration_run(struct plugin *plugin)
+bool registration_attempt(struct plugin *plugin)
 {
     struct plugin_call call = {
         .plugin = plugin->identity.name,
         .rpc = {plugin->socket, &pluginregistration__registration__descriptor, "GetInfo"},
         .arena = &plugin->arena,
     };
-    if (!plugin_call_dial_back(plugin, &call))
-        return;
+    if (!plugin_call_dial(plugin, &call))
+        return true;
     berth_error verdict = BERTH_ERROR_INIT;
-    bool accepted = accept_plugin(plugin, call.response, &verdict) == BERTH_OK;
-    if (!accepted && !wakeup_wait(&plugin->stop, 0))
+    berth_status status = accept_plugin(plugin, call.response, &verdict);
+    if (status == BERTH_BAD_INPUT)
         log_printf(&plugin->manager->log, BERTH_LOG_WARNING, "refused the plugin at %s: %s", plugin->socket,
                    verdict.message);
-    tell_verdict(plugin, &verdict);
-    if (accepted && plugin->identity.kind == PLUGIN_DRIVER)
+    notify_registration_status(plugin, &verdict);
+    if (status == BERTH_OK && plugin->identity.kind == PLUGIN_DRIVER)
         stay_registered(plugin);
-    else if (accepted)
+    else if (status == BERTH_OK)
         list_and_watch_run(plugin);
+    return status != BERTH_BAD_INPUT;
 }

@@ -1,7 +1,7 @@
-/* The registry's route: asking a socket in plugins_registry/ what it is, and telling it the verdict. */
+/* Registration through plugins_registry/: GetInfo, and then NotifyRegistrationStatus. */
 #pragma once
 
 #include "plugins/registry.h"
 
-/* The whole life of such a plugin. */
-void registration_run(struct plugin *plugin);
+/* Registers the plugin, and follows it until it is lost. Only a wrong answer to GetInfo is final. */
+plugin_attempt registration_attempt;

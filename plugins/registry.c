@@ -1,11 +1,18 @@
 #include "plugins/registry.h"
 
 #include <string.h>
+#include <unistd.h>
+
+enum {
+    FIRST_PAUSE_MS = 50,
+    LONGEST_PAUSE_MS = 10000,
+};
 
 static void plugin_free(struct plugin *plugin)
 {
     wakeup_close(&plugin->stop);
-    arena_free(&plugin->arena);
+    free(plugin->socket);
+    free(plugin->label);
     free(plugin);
 }
 DEFINE_CLEANUP(struct plugin *, plugin_free)
@@ -16,48 +23,77 @@ static void dismiss(struct plugin *plugin)
     wakeup_raise(&plugin->stop);
 }
 
+/* A missing socket gets one attempt, since that waits for the socket to appear. */
+static bool make_attempt(struct plugin *plugin)
+{
+    bool had_socket = access(plugin->socket, F_OK) == 0;
+    plugin->identity = (struct plugin_identity){.name = plugin->label, .endpoint = plugin->socket};
+    bool again = plugin->attempt(plugin) && (had_socket || access(plugin->socket, F_OK) == 0);
+    arena_free(&plugin->arena);
+    return again;
+}
+
+static void set_flag(struct plugin *plugin, bool *flag)
+{
+    pthread_mutex_lock(&plugin->manager->lock);
+    *flag = true;
+    pthread_mutex_unlock(&plugin->manager->lock);
+}
+
 static void *run_plugin(void *argument)
 {
     struct plugin *plugin = argument;
-    struct plugin_manager *manager = plugin->manager;
-    plugin->run(plugin);
-    pthread_mutex_lock(&manager->lock);
-    plugin->live = false;
-    plugin->finished = true;
-    pthread_mutex_unlock(&manager->lock);
-    wakeup_raise(&manager->plugin_finished);
+    for (unsigned pause = FIRST_PAUSE_MS;; pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
+        int64_t start = clock_now();
+        if (!make_attempt(plugin))
+            break;
+        if (clock_now() - start > LONGEST_PAUSE_MS * MILLISECOND)
+            pause = FIRST_PAUSE_MS;
+        set_flag(plugin, &plugin->retrying);
+        if (wakeup_wait(&plugin->stop, deadline_in(pause)))
+            break;
+    }
+    set_flag(plugin, &plugin->finished);
+    wakeup_raise(&plugin->manager->plugin_finished);
     return NULL;
 }
 
-static berth_status enlist(struct plugin_manager *manager, struct plugin *plugin, berth_error *error)
+/* A live plugin stays until its successor has listed its devices. But one that was redialled under another
+ * name may have reached the socket's new owner. */
+static bool is_superseded(const struct plugin *older, const struct plugin *newer)
+{
+    if (strcmp(older->socket, newer->socket) != 0)
+        return false;
+    return strcmp(older->label, newer->label) == 0 ? !older->live : older->retrying;
+}
+
+static berth_status add_plugin(struct plugin_manager *manager, struct plugin *plugin, berth_error *error)
 {
     if (manager->stopping)
         return FAIL(error, BERTH_CONFLICT, "the manager is stopping");
     TRY(thread_start(&plugin->thread, "berth-plugin", run_plugin, plugin, error));
     for (struct plugin *older = LIST_FIRST(&manager->plugins); older; older = LIST_NEXT(older, entry))
-        if (!older->live && strcmp(older->label, plugin->label) == 0 &&
-            strcmp(older->socket, plugin->socket) == 0)
+        if (is_superseded(older, plugin))
             dismiss(older);
     LIST_INSERT_HEAD(&manager->plugins, plugin, entry);
     return BERTH_OK;
 }
 
-berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *name,
-                           void (*run)(struct plugin *), berth_error *error)
+berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *label,
+                           plugin_attempt *attempt, berth_error *error)
 {
     CLEANUP(plugin_freep) struct plugin *plugin = malloc(sizeof *plugin);
     if (!plugin)
         return FAIL_MEMORY(error);
-    *plugin = (struct plugin){.manager = manager, .run = run};
+    *plugin = (struct plugin){.manager = manager, .attempt = attempt};
     TRY(wakeup_open(&plugin->stop, error));
-    plugin->socket = arena_strdup(&plugin->arena, socket);
-    plugin->label = arena_strdup(&plugin->arena, name);
+    plugin->socket = strdup(socket);
+    plugin->label = strdup(label);
     if (!plugin->socket || !plugin->label)
         return FAIL_MEMORY(error);
-    plugin->identity = (struct plugin_identity){.name = plugin->label, .endpoint = plugin->socket};
 
     pthread_mutex_lock(&manager->lock);
-    berth_status status = enlist(manager, plugin, error);
+    berth_status status = add_plugin(manager, plugin, error);
     pthread_mutex_unlock(&manager->lock);
     if (status == BERTH_OK)
         plugin = NULL;
@@ -100,31 +136,32 @@ static bool is_live_as(const struct plugin *plugin, enum plugin_kind kind, const
 }
 
 /* A resource has one plugin: the last to register, among those that have listed their devices. */
-static bool displace_older_plugin(struct plugin *plugin)
+static void dismiss_rivals(struct plugin *plugin)
 {
-    bool passed = false;
-    for (struct plugin *other = LIST_FIRST(&plugin->manager->plugins); other;
-         other = LIST_NEXT(other, entry)) {
-        if (other == plugin) {
-            passed = true;
-        } else if (is_live_as(other, PLUGIN_DEVICE_PLUGIN, plugin->identity.name)) {
-            if (!passed)
-                return false;
+    const char *resource = plugin->identity.name;
+    struct plugin *other = LIST_FIRST(&plugin->manager->plugins);
+    for (; other != plugin; other = LIST_NEXT(other, entry))
+        if (is_live_as(other, PLUGIN_DEVICE_PLUGIN, resource))
+            dismiss(plugin);
+    for (other = LIST_NEXT(plugin, entry); other && !plugin->dismissed; other = LIST_NEXT(other, entry)) {
+        if (is_live_as(other, PLUGIN_DEVICE_PLUGIN, resource) ||
+            (other->retrying && strcmp(other->label, resource) == 0)) {
             other->live = false;
             dismiss(other);
         }
     }
-    return true;
 }
 
 bool plugin_go_live(struct plugin *plugin)
 {
     pthread_mutex_lock(&plugin->manager->lock);
-    bool placed =
-        !plugin->dismissed && (plugin->identity.kind == PLUGIN_DRIVER || displace_older_plugin(plugin));
-    plugin->live |= placed;
+    if (!plugin->dismissed && plugin->identity.kind == PLUGIN_DEVICE_PLUGIN)
+        dismiss_rivals(plugin);
+    bool kept = !plugin->dismissed;
+    plugin->live |= kept;
     pthread_mutex_unlock(&plugin->manager->lock);
-    return placed;
+    plugin->logged_failure = RPC_OK;
+    return kept;
 }
 
 bool plugin_retire(struct plugin *plugin)
@@ -132,6 +169,7 @@ bool plugin_retire(struct plugin *plugin)
     pthread_mutex_lock(&plugin->manager->lock);
     bool missed = plugin->live && !plugin->manager->stopping;
     plugin->live = false;
+    plugin->retrying = true;
     pthread_mutex_unlock(&plugin->manager->lock);
     return missed;
 }
@@ -153,9 +191,9 @@ struct plugin_manager *plugin_manager_enter(struct plugin_manager *manager)
     return manager;
 }
 
-void plugin_manager_leave(struct plugin_manager **visit)
+void plugin_manager_leave(struct plugin_manager **entered)
 {
-    struct plugin_manager *manager = *visit;
+    struct plugin_manager *manager = *entered;
     pthread_mutex_lock(&manager->lock);
     if (--manager->callers == 0)
         pthread_cond_broadcast(&manager->callers_left);

@@ -1,5 +1,4 @@
-/* The manager's insides: its plugins and drivers, each with a thread that lives as long as its registration.
- */
+/* The list of plugins and drivers that the manager knows. Each has a thread for as long as it is listed. */
 #pragma once
 
 #include <sys/queue.h>
@@ -7,6 +6,7 @@
 #include "plugins/device_plugin/calls.h"
 #include "rpc/grpc/client.h"
 
+#define KUBELET_ROOT "/var/lib/kubelet"
 #define PLUGINS_FOLDER "device-plugins"
 #define REGISTRY_FOLDER "plugins_registry"
 #define MANAGER_SOCKET "kubelet.sock"
@@ -25,19 +25,26 @@ struct plugin_identity {
     bool only_older_service;       /* of a driver */
 };
 
+struct plugin;
+
+/* Connects to the plugin and follows it until it is lost. Returns whether another attempt may help. */
+typedef bool plugin_attempt(struct plugin *plugin);
+
 struct plugin {
     LIST_ENTRY(plugin) entry;
     struct plugin_manager *manager;
     pthread_t thread;
-    void (*run)(struct plugin *plugin);
+    plugin_attempt *attempt;
     struct wakeup stop;
-    struct arena arena; /* its thread's */
-    const char *socket; /* by which it registered */
-    const char *label;  /* the name that it registered with, if that route has one */
+    char *socket; /* by which it registered */
+    char *label;  /* the resource that it gave to Register, or UNKNOWN_PLUGIN */
 
-    /* Its own thread may change the identity until it is live; others read it only from then on. */
+    struct arena arena;           /* its thread's, for one attempt */
+    enum rpc_code logged_failure; /* its thread's: a failure that repeats is logged once */
+
+    /* Its own thread may change the identity while it is not live; others read it only while it is. */
     struct plugin_identity identity;
-    bool live, dismissed, finished; /* under the lock */
+    bool live, retrying, dismissed, finished; /* written under the lock */
 };
 
 struct plugin_manager {
@@ -64,29 +71,28 @@ struct plugin_manager {
     bool stopping;
 };
 
-/* Starts `run` on a new plugin's thread, and dismisses an older plugin of that socket and name that is not
- * live.
- */
-MUST_USE berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *name,
-                                    void (*run)(struct plugin *), berth_error *error);
+/* Adds a plugin, whose thread repeats `attempt` with growing pauses for as long as its socket is there. */
+MUST_USE berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *label,
+                                    plugin_attempt *attempt, berth_error *error);
 
-/* Has the plugins of that socket end; NULL stands for all, and for the manager's end. */
+/* Tells the threads of that socket's plugins to end. With NULL it tells all, and no plugin can be added. */
 void plugins_dismiss(struct plugin_manager *manager, const char *socket);
 
-/* Joins and frees those that have finished, or all once they are dismissed. */
+/* Joins and frees the plugins that have finished. With `all`, it waits for the others too. */
 void plugins_reap(struct plugin_manager *manager, bool all);
 
-/* Makes it callable; a device plugin takes the place of older ones. False if it has no place any more. */
+/* Makes it callable; a device plugin replaces older ones of its resource. False if it is dismissed, which
+ * it now is if a newer one has the resource. */
 bool plugin_go_live(struct plugin *plugin);
 
-/* True if it was live, and the manager goes on. */
+/* Makes it uncallable. Returns whether that is a loss to report: it was live, and the manager is not
+ * stopping. */
 bool plugin_retire(struct plugin *plugin);
 
 /* The newest callable plugin of that name after `after`, which may be NULL. Hold the lock. */
 struct plugin *plugins_find(struct plugin_manager *manager, enum plugin_kind kind, const char *name,
                             const struct plugin *after);
 
-/* Keeps plugin_manager_close from freeing the manager meanwhile: CLEANUP(plugin_manager_leave) struct manager
- * *visit = plugin_manager_enter(manager). */
+/* plugin_manager_close waits for every thread that has entered to leave. Leave by CLEANUP. */
 struct plugin_manager *plugin_manager_enter(struct plugin_manager *manager);
-void plugin_manager_leave(struct plugin_manager **visit);
+void plugin_manager_leave(struct plugin_manager **entered);

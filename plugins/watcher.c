@@ -1,4 +1,4 @@
-/* An event only says "look again": comparing whole scans needs no cases for renames or a queue overflow. */
+/* Every inotify event starts a whole scan, so renames and a queue overflow need no cases of their own. */
 #include "plugins/watcher.h"
 
 #include <dirent.h>
@@ -116,7 +116,7 @@ static void dismiss_vanished(const struct watcher *watcher, struct scan *scan)
     }
 }
 
-static berth_status look_again(struct watcher *watcher, berth_error *error)
+static berth_status rescan(struct watcher *watcher, berth_error *error)
 {
     struct plugin_manager *manager = watcher->manager;
     CLEANUP(scan_free) struct scan scan = {0};
@@ -131,17 +131,17 @@ static berth_status look_again(struct watcher *watcher, berth_error *error)
     for (size_t i = 0; i < watcher->known.count; i++) {
         struct found_socket *found = &watcher->known.sockets[i];
         if (!found->started)
-            TRY(plugins_start(manager, found->path, UNKNOWN_PLUGIN, registration_run, error));
+            TRY(plugins_start(manager, found->path, UNKNOWN_PLUGIN, registration_attempt, error));
         found->started = true;
     }
     return BERTH_OK;
 }
 
-/* Returns when to look again unasked. `pause` is the last one after a failure, or 0. */
-static int64_t look_or_put_off(struct watcher *watcher, unsigned *pause)
+/* Returns when to scan again without an event. `pause` is the last one after a failure, or 0. */
+static int64_t rescan_or_retry_later(struct watcher *watcher, unsigned *pause)
 {
     berth_error error = BERTH_ERROR_INIT;
-    bool failed = look_again(watcher, &error) != BERTH_OK;
+    bool failed = rescan(watcher, &error) != BERTH_OK;
     if (failed && !wakeup_wait(&watcher->manager->stop, 0))
         log_printf(&watcher->manager->log, BERTH_LOG_ERROR, "plugins may go unnoticed: %s", error.message);
     *pause = failed ? MIN(MAX(2 * *pause, FIRST_RETRY_MS), LONGEST_RETRY_MS) : 0;
@@ -165,7 +165,7 @@ static void *watch(void *argument)
         wakeup_lower(&manager->plugin_finished);
         plugins_reap(manager, false);
         if (take_events(watcher->inotify) || clock_now() >= due)
-            due = look_or_put_off(watcher, &pause);
+            due = rescan_or_retry_later(watcher, &pause);
     }
     return NULL;
 }

@@ -1,9 +1,9 @@
 /* A plugin's answer to Allocate, from its packed form to plain structs. */
 #include <string.h>
 
+#include "base/proto.h"
 #include "plugins/device_plugin/calls.h"
 #include "rpc/device_plugin.pb-c.h"
-#include "rpc/message.h"
 
 /* Go sends a map in a new order each time. */
 static int compare_pairs(const void *left, const void *right)
@@ -62,13 +62,11 @@ static bool read_lists(const V1beta1__Allocation *given, struct arena *arena, st
 berth_status plugin_allocation_unpack(const void *packed, size_t size, struct arena *arena,
                                       struct plugin_allocation *allocation, berth_error *error)
 {
-    struct rpc_status status = {0};
-    const V1beta1__Allocation *given =
-        rpc_message_unpack(arena, &v1beta1__allocation__descriptor, packed, size, &status);
-    if (!given && !status.out_of_memory)
-        return FAIL(error, BERTH_BAD_INPUT, "cannot read a plugin's allocation: %s", status.message);
+    const V1beta1__Allocation *given;
+    TRY(error_wrap(error, proto_unpack(arena, &v1beta1__allocation__descriptor, packed, size, &given, error),
+                   "cannot read a plugin's allocation"));
     struct plugin_allocation read = {.packed = packed, .packed_size = size};
-    if (!given || !read_maps(given, arena, &read) || !read_lists(given, arena, &read))
+    if (!read_maps(given, arena, &read) || !read_lists(given, arena, &read))
         return FAIL_MEMORY(error);
     *allocation = read;
     return BERTH_OK;

@@ -23,16 +23,16 @@ static berth_status fail_without_plugin(const char *resource, const char *method
 /* Fills in where the call goes, and makes it. It goes on even if another plugin takes over meanwhile. */
 static berth_status call_plugin(struct plugin_manager *manager, struct plugin_call *call, berth_error *error)
 {
-    CLEANUP(plugin_manager_leave) struct plugin_manager *visit = plugin_manager_enter(manager);
-    pthread_mutex_lock(&visit->lock);
-    const struct plugin *plugin = plugins_find(visit, PLUGIN_DEVICE_PLUGIN, call->plugin, NULL);
+    CLEANUP(plugin_manager_leave) struct plugin_manager *entered = plugin_manager_enter(manager);
+    pthread_mutex_lock(&entered->lock);
+    const struct plugin *plugin = plugins_find(entered, PLUGIN_DEVICE_PLUGIN, call->plugin, NULL);
     call->rpc.socket = plugin ? arena_strdup(call->arena, plugin->identity.endpoint) : NULL;
-    pthread_mutex_unlock(&visit->lock);
+    pthread_mutex_unlock(&entered->lock);
     if (!call->rpc.socket)
         return plugin ? FAIL_MEMORY(error) : fail_without_plugin(call->plugin, call->rpc.method, error);
     call->rpc.service = &v1beta1__device_plugin__descriptor;
-    call->rpc.stop = &visit->stop;
-    return plugin_call_make(visit, call) ? BERTH_OK : plugin_call_failure(call, error);
+    call->rpc.stop = &entered->stop;
+    return plugin_call_make(entered, call) ? BERTH_OK : plugin_call_failure(call, error);
 }
 
 static V1beta1__DeviceIds device_ids(struct plugin_strings ids)
@@ -93,7 +93,7 @@ berth_status device_plugin_allocate(struct plugin_manager *manager, const char *
     if (!response->n_containers)
         return FAIL(error, BERTH_PLUGIN_ERROR, "%s: Allocate answered for no container", resource);
     size_t size;
-    const void *packed = rpc_message_pack(arena, response->containers[0], &size);
+    const void *packed = proto_pack(arena, response->containers[0], &size);
     if (!packed)
         return FAIL_MEMORY(error);
     /* By way of the saved form, so that a restart gives the container just the same. */

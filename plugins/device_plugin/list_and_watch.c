@@ -43,7 +43,7 @@ static bool read_numa_nodes(struct arena *arena, const V1beta1__Topology *topolo
     return true;
 }
 
-/* Of two devices with one id the later stands, as in the kubelet's map. */
+/* Of two devices with one id the later is kept, as in the kubelet's map. */
 static bool add_device(struct listing *listing, const V1beta1__Device *given)
 {
     struct plugin_device *device = table_get(&listing->by_id, given->id);
@@ -101,7 +101,10 @@ static bool receive_list(void *context, const void *list)
 {
     struct plugin *plugin = context;
     pthread_mutex_lock(&plugin->manager->report_lock);
-    bool live = plugin_go_live(plugin);
+    bool was_live = plugin->live, live = plugin_go_live(plugin);
+    if (live && !was_live)
+        log_printf(&plugin->manager->log, BERTH_LOG_NOTE, "%s: its plugin has registered at %s",
+                   plugin->identity.name, plugin->identity.endpoint);
     if (live)
         report_list(plugin, list);
     pthread_mutex_unlock(&plugin->manager->report_lock);
@@ -115,7 +118,7 @@ berth_status list_and_watch_connect(struct plugin *plugin, berth_error *error)
         .rpc = {plugin->identity.endpoint, &v1beta1__device_plugin__descriptor, "GetDevicePluginOptions"},
         .arena = &plugin->arena,
     };
-    if (!plugin_call_dial_back(plugin, &call))
+    if (!plugin_call_dial(plugin, &call))
         return plugin_call_failure(&call, error);
     const V1beta1__Options *options = call.response;
     plugin->identity.kind = PLUGIN_DEVICE_PLUGIN;
@@ -134,18 +137,13 @@ void list_and_watch_run(struct plugin *plugin)
         .rpc = {identity->endpoint, &v1beta1__device_plugin__descriptor, "ListAndWatch",
                 .stop = &plugin->stop},
     };
-    log_printf(&manager->log, BERTH_LOG_NOTE, "%s: its plugin has registered at %s", identity->name,
-               identity->endpoint);
-    if (rpc_follow(&call.rpc, receive_list, plugin, &call.status) != RPC_DONE &&
-        call.status.code != RPC_CANCELLED)
+    if (rpc_follow(&call.rpc, receive_list, plugin, &call.status) != RPC_DONE)
         plugin_call_log_failure(plugin, &call);
 
     pthread_mutex_lock(&manager->report_lock);
     if (plugin_retire(plugin)) {
         log_printf(&manager->log, BERTH_LOG_WARNING,
-                   "%s: its plugin is gone, and its devices are unhealthy until "
-                   "one registers again",
-                   identity->name);
+                   "%s: its plugin is gone, and its devices are unhealthy until it is back", identity->name);
         report_loss(plugin);
     }
     pthread_mutex_unlock(&manager->report_lock);

@@ -25,37 +25,43 @@ const ProtobufCServiceDescriptor plugin_registration_service = {
     .method_indices_by_name = (const unsigned[]){0},
 };
 
-static berth_status check_request(const V1beta1__RegisterRequest *request, berth_error *error)
+static berth_status check_request(const V1beta1__RegisterRequest *request, const char *endpoint,
+                                  berth_error *error)
 {
     static const char *const not_endpoints[] = {"", ".", "..", MANAGER_SOCKET};
     if (strcmp(request->version, DEVICE_PLUGIN_VERSION) != 0)
         return FAIL(error, BERTH_BAD_INPUT, "version \"%.64s\" is not supported; use " DEVICE_PLUGIN_VERSION,
                     request->version);
     TRY(plugin_check_resource_name(request->resource_name, error));
-    bool valid = !strchr(request->endpoint, '/') && strlen(request->endpoint) <= NAME_MAX;
+    bool valid = !strchr(endpoint, '/') && strlen(endpoint) <= NAME_MAX;
     for (size_t i = 0; i < COUNT_OF(not_endpoints); i++)
-        valid &= strcmp(request->endpoint, not_endpoints[i]) != 0;
+        valid &= strcmp(endpoint, not_endpoints[i]) != 0;
     if (valid)
         return BERTH_OK;
     return FAIL(error, BERTH_BAD_INPUT,
                 "the endpoint \"%.320s\" must be the file name of the plugin's socket in " PLUGINS_FOLDER
                 "/, not a path",
-                request->endpoint);
+                endpoint);
 }
 
-static void run_plugin(struct plugin *plugin)
+static bool follow_plugin(struct plugin *plugin)
 {
     if (list_and_watch_connect(plugin, NULL) == BERTH_OK)
         list_and_watch_run(plugin);
+    return true;
 }
 
 static berth_status start_plugin(struct plugin_manager *manager, struct rpc_exchange *exchange,
                                  berth_error *error)
 {
     const V1beta1__RegisterRequest *request = exchange->request;
-    TRY(check_request(request, error));
-    const char *socket = arena_printf(exchange->arena, "%s/%s", manager->plugins_folder, request->endpoint);
-    return socket ? plugins_start(manager, socket, request->resource_name, run_plugin, error)
+    static const char usual_folder[] = KUBELET_ROOT "/" PLUGINS_FOLDER "/";
+    const char *endpoint = request->endpoint;
+    if (strncmp(endpoint, usual_folder, strlen(usual_folder)) == 0)
+        endpoint += strlen(usual_folder);
+    TRY(check_request(request, endpoint, error));
+    const char *socket = arena_printf(exchange->arena, "%s/%s", manager->plugins_folder, endpoint);
+    return socket ? plugins_start(manager, socket, request->resource_name, follow_plugin, error)
                   : FAIL_MEMORY(error);
 }
 

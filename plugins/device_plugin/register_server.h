@@ -1,4 +1,4 @@
-/* The direct route: device plugins that call Register on the manager's socket. */
+/* Serves Register to device plugins, on device-plugins/kubelet.sock. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>

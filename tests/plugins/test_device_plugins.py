@@ -1,5 +1,6 @@
 """The manager and device plugins written with grpcio."""
 
+import contextlib
 import socket
 import stat
 import time
@@ -163,6 +164,75 @@ def test_a_crash_in_mid_call_is_uncertain_and_the_plugin_can_come_back(root, man
         assert manager.do("allocate", GPU, ids=["a"]).status == "OK"
 
 
+@BOTH_ROUTES
+@pytest.mark.parametrize("code", ["OK", "CANCELLED", "INTERNAL"])
+def test_a_lost_stream_is_redialled_without_a_new_registration(root, manager, route, code):
+    class Dropping(DevicePlugin):
+        def _lists(self, context):
+            if len(self.calls("ListAndWatch")) > 2:
+                yield from super()._lists(context)
+            yield self._list
+            if code != "OK":
+                context.abort(grpc.StatusCode[code], "dropped")
+
+    with Dropping(root, GPU, TWO, route=route):
+        manager.wait("listed", 3)
+        assert len(manager.events("lost")) == 2
+        assert manager.do("allocate", GPU, ids=["a"]).status == "OK"
+
+
+def test_a_plugin_that_serves_its_socket_anew_is_redialled(root, manager):
+    with DevicePlugin(root, GPU, TWO, route=None) as plugin:
+        plugin.register()
+        manager.wait("listed")
+        plugin.stop()
+        manager.wait("lost")
+        plugin.start()
+        manager.wait("listed", 2)
+
+
+def test_a_redial_does_not_keep_a_socket_that_another_resource_has_taken(root, manager):
+    with DevicePlugin(root, GPU, TWO, socket="same.sock"):
+        manager.wait("listed")
+    manager.wait("lost")
+    with DevicePlugin(root, NIC, TWO, socket="same.sock"):
+        manager.wait("listed", name=NIC)
+        wait_until(lambda: manager.do("options", GPU).value is None)
+
+
+def test_a_dead_socket_is_redialled_only_until_the_resource_has_a_new_plugin(root, manager):
+    def plugin_threads():
+        tasks = Path(f"/proc/{manager.process.pid}/task").iterdir()
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return sum((task / "comm").read_text() == "berth-plugin\n" for task in tasks)
+
+    with Killable(DevicePlugin, root, GPU, TWO):
+        manager.wait("listed")
+    manager.wait("call", method="GetDevicePluginOptions", outcome="refused")
+    with DevicePlugin(root, GPU, TWO):
+        manager.wait("listed", 2)
+        wait_until(lambda: plugin_threads() == 1)
+
+
+@BOTH_ROUTES
+def test_failed_options_are_asked_for_again(root, manager, route):
+    plugin = DevicePlugin(root, GPU, TWO, route=route)
+    plugin.fail("GetDevicePluginOptions")
+    with plugin:
+        plugin.wait_for("GetDevicePluginOptions", 2)
+        plugin.behave("GetDevicePluginOptions")
+        manager.wait("listed")
+
+
+def test_endpoints_under_the_kubelets_root_are_mapped_to_the_managers(root, manager):
+    endpoint = "/var/lib/kubelet/device-plugins/worker.sock"
+    with DevicePlugin(root, GPU, TWO, route=None, socket="worker.sock") as worker:
+        worker.register(endpoint=endpoint)
+        with DevicePlugin(root, NIC, {"own": []}, route="registry", info=dict(endpoint=endpoint)):
+            for name in (GPU, NIC):
+                assert [device[0] for device in manager.wait("listed", name=name).devices] == list(TWO)
+
+
 def test_hanging_plugins_delay_neither_others_nor_closing(root, manager):
     mute = DevicePlugin(root, "example.com/mute", TWO)
     mute.hold("GetDevicePluginOptions")
@@ -223,7 +293,9 @@ def test_a_root_with_a_listening_manager_is_refused_untouched(root, open_manager
         assert "another manager is listening on" in opened.message
 
 
-def test_an_idle_manager_never_wakes_and_keeps_nothing_of_plugins_that_left(root, manager):
+def test_an_idle_manager_never_wakes_and_keeps_nothing_of_plugins_that_left(root, open_manager):
+    manager = open_manager(timeout_ms=500)
+
     def switches():
         tasks = Path(f"/proc/{manager.process.pid}/task").iterdir()
         own = [task for task in tasks if (task / "comm").read_text().startswith("berth-")]

@@ -93,6 +93,26 @@ def test_the_endpoint_may_be_another_socket_and_the_driver_goes_with_its_registr
         wait_until(lambda: not manager.do("has_driver", NAME).value)
 
 
+def test_an_endpoint_under_the_kubelets_root_is_mapped_to_the_managers(root, manager):
+    with DraDriver(root, NAME, socket="../plugins/gpu/dra.sock") as worker:
+        with DraDriver(root, NAME, info=dict(endpoint="/var/lib/kubelet/plugins/gpu/dra.sock")) as registrar:
+            assert registrar.wait_registered() == ""
+            assert manager.do("prepare", NAME, claims=["a"]).status == "OK"
+            assert (worker.batches(PREPARE), registrar.batches(PREPARE)) == ([["a"]], [])
+
+
+@pytest.mark.parametrize("code", ["INTERNAL", "UNKNOWN", "UNAVAILABLE"])
+def test_a_failed_get_info_is_tried_again_and_logged_once(root, manager, code):
+    driver = DraDriver(root, NAME)
+    driver.fail("GetInfo", "not ready", code)
+    with driver:
+        driver.wait_for("GetInfo", 3)
+        driver.behave("GetInfo")
+        assert driver.wait_registered() == ""
+        manager.wait("driver", name=NAME)
+    assert sum("not ready" in line.message for line in manager.events("log")) == 1
+
+
 def test_the_scan_finds_sockets_in_subfolders_but_not_hidden_ones(root, open_manager):
     with DraDriver(root, "hidden", socket=".a.sock"), DraDriver(root, "hidden", socket=".sub/a.sock"):
         with DraDriver(root, NAME, socket="one/two/a.sock") as driver:
