@@ -97,8 +97,8 @@ static berth_status set_string(json_t *object, const char *key, const char *valu
     return json_object_update(object, pair) == 0 ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-/* With a key, by that member; else strings by what is before their "=", and objects as a whole. */
-static bool are_rivals(json_t *a, json_t *b, const char *key)
+/* Compares the member `key`, if given; else strings up to their "=", and objects as a whole. */
+static bool set_the_same(json_t *a, json_t *b, const char *key)
 {
     if (key)
         return json_equal(json_object_get(a, key), json_object_get(b, key));
@@ -107,12 +107,11 @@ static bool are_rivals(json_t *a, json_t *b, const char *key)
     return strncmp(json_string_value(a), json_string_value(b), strcspn(json_string_value(b), "=") + 1) == 0;
 }
 
-/* Appends an item, whose reference it takes, and drops its rivals. Later mounts and rules override earlier.
- */
+/* Appends an item, whose reference it takes, in place of those that set the same thing. */
 static berth_status put_last(json_t *list, json_t *item, const char *key, berth_error *error)
 {
     for (size_t i = json_array_size(list); i-- > 0;)
-        if (are_rivals(json_array_get(list, i), item, key))
+        if (set_the_same(json_array_get(list, i), item, key))
             json_array_remove(list, i);
     return json_array_append_new(list, item) == 0 ? BERTH_OK : FAIL_MEMORY(error);
 }
@@ -141,6 +140,55 @@ static berth_status add_variable(json_t *config, const berth_key_value *variable
     return put_last(list, item, NULL, error);
 }
 
+/* Skips the slashes and "." components at the start of a path. */
+static const char *next_component(const char *path)
+{
+    while (*path == '/' || (*path == '.' && (path[1] == '/' || !path[1])))
+        path++;
+    return path;
+}
+
+/* Whether `path` is `folder` or lies in it. */
+static bool is_within(const char *path, const char *folder)
+{
+    if (!path || !folder)
+        return false;
+    for (folder = next_component(folder); *folder; folder = next_component(folder)) {
+        path = next_component(path);
+        size_t length = strcspn(folder, "/");
+        if (strcspn(path, "/") != length || strncmp(path, folder, length) != 0)
+            return false;
+        path += length;
+        folder += length;
+    }
+    return true;
+}
+
+static const char *destination_at(const json_t *mounts, size_t index)
+{
+    return json_string_value(json_object_get(json_array_get(mounts, index), "destination"));
+}
+
+static void remove_mounts_at(json_t *mounts, const char *path)
+{
+    for (size_t i = json_array_size(mounts); i-- > 0;)
+        if (is_within(destination_at(mounts, i), path) && is_within(path, destination_at(mounts, i)))
+            json_array_remove(mounts, i);
+}
+
+/* A mount hides the earlier ones below it. So a new one goes after those above it, and before those below. */
+static size_t place_for_mount(const json_t *mounts, const char *path)
+{
+    size_t place = json_array_size(mounts);
+    for (size_t i = place; i-- > 0;) {
+        if (is_within(path, destination_at(mounts, i)))
+            break;
+        if (is_within(destination_at(mounts, i), path))
+            place = i;
+    }
+    return place;
+}
+
 static berth_status add_mount(json_t *config, const berth_mount *mount, berth_error *error)
 {
     json_t *list, *item;
@@ -151,7 +199,8 @@ static berth_status add_mount(json_t *config, const berth_mount *mount, berth_er
     TRY(make(&item, error, "{ss+ ss ss s[sss]}", "destination", *mount->container_path == '/' ? "" : "/",
              mount->container_path, "type", "bind", "source", mount->host_path, "options", "rbind",
              "rprivate", mount->read_only ? "ro" : "rw"));
-    return put_last(list, item, "destination", error);
+    size_t place = place_for_mount(list, mount->container_path);
+    return json_array_insert_new(list, place, item) == 0 ? BERTH_OK : FAIL_MEMORY(error);
 }
 
 /* NULL for a file that is no device. */
@@ -273,6 +322,9 @@ static berth_status edit(json_t *config, const berth_runtime *runtime, berth_err
     TRY(set_ids(config, "mems", runtime->memory_nodes, error));
     for (size_t i = 0; i < runtime->environment_count; i++)
         TRY(add_variable(config, COPY_IN(berth_key_value, runtime->environment[i]), error));
+    /* All go before any is added, or the order would depend on an earlier edit. */
+    for (size_t i = 0; i < runtime->mount_count; i++)
+        remove_mounts_at(json_object_get(config, "mounts"), runtime->mounts[i]->container_path);
     for (size_t i = 0; i < runtime->mount_count; i++)
         TRY(add_mount(config, COPY_IN(berth_mount, runtime->mounts[i]), error));
     for (size_t i = 0; i < runtime->device_node_count; i++)

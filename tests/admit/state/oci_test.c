@@ -27,7 +27,7 @@ static void assert_json_equal(const char *text, const char *expected)
         fail_msg("%s is not %s", text, expected);
 }
 
-static void every_setting_takes_the_place_of_its_rival_and_a_second_edit_changes_nothing(void **state)
+static void every_setting_replaces_the_one_of_its_name_and_a_second_edit_changes_nothing(void **state)
 {
     (void)state;
     const berth_runtime runtime = {sizeof runtime,
@@ -63,6 +63,35 @@ static void every_setting_takes_the_place_of_its_rival_and_a_second_edit_changes
                   "\"linux\": {\"devices\": null, \"resources\": {\"cpu\": {\"shares\": 2, \"cpus\": \"0\"},"
                   "  \"devices\": [{\"allow\": false}]}}}");
     assert_json_equal(once, expected);
+    CLEANUP(freep) char *twice = edit(&runtime, once);
+    assert_string_equal(twice, once);
+}
+
+static void a_mount_goes_after_those_above_it_and_before_those_below_it(void **state)
+{
+    (void)state;
+    static const char *const paths[] = {"/usr", "/opt", "/opt/a/b", "/usr/lib/", "data", "/run/x"};
+    berth_mount mounts[COUNT_OF(paths)];
+    const berth_mount *list[COUNT_OF(paths)];
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        mounts[i] = (berth_mount){sizeof *mounts, paths[i], "/host"};
+        list[i] = &mounts[i];
+    }
+    const berth_runtime runtime = {sizeof runtime, .mounts = list, .mount_count = COUNT_OF(list)};
+    static const char bundle[] =
+        CONFIG(", \"mounts\": [{\"destination\": \"/database\"}, {\"destination\": \"/usr/lib\"},"
+               "{\"destination\": \"//usr/./lib/gpu\"}, {\"destination\": \"/data/set\"},"
+               "{\"destination\": \"/run/x/hidden\"}, {\"destination\": \"/run\"}]");
+    CLEANUP(freep) char *once = edit(&runtime, bundle);
+    CLEANUP(json_decrefp) json_t *config = json_loads(once, 0, NULL);
+    static const char *const expected[] = {"/database", "/usr",      "/usr/lib/",     "//usr/./lib/gpu",
+                                           "/data",     "/data/set", "/run/x/hidden", "/run",
+                                           "/opt",      "/opt/a/b",  "/run/x"};
+    const json_t *given = json_object_get(config, "mounts");
+    assert_int_equal(json_array_size(given), COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        assert_string_equal(json_string_value(json_object_get(json_array_get(given, i), "destination")),
+                            expected[i]);
     CLEANUP(freep) char *twice = edit(&runtime, once);
     assert_string_equal(twice, once);
 }
@@ -149,7 +178,8 @@ static void an_inventory_gives_its_environment_on_a_fork_that_outlives_its_node(
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_setting_takes_the_place_of_its_rival_and_a_second_edit_changes_nothing),
+        cmocka_unit_test(every_setting_replaces_the_one_of_its_name_and_a_second_edit_changes_nothing),
+        cmocka_unit_test(a_mount_goes_after_those_above_it_and_before_those_below_it),
         cmocka_unit_test(numbers_beyond_63_bits_come_through_as_they_were),
         ROOT_TEST(a_folder_stands_for_the_devices_in_it),
         cmocka_unit_test(what_a_runtime_could_not_use_is_refused_with_its_cause),
