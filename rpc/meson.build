@@ -5,7 +5,14 @@ compile_proto = [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR
 rpc_sources = files('socket.c')
 subdir('grpc')
 rpc_headers = []
-foreach name : ['device_plugin', 'dra', 'dra_v1beta1', 'plugin_registration', 'pod_resources']
+foreach name : [
+  'device_plugin',
+  'dra',
+  'dra_v1beta1',
+  'plugin_registration',
+  'pod_resources',
+  'pod_resources_v1alpha1',
+]
   generated = custom_target(
     name + '_proto',
     input: name + '.proto',

@@ -1,9 +1,9 @@
-/* The PodResources v1 API, answered from a view of the node. */
+/* The PodResources API, v1 and v1alpha1, answered from a view of the node. */
 #include <string.h>
 
 #include "base/id_list.h"
 #include "base/table.h"
-#include "rpc/pod_resources.pb-c.h"
+#include "rpc/pod_resources_v1alpha1.pb-c.h"
 #include "tools/agent/agent.h"
 #include "tools/common/amount.h"
 
@@ -14,6 +14,7 @@ struct answer {
     struct table devices; /* by device_key */
     berth_node *node;
     const berth_prepared *prepared; /* for the pod in hand; NULL when it has no claim, or has just gone */
+    bool v1alpha1;
     bool failed;
 };
 
@@ -30,7 +31,7 @@ static void answer_free(struct answer *answer)
 
 static void *add_message(struct answer *answer, void *slot, const ProtobufCMessageDescriptor *type)
 {
-    void *message = slot ? rpc_message_new(answer->arena, type) : NULL;
+    void *message = slot ? proto_new(answer->arena, type) : NULL;
     answer->failed |= !message;
     if (slot)
         memcpy(slot, &message, sizeof message);
@@ -61,7 +62,7 @@ static void add_device(struct answer *answer, V1__Allocatable *holdings, const c
         entry->resource_name = (char *)resource;
         entry->device_ids = (char **)id;
         entry->n_device_ids = 1;
-        if (numa_nodes.count)
+        if (numa_nodes.count && !answer->v1alpha1)
             entry->topology = topology_of(answer, (berth_id_list){&numa_nodes.ids[i], 1});
     }
 }
@@ -180,18 +181,23 @@ static void add_container(struct answer *answer, V1__Pod *owner, const berth_dec
     V1__Allocatable held = V1__ALLOCATABLE__INIT;
     for (size_t i = 0; i < container->device_count; i++)
         add_grant(answer, &held, container->devices[i]);
-    for (size_t i = 0; i < container->cpus.count; i++)
-        add_cpu(answer, &held, container->cpus.ids[i]);
-    for (size_t i = 0; i < container->block_count; i++)
-        add_memory(answer, &held, container->blocks[i]->type, container->blocks[i]->bytes,
-                   container->blocks[i]->numa_nodes);
     V1__Container *message = ADD(answer, owner, containers, container);
     if (!message)
         return;
-    *message = (V1__Container){message->base,           .name = (char *)container->name,
-                               .devices = held.devices, .n_devices = held.n_devices,
-                               .cpu_ids = held.cpu_ids, .n_cpu_ids = held.n_cpu_ids,
-                               .memory = held.memory,   .n_memory = held.n_memory};
+    message->name = (char *)container->name;
+    message->devices = held.devices;
+    message->n_devices = held.n_devices;
+    if (answer->v1alpha1)
+        return;
+    for (size_t i = 0; i < container->cpus.count; i++)
+        add_cpu(answer, &held, container->cpus.ids[i]);
+    message->cpu_ids = held.cpu_ids;
+    message->n_cpu_ids = held.n_cpu_ids;
+    for (size_t i = 0; i < container->block_count; i++)
+        add_memory(answer, &held, container->blocks[i]->type, container->blocks[i]->bytes,
+                   container->blocks[i]->numa_nodes);
+    message->memory = held.memory;
+    message->n_memory = held.n_memory;
     for (size_t i = 0; i < pod->claim_count; i++)
         add_claim(answer, message, pod, container, pod->claims[i]);
 }
@@ -206,7 +212,8 @@ static void fill_pod(struct answer *answer, V1__Pod *message, const berth_decisi
         answer->failed |=
             berth->list_prepared(answer->node, pod->uid, &answer->prepared, NULL) == BERTH_NO_MEMORY;
     for (size_t i = 0; i < pod->container_count; i++)
-        if (pod->containers[i]->role != BERTH_ROLE_INIT)
+        if (pod->containers[i]->role == BERTH_ROLE_APP ||
+            (pod->containers[i]->role == BERTH_ROLE_SIDECAR && !answer->v1alpha1))
             add_container(answer, message, pod, pod->containers[i]);
     berth->prepared_free(STEAL(answer->prepared));
 }
@@ -218,6 +225,14 @@ static berth_status fill_list(struct answer *answer, struct rpc_exchange *exchan
     for (size_t i = 0; i < answer->view->pod_count; i++)
         fill_pod(answer, ADD(answer, response, pods, pod), answer->view->pods[i]->decision);
     return BERTH_OK;
+}
+
+/* As with the kubelet, v1alpha1 has only the devices of app containers. */
+static berth_status fill_list_v1alpha1(struct answer *answer, struct rpc_exchange *exchange,
+                                       berth_error *error)
+{
+    answer->v1alpha1 = true;
+    return fill_list(answer, exchange, error);
 }
 
 static berth_status fill_one(struct answer *answer, struct rpc_exchange *exchange, berth_error *error)
@@ -280,6 +295,7 @@ static berth_status answer_with(struct agent *agent, struct rpc_exchange *exchan
     DEFINE_HANDLER(method)
 
 DEFINE_METHOD(list)
+DEFINE_METHOD(list_v1alpha1)
 DEFINE_METHOD(one)
 DEFINE_METHOD(allocatable)
 
@@ -290,6 +306,7 @@ berth_status pod_resources_open(struct agent *agent, const char *socket, struct 
         {&v1__pod_resources_lister__descriptor, "List", on_list},
         {&v1__pod_resources_lister__descriptor, "Get", on_one},
         {&v1__pod_resources_lister__descriptor, "GetAllocatableResources", on_allocatable},
+        {&v1alpha1__pod_resources_lister__descriptor, "List", on_list_v1alpha1},
     };
     return rpc_server_open(server, socket, routes, COUNT_OF(routes), agent, error);
 }

@@ -10,7 +10,7 @@ import pytest
 from berth_cli import DRIVER, GPU, claim_objects, pod
 from device_plugin import DevicePlugin
 from dra_driver import DraDriver
-from grpc_wire import grpc
+from grpc_wire import call, grpc
 from live_node import GPU_NODES
 
 SAMPLE = re.compile(r'([a-z_]+)(\{(?:[a-z_]+="(?:[^"\\\n]|\\[\\"n])*",?)+\})? ([0-9.]+)')
@@ -51,6 +51,19 @@ def test_list_has_sidecars_and_app_containers_with_an_entry_for_each_device_and_
     assert agent.pod_resources("Get", pod_namespace="default", pod_name="a").pod == listed
     with pytest.raises(grpc.RpcError, match="NOT_FOUND"):
         agent.pod_resources("Get", pod_namespace="other", pod_name="a")
+
+
+def test_v1alpha1_lists_only_the_devices_of_app_containers(agent, peers):
+    peers(DevicePlugin(agent.start().root, GPU, dict(near=[1])))
+    agent.wait_healthy(GPU, 1)
+    wanted = pod("a", gpus=1)
+    wanted["spec"]["initContainers"] = [
+        dict(name="sidecar", restartPolicy="Always", resources=dict(limits=dict(cpu="100m", memory="1Mi")))]
+    agent.admit(wanted)
+    [listed] = call(agent.root / "pod-resources/kubelet.sock", "v1alpha1.PodResourcesLister/List").pods
+    [main] = listed.containers
+    assert (listed.namespace, listed.name, main.name) == ("default", "a", "main")
+    assert (devices(main), list(main.cpu_ids), memory(main)) == ([(GPU, "near", [])], [], [])
 
 
 def test_allocatable_has_what_is_in_use_but_not_what_is_reserved_or_unhealthy(agent, peers):
