@@ -1,5 +1,6 @@
 #include "plugins/dra_driver.h"
 
+#include "base/proto.h"
 #include "base/table.h"
 #include "plugins/call.h"
 #include "rpc/dra_v1beta1.pb-c.h"
@@ -80,9 +81,9 @@ static void call_newest_service(struct plugin_call *call, const struct plugin_id
 
 static void call_driver(struct plugin_manager *manager, struct plugin_call *call)
 {
-    CLEANUP(plugin_manager_leave) struct plugin_manager *visit = plugin_manager_enter(manager);
+    CLEANUP(plugin_manager_leave) struct plugin_manager *entered = plugin_manager_enter(manager);
     struct endpoints endpoints = {0};
-    if (!copy_endpoints(visit, call, &endpoints)) {
+    if (!copy_endpoints(entered, call, &endpoints)) {
         rpc_fail_memory(&call->status);
         return;
     }
@@ -91,20 +92,20 @@ static void call_driver(struct plugin_manager *manager, struct plugin_call *call
         return;
     }
     int64_t start = clock_now();
-    call->rpc.stop = &visit->stop;
+    call->rpc.stop = &entered->stop;
     for (size_t i = 0; i < endpoints.count; i++) {
         call_newest_service(call, &endpoints.items[i]);
         if (call->status.sent || call->status.code != RPC_UNAVAILABLE)
             break;
     }
-    plugin_call_report(visit, call, start);
+    plugin_call_report(entered, call, start);
 }
 
 static bool make_request(struct batch *batch)
 {
     struct arena *arena = batch->call.arena;
-    DRA_TYPE(Claims) *request = rpc_message_new(arena, DRA_DESCRIPTOR(v1__claims));
-    DRA_TYPE(Claim) **claims = rpc_messages_new(arena, DRA_DESCRIPTOR(v1__claim), batch->count);
+    DRA_TYPE(Claims) *request = proto_new(arena, DRA_DESCRIPTOR(v1__claims));
+    DRA_TYPE(Claim) **claims = proto_new_repeated(arena, DRA_DESCRIPTOR(v1__claim), batch->count);
     if (!request || !claims || !table_reserve(&batch->by_uid, batch->count))
         return false;
     for (size_t i = 0; i < batch->count; i++) {
@@ -119,14 +120,14 @@ static bool make_request(struct batch *batch)
     return true;
 }
 
-static void settle_all(struct batch *batch, enum rpc_outcome outcome, const char *why)
+static void set_results(struct batch *batch, enum rpc_outcome outcome, const char *why)
 {
     for (size_t i = 0; i < batch->count; i++)
         batch->results[i] = (struct driver_result){outcome, why};
 }
 
 /* Returns the claim's result if it is done. */
-static struct driver_result *settle(struct batch *batch, const char *uid, const char *why_not)
+static struct driver_result *record_result(struct batch *batch, const char *uid, const char *why_not)
 {
     struct driver_result *result = table_get(&batch->by_uid, uid);
     if (!result) {
@@ -163,7 +164,7 @@ static bool read_prepared(struct batch *batch)
     const DRA_TYPE(Prepared) *answer = batch->call.response;
     for (size_t i = 0; i < answer->n_claims; i++) {
         const DRA_TYPE(PrepareResult) *given = answer->claims[i]->value;
-        struct driver_result *done = settle(batch, answer->claims[i]->key, given ? given->error : "");
+        struct driver_result *done = record_result(batch, answer->claims[i]->key, given ? given->error : "");
         if (done && given && !read_devices(batch->call.arena, given, done))
             return false;
     }
@@ -174,12 +175,12 @@ static bool read_unprepared(struct batch *batch)
 {
     const DRA_TYPE(Unprepared) *answer = batch->call.response;
     for (size_t i = 0; i < answer->n_claims; i++)
-        settle(batch, answer->claims[i]->key,
-               answer->claims[i]->value ? answer->claims[i]->value->error : "");
+        record_result(batch, answer->claims[i]->key,
+                      answer->claims[i]->value ? answer->claims[i]->value->error : "");
     return true;
 }
 
-static berth_status judge_results(const struct batch *batch, berth_error *error)
+static berth_status check_results(const struct batch *batch, berth_error *error)
 {
     const char *driver = batch->call.plugin, *method = batch->call.rpc.method;
     for (size_t i = 0; i < batch->count; i++)
@@ -204,14 +205,31 @@ static berth_status run_batch(struct plugin_manager *manager, struct batch *batc
         rpc_fail_memory(&call->status);
     if (call->outcome != RPC_DONE) {
         const char *why = arena_strdup(call->arena, call->status.message);
-        settle_all(batch, call->outcome, why ? why : rpc_code_name(call->status.code));
+        set_results(batch, call->outcome, why ? why : rpc_code_name(call->status.code));
         return plugin_call_failure(call, error);
     }
-    settle_all(batch, RPC_UNCERTAIN, "the answer has no result for it");
+    set_results(batch, RPC_UNCERTAIN, "the answer has no result for it");
     if (read_answer(batch))
-        return judge_results(batch, error);
-    settle_all(batch, RPC_UNCERTAIN, "out of memory");
+        return check_results(batch, error);
+    set_results(batch, RPC_UNCERTAIN, "out of memory");
     return FAIL_MEMORY(error);
+}
+
+/* Drivers word a failed look-up in many ways, so any refusal of such a claim gets the advice. */
+static berth_status advise_on_refusal(const struct batch *batch, berth_error *error)
+{
+    for (size_t i = 0; error && i < batch->count; i++) {
+        const struct driver_claim *claim = &batch->claims[i];
+        if (!claim->allocated_here || batch->results[i].outcome != RPC_REFUSED)
+            continue;
+        const berth_error refusal = *error;
+        return FAIL(error, BERTH_PLUGIN_ERROR,
+                    "%.3000s; berth allocated claim %s/%s itself, but a driver built on Kubernetes' helper "
+                    "looks each claim up in an API server, so it can prepare only claims that arrive "
+                    "allocated: give berth the cluster's ResourceClaim, with its uid and status.allocation",
+                    refusal.message, claim->namespace, claim->name);
+    }
+    return BERTH_PLUGIN_ERROR;
 }
 
 berth_status dra_node_prepare_resources(struct plugin_manager *manager, const char *driver,
@@ -220,7 +238,8 @@ berth_status dra_node_prepare_resources(struct plugin_manager *manager, const ch
 {
     const struct rpc_call rpc = {.method = "NodePrepareResources", .timeout_ms = manager->timeouts.prepare};
     CLEANUP(batch_free) struct batch batch = {{driver, rpc, arena}, claims, results, count};
-    return run_batch(manager, &batch, read_prepared, error);
+    berth_status status = run_batch(manager, &batch, read_prepared, error);
+    return status == BERTH_PLUGIN_ERROR ? advise_on_refusal(&batch, error) : status;
 }
 
 berth_status dra_node_unprepare_resources(struct plugin_manager *manager, const char *driver,

@@ -6,7 +6,8 @@
 struct driver_claim {
     const char *namespace;
     const char *name;
-    const char *uid; /* once in its batch */
+    const char *uid;     /* once in its batch */
+    bool allocated_here; /* by berth, so no API server knows its devices */
 };
 
 struct driver_device {
@@ -28,10 +29,9 @@ struct driver_result {
 /* Whether the driver has registered and still listens. Does not call it or block. */
 bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver);
 
-/* Both make one call, to the driver's newest socket that takes it, and always fill `results`, one for each
- * claim in order, with pointers into `arena`.
- *   BERTH_OK            every claim is done
- *   BERTH_NOT_FOUND     no driver got the call, so there is nothing to undo
+/* NodePrepareResources and NodeUnprepareResources. Each makes one call, to the driver's newest socket that
+ * takes it, and always fill `results`, one for each claim in order, with pointers into `arena`. BERTH_OK
+ * every claim is done BERTH_NOT_FOUND     no driver got the call, so there is nothing to undo
  *   BERTH_PLUGIN_ERROR  a claim is not done, or the driver answered for one that was not asked about;
  *                       the message names the driver and the first such claim
  *   BERTH_NO_MEMORY     before or after the call: see `results` */

@@ -14,6 +14,7 @@ struct preparation {
     const berth_claim_allocation *claim;
     struct admitted_pod *last_user; /* in whose name the devices are held until the unprepare; or NULL */
     bool was_used;
+    bool allocated_here;
 };
 
 static struct preparation *preparation_of(const struct operation *operation)
@@ -90,7 +91,8 @@ static berth_status call_driver(const berth_node *node, __typeof__(dra_node_prep
     for (size_t i = 0; i < call->count; i++) {
         const struct preparation *preparation = preparation_of(call->operations[i]);
         claims[i] = (struct driver_claim){preparation->first_user->decision.namespace_name,
-                                          preparation->claim->claim_name, preparation->claim->claim_uid};
+                                          preparation->claim->claim_name, preparation->claim->claim_uid,
+                                          preparation->allocated_here};
     }
     berth_status status = method(node->live->manager, call->operations[0]->peer, claims, call->count,
                                  &call->arena, results, error);
@@ -140,6 +142,7 @@ static struct operation *operation_for(berth_node *node, const struct admitted_p
         return NULL;
     made->first_user = admitted_pod_retain(&user->decision);
     made->claim = claim;
+    made->allocated_here = claim_store_allocated_here(node->claims, claim->claim_uid);
     made->operation = (struct operation){arena_strdup(&made->arena, driver), claim->claim_uid,
                                          arena_printf(&made->arena, "%s/%s", driver, claim->claim_uid)};
     if (!made->operation.peer || !made->operation.name)

@@ -63,6 +63,9 @@ MUST_USE berth_status claim_store_hold(struct claim_store *store, const char *po
                                        const char *namespace_name, struct claim_allocations allocations,
                                        berth_error *error);
 
+/* Whether a pod holds the claim of that UID, and it did not arrive allocated. */
+bool claim_store_allocated_here(const struct claim_store *store, const char *claim_uid);
+
 /* The pod is gone. A claim's devices are free once its last user is. */
 void claim_store_release(struct claim_store *store, const char *pod_uid, const char *namespace_name,
                          struct claim_allocations allocations);

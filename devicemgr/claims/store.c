@@ -288,3 +288,10 @@ void claim_store_cancel(struct claim_store *store, const char *pod_uid, const ch
 {
     remove_user(store, pod_uid, namespace_name, allocations, false);
 }
+
+bool claim_store_allocated_here(const struct claim_store *store, const char *claim_uid)
+{
+    const struct claim_hold *hold = table_get(&store->holds, claim_uid);
+    const struct known_object *known = hold ? table_get(&store->objects[DRA_CLAIM], hold->key) : NULL;
+    return hold && !(known && known->object->claim.allocation);
+}

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from berth_cli import DRIVER
+from berth_cli import DRIVER, claim_objects, pod
 from dra_driver import PREPARE, UNPREPARE, DraDriver
 from grpc_wire import wait_until
 from live_node import causes, claim, in_background, user
@@ -53,6 +53,14 @@ def test_a_shared_claim_is_prepared_by_its_first_user_and_unprepared_by_its_last
     assert driver.batches(UNPREPARE) == [["own"]]
     agent.remove("a")
     assert driver.batches(UNPREPARE) == [["own"], ["shared"]]
+
+
+def test_the_refusal_of_a_claim_that_berth_allocated_says_that_the_driver_may_need_an_api_server(agent, drive):
+    drive().fail(PREPARE, "retrieve claim: not found", "UNKNOWN")
+    [own] = agent.admit(*claim_objects(4, 2), pod("a", claim="gpus"))
+    assert all(words in causes(own) for words in ("retrieve claim: not found", "API server", "arrive allocated"))
+    [arrived] = agent.admit(claim("one"), user("b", "one"))
+    assert "retrieve claim: not found" in causes(arrived) and "API server" not in causes(arrived)
 
 
 @pytest.mark.parametrize("fault, word", [
