@@ -26,6 +26,7 @@ subdir('admit')
 subdir('admit/explain')
 subdir('admit/state')
 subdir('tools')
+subdir('compatibility')
 subdir('packaging')
 
 # -Dwerror=true is for the product.

@@ -1,0 +1,65 @@
+/* The result of an admission: where each container goes, or why the pod was rejected. */
+#ifndef BERTH_DECISION_H
+#define BERTH_DECISION_H
+
+#include <berth/cause.h>
+#include <berth/claims.h>
+#include <berth/common.h>
+
+/* Memory of one type ("memory", "hugepages-1Gi") that is charged to a set of NUMA nodes. */
+typedef struct berth_memory_block {
+    size_t size;
+    const char *type;
+    int64_t bytes;
+    berth_id_list numa_nodes;
+} berth_memory_block;
+
+/* A container's devices of one device-plugin resource, in byte order of their ids. */
+typedef struct berth_device_grant {
+    size_t size;
+    const char *resource;
+    const char *const *ids;
+    size_t id_count;
+} berth_device_grant;
+
+typedef struct berth_placement {
+    size_t size;
+    const char *name;
+    berth_role role;
+    bool preferred;
+    berth_id_list numa_nodes;   /* the hint; empty where it has no affinity */
+    berth_id_list cpus;         /* exclusive CPUs; empty for the shared pool */
+    berth_id_list memory_nodes; /* empty when memory is not pinned */
+    /* What is charged to this container. An init container's blocks hold only what no later container
+     * reused, and go when a later container is added. */
+    const berth_memory_block *const *blocks;
+    size_t block_count;
+    const berth_device_grant *const *devices; /* by resource name */
+    size_t device_count;
+    const berth_claim_use *const *claim_uses;
+    size_t claim_use_count;
+} berth_placement;
+
+/* Never changes, and stays valid after the pod is removed or the node is closed. */
+typedef struct berth_decision {
+    size_t size;
+    const char *namespace_name;
+    const char *name;
+    const char *uid;
+    bool admitted;
+    bool exhaustive;    /* false when a search ran out of steps */
+    bool frees_init;    /* CPUs and devices that only init containers got are freed when the pod starts */
+    const char *reason; /* the kubelet's word for a rejection; NULL when admitted */
+    const berth_placement *const *containers; /* init containers first; none when rejected */
+    size_t container_count;
+    const berth_claim_allocation *const *claims; /* in the order of spec.resourceClaims */
+    size_t claim_count;
+    const berth_amount *const *requests; /* what the fit check counts, overhead included */
+    size_t request_count;
+    const berth_cause *const *causes; /* at least one when rejected */
+    size_t cause_count;
+} berth_decision;
+
+BERTH_API void berth_decision_free(const berth_decision *decision);
+
+#endif

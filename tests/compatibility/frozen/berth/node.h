@@ -1,0 +1,72 @@
+/* A Kubernetes node: admits pods, and keeps the books of what they hold. */
+#ifndef BERTH_NODE_H
+#define BERTH_NODE_H
+
+#include <berth/config.h>
+#include <berth/decision.h>
+#include <berth/inventory.h>
+#include <berth/machine.h>
+#include <berth/pod.h>
+#include <berth/policy.h>
+
+/* Any number of threads may call at once, up to berth_node_close. */
+typedef struct berth_node berth_node;
+
+typedef struct berth_node_options {
+    size_t size;
+    const berth_machine *machine;
+    const berth_config *config;
+    const berth_inventory *inventory; /* may be NULL */
+    const berth_log *log;             /* copied; may be NULL */
+    const char *node_name;            /* picks the ResourceSlices of this node; NULL takes all */
+    /* Reject a pod that wants an extended resource which the node lacks. Without it such a resource is
+     * ignored with a warning, since the kubelet leaves that to the scheduler. */
+    bool reject_unknown_resources;
+    const berth_hint_provider *const
+        *hint_providers; /* copied; their contexts must outlive the node and its forks */
+    size_t hint_provider_count;
+} berth_node_options;
+
+enum {
+    BERTH_ADMIT_START = 1 << 0,   /* after Allocate, run AddContainer for every container */
+    BERTH_ADMIT_DRY_RUN = 1 << 1, /* decide, but hold nothing and call no plugin */
+};
+
+/* Opens an empty node. Fails where a kubelet would refuse this policy on this machine. */
+BERTH_API berth_status berth_node_open(const berth_node_options *options, berth_node **node,
+                                       berth_error *error);
+
+/* A separate node for what-ifs, with the same devices, objects and pods, each where it is. It saves nothing
+ * and calls no plugin. `config` replaces the policy, unless NULL; BERTH_CONFLICT says that the pods do not
+ * stand under it. */
+BERTH_API berth_status berth_node_fork(berth_node *node, const berth_config *config, berth_node **fork,
+                                       berth_error *error);
+
+BERTH_API void berth_node_close(berth_node *node);
+
+/* Decides on a pod. A rejection is a result: the status is BERTH_OK, and the node is as it was. A pod that
+ * the node holds already, by uid, gets the decision it had. */
+BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
+                                   const berth_decision **decision, berth_error *error);
+
+/* Holds exactly what `decision` says, as for a pod that already runs; the decision may be one that the
+ * caller filled. Each block is charged as it stands, an init container's too unless `flags` has
+ * BERTH_ADMIT_START. BERTH_CONFLICT names what the machine lacks, the policy reserves or another pod holds.
+ */
+BERTH_API berth_status berth_restore(berth_node *node, const berth_decision *decision, unsigned flags,
+                                     berth_error *error);
+
+/* Frees all that a pod holds. An unknown pod is no error. */
+BERTH_API berth_status berth_remove_pod(berth_node *node, const char *uid, berth_error *error);
+
+/* The same, for every pod of that namespace and name. */
+BERTH_API berth_status berth_remove_pod_named(berth_node *node, const char *namespace_name, const char *name,
+                                              berth_error *error);
+
+/* Makes a DRA object known to the node, in place of one of the same kind and name. */
+BERTH_API berth_status berth_node_apply(berth_node *node, const berth_object *object, berth_error *error);
+
+/* Forgets the DRA object of this one's kind and name. Pods keep what they hold. */
+BERTH_API berth_status berth_node_retract(berth_node *node, const berth_object *object, berth_error *error);
+
+#endif

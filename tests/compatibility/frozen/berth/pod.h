@@ -1,0 +1,67 @@
+/* A pod, as far as admission cares. Build one here, or get one from a berth_reader. */
+#ifndef BERTH_POD_H
+#define BERTH_POD_H
+
+#include <berth/common.h>
+
+/* Once finished, a pod may be used by any number of threads and nodes. */
+typedef struct berth_pod berth_pod;
+
+typedef struct berth_pod_info {
+    size_t size;
+    const char *namespace_name;
+    const char *name;
+    const char *uid;
+    const char *file; /* where it was read; NULL when built */
+    unsigned line;
+    const char *kubelet_reason;          /* status.reason, when the kubelet rejected this pod; else NULL */
+    bool pinned;                         /* may get exclusive CPUs and pinned memory */
+    const berth_amount *const *requests; /* what the fit check counts, by resource name, without zeros */
+    size_t request_count;
+} berth_pod_info;
+
+/* A NULL namespace is "default"; a NULL uid is derived from the namespace and name. */
+BERTH_API berth_status berth_pod_new(const char *namespace_name, const char *name, const char *uid,
+                                     berth_pod **pod, berth_error *error);
+
+BERTH_API berth_status berth_pod_add_container(berth_pod *pod, const char *name, berth_role role,
+                                               berth_error *error);
+
+/* Sets or replaces a resource, with Kubernetes quantities ("500m", "2Gi"). Either may be NULL; with both
+ * NULL the resource is removed. A NULL container means the pod's own spec.resources. */
+BERTH_API berth_status berth_pod_set_resource(berth_pod *pod, const char *container, const char *resource,
+                                              const char *request, const char *limit, berth_error *error);
+
+/* Sets or replaces one resource of spec.overhead. A NULL quantity removes it. */
+BERTH_API berth_status berth_pod_set_overhead(berth_pod *pod, const char *resource, const char *quantity,
+                                              berth_error *error);
+
+/* Sets or replaces an annotation, which a policy may read. */
+BERTH_API berth_status berth_pod_set_annotation(berth_pod *pod, const char *key, const char *value,
+                                                berth_error *error);
+
+/* Sets the label kubernetes.io/os and spec.os.name. Either may be NULL. */
+BERTH_API berth_status berth_pod_set_os(berth_pod *pod, const char *label, const char *name,
+                                        berth_error *error);
+
+/* Adds an entry to spec.resourceClaims. Exactly one of `claim_name` and `template_name` is not NULL. */
+BERTH_API berth_status berth_pod_add_claim(berth_pod *pod, const char *name, const char *claim_name,
+                                           const char *template_name, berth_error *error);
+
+/* Adds an entry to a container's resources.claims. `request` is NULL for the whole claim. */
+BERTH_API berth_status berth_pod_use_claim(berth_pod *pod, const char *container, const char *claim,
+                                           const char *request, berth_error *error);
+
+/* Checks the pod as the API server would. Needed after the last setter and before any other use. */
+BERTH_API berth_status berth_pod_finish(berth_pod *pod, berth_error *error);
+
+/* A finished copy. With a `name` it is another pod, with a derived uid; with NULL, the same one. */
+BERTH_API berth_status berth_pod_copy(const berth_pod *pod, const char *name, berth_pod **copy,
+                                      berth_error *error);
+
+/* Valid until the pod is changed or freed. */
+BERTH_API const berth_pod_info *berth_pod_describe(const berth_pod *pod);
+
+BERTH_API void berth_pod_free(berth_pod *pod);
+
+#endif

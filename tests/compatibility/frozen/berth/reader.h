@@ -1,0 +1,55 @@
+/* Reads manifests, in any form that kubectl takes or prints, into steps to play on a node. */
+#ifndef BERTH_READER_H
+#define BERTH_READER_H
+
+#include <berth/claims.h>
+#include <berth/pod.h>
+
+/* For one thread at a time. Add all input, then take the steps. */
+typedef struct berth_reader berth_reader;
+
+typedef enum berth_step_kind {
+    BERTH_STEP_ADMIT,   /* berth_admit(pod) */
+    BERTH_STEP_REMOVE,  /* berth_remove_pod_named(namespace_name, name) */
+    BERTH_STEP_APPLY,   /* berth_node_apply(object) */
+    BERTH_STEP_RETRACT, /* berth_node_retract(object) */
+} berth_step_kind;
+
+typedef struct berth_step {
+    size_t size;
+    berth_step_kind kind;
+    const berth_pod *pod;
+    const char *namespace_name;
+    const char *name;
+    const berth_object *object;
+} berth_step;
+
+/* The log is copied, and gets warnings about the input. */
+BERTH_API berth_status berth_reader_new(const berth_log *log, berth_reader **reader, berth_error *error);
+
+/* Has `report` called now and then while a long input is read. */
+BERTH_API void berth_reader_set_progress(berth_reader *reader,
+                                         void (*report)(void *context, const char *file, size_t done,
+                                                        size_t total),
+                                         void *context);
+
+/* Reads a file, a folder, or "-" for standard input. */
+BERTH_API berth_status berth_reader_add_path(berth_reader *reader, const char *path, berth_error *error);
+
+/* Reads text, which messages call `name`. */
+BERTH_API berth_status berth_reader_add_text(berth_reader *reader, const char *name, const char *text,
+                                             size_t length, berth_error *error);
+
+/* The next step, or NULL after the last. It and what it points to are valid until the next call on the
+ * reader: keep a pod with berth_pod_copy. */
+BERTH_API berth_status berth_reader_next(berth_reader *reader, const berth_step **step, berth_error *error);
+
+/* Goes back to the first step. */
+BERTH_API void berth_reader_rewind(berth_reader *reader);
+
+/* How many pods the steps admit in all. */
+BERTH_API size_t berth_reader_pod_count(const berth_reader *reader);
+
+BERTH_API void berth_reader_free(berth_reader *reader);
+
+#endif

@@ -1,0 +1,54 @@
+/* A running kubelet's state: a folder with its checkpoints and the node's pods. */
+#ifndef BERTH_SNAPSHOT_H
+#define BERTH_SNAPSHOT_H
+
+#include <berth/node.h>
+
+/* Never changes once open, so any number of threads may use it. */
+typedef struct berth_snapshot berth_snapshot;
+
+/* Pods that the kubelet rejected for one reason, and that are alike in all that bears on admission. */
+typedef struct berth_rejected_pod {
+    size_t size;
+    const berth_pod *pod; /* the first in the list; berth_pod_describe has the kubelet's reason */
+    size_t count;
+} berth_rejected_pod;
+
+typedef struct berth_snapshot_info {
+    size_t size;
+    /* Files of the folder that describe the node, each NULL when it is not there. */
+    const char *machine_path;   /* machine.xml */
+    const char *config_path;    /* kubelet-config.yaml, configz.json or config.yaml */
+    const char *inventory_path; /* allocatable.json */
+    const char *node_name;      /* the pods' spec.nodeName, or NULL */
+    size_t running_count;       /* how many pods berth_snapshot_restore puts on a node */
+    const berth_rejected_pod *const *rejected;
+    size_t rejected_count;
+} berth_snapshot_info;
+
+/* Reads a folder. Any of its files may be absent, but not all. The log is copied. */
+BERTH_API berth_status berth_snapshot_open(const char *folder, const berth_log *log,
+                                           berth_snapshot **snapshot, berth_error *error);
+
+/* Valid, with its pods, until the snapshot is freed. */
+BERTH_API const berth_snapshot_info *berth_snapshot_describe(const berth_snapshot *snapshot);
+
+/* The pod of the pod list, rejected or not, that is called "name" or "namespace/name". BERTH_NOT_FOUND
+ * when there is none, BERTH_BAD_INPUT when several namespaces have the name. The snapshot owns the pod. */
+BERTH_API berth_status berth_snapshot_find_pod(const berth_snapshot *snapshot, const char *name,
+                                               const berth_pod **pod, berth_error *error);
+
+/* For a node without any inventory: text for berth_inventory_parse, with the devices that the snapshot
+ * names. It has no resources where the snapshot has none. Only devices that were given out have NUMA nodes;
+ * the log gets a warning about the others. Free it with berth_text_free. */
+BERTH_API berth_status berth_snapshot_inventory(const berth_snapshot *snapshot, char **text,
+                                                berth_error *error);
+
+/* Puts the running pods on an empty node, each with what it holds. The error names what the node's machine,
+ * policy or devices contradict. */
+BERTH_API berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node,
+                                              berth_error *error);
+
+BERTH_API void berth_snapshot_free(berth_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,62 @@
+/* What a node has free and who holds the rest, at one moment. */
+#ifndef BERTH_VIEW_H
+#define BERTH_VIEW_H
+
+#include <berth/node.h>
+
+/* "pods", "cpu", "memory", hugepages, "ephemeral-storage" where its size is known, and device resources. */
+typedef struct berth_resource_view {
+    size_t size;
+    const char *name;
+    int64_t allocatable;
+    int64_t requested; /* as the fit check counts */
+    /* For each NUMA node, in the machine's order: what can be pinned there, and how much of that is free.
+     * NULL for resources that have no place. A device on several NUMA nodes counts on each. */
+    const int64_t *numa_allocatable;
+    const int64_t *numa_free;
+} berth_resource_view;
+
+typedef struct berth_device_view {
+    size_t size;
+    const char *resource; /* of a device plugin; NULL for a DRA device */
+    const char *driver;   /* of a DRA device; else NULL */
+    const char *pool;
+    const char *id;
+    const char *pci_address; /* may be NULL */
+    berth_id_list numa_nodes;
+    bool healthy;
+    bool held;
+} berth_device_view;
+
+typedef struct berth_held_pod {
+    size_t size;
+    const berth_decision *decision;
+    size_t finished_before; /* init containers before this index have given back their memory */
+    bool started;           /* an app container has been added */
+} berth_held_pod;
+
+typedef struct berth_view {
+    size_t size;
+    const berth_machine_info *machine;
+    const char *topology_policy;
+    bool pod_scope;
+    bool static_cpu;
+    bool static_memory;
+    berth_id_list reserved_cpus;
+    berth_id_list free_cpus;            /* that a container could still get to itself */
+    berth_id_list shared_cpus;          /* where all other containers run */
+    const berth_id_list *memory_groups; /* for each NUMA node; empty where no memory is pinned */
+    const berth_resource_view *const *resources;
+    size_t resource_count;
+    const berth_device_view *const *devices; /* by resource and id, then the DRA devices */
+    size_t device_count;
+    const berth_held_pod *const *pods; /* in order of admission */
+    size_t pod_count;
+} berth_view;
+
+/* The view stands alone: it outlives later changes, and the node. */
+BERTH_API berth_status berth_node_view(berth_node *node, const berth_view **view, berth_error *error);
+
+BERTH_API void berth_view_free(const berth_view *view);
+
+#endif
