@@ -2,11 +2,13 @@
  *
  * Conventions, unless a function says otherwise:
  * - A call that can fail returns a berth_status and fills `error`, which may be NULL. A failed call
- *   changes nothing and leaves its results unset.
+ *   changes nothing and leaves its results unset. Besides the failures that it lists, any such call may
+ *   fail with BERTH_NO_MEMORY, and one that changes a live node with BERTH_SYSTEM_ERROR if it cannot save.
  * - Arguments are only borrowed for the call. A result is the caller's, until the matching _free.
  *   Every _free and _close takes NULL.
- * - A struct that starts with `size` may grow at its end. Set `size` to sizeof in those you fill, and
- *   zero the rest. Lists of such structs are arrays of pointers, so that growth moves nothing.
+ * - A struct that starts with `size` may grow at its end. Set `size` to sizeof in those you fill or copy,
+ *   and zero the rest. The library reads `size` bytes, and takes later fields as zero. Lists of such
+ *   structs are arrays of pointers, so that growth moves nothing.
  * - Enumerations may gain values.
  * - Amounts of "cpu" are in thousandths of a CPU, memory is in bytes, and devices are counted. */
 #ifndef BERTH_COMMON_H
@@ -44,7 +46,7 @@ typedef enum berth_status {
 #undef BERTH_STATUS_NAME
 } berth_status;
 
-/* The caller owns the storage, so that running out of memory can be reported too. */
+/* The caller owns the storage, so that running out of memory can be reported too. It never grows. */
 typedef struct berth_error {
     size_t size;
     berth_status status;
@@ -84,14 +86,14 @@ typedef struct berth_amount {
 
 typedef enum berth_role {
     BERTH_ROLE_APP,
-    BERTH_ROLE_INIT,    /* hands what it got on to later containers */
+    BERTH_ROLE_INIT,    /* later containers may reuse what it got */
     BERTH_ROLE_SIDECAR, /* an init container with restartPolicy Always: keeps what it gets */
 } berth_role;
 
-/* The library's release, as "1.2.3". */
+/* Returns the library's release as a constant string, such as "1.2.3". */
 BERTH_API const char *berth_version(void);
 
-/* A few constant words for a status. */
+/* Returns a constant description of a status, such as "out of memory". */
 BERTH_API const char *berth_status_text(berth_status status);
 
 /* Writes ids in Linux list form ("2-5,34"). Returns the full length, as snprintf does. */

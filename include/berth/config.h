@@ -11,28 +11,31 @@
 /* Never changes; a node keeps its own reference. */
 typedef struct berth_config berth_config;
 
-/* Reads a file, or "-" for standard input. NULL gives the kubelet's defaults. */
+/* Reads a policy from a file, or from standard input for "-". A NULL path gives the kubelet's defaults. Fails
+ * with BERTH_SYSTEM_ERROR if the file cannot be read, and BERTH_BAD_INPUT if it is no valid policy. */
 BERTH_API berth_status berth_config_open(const char *path, const berth_log *log, berth_config **config,
                                          berth_error *error);
 
-/* Reads text, which messages call `name`. */
+/* As berth_config_open, from text. Messages call it `name`. */
 BERTH_API berth_status berth_config_parse(const char *name, const char *text, size_t length,
                                           const berth_log *log, berth_config **config, berth_error *error);
 
-/* A new policy, in which the top-level keys of `changes` (a YAML or JSON map) replace those of `config`.
- * A null value removes its key. */
+/* A new policy, in which the top-level keys of `changes` (a YAML or JSON map) replace those of `config`. A
+ * null value removes its key. Fails with BERTH_BAD_INPUT if the result is no valid policy. */
 BERTH_API berth_status berth_config_amend(const berth_config *config, const char *changes,
                                           berth_config **amended, berth_error *error);
 
-/* The keys that bear on admission, as KubeletConfiguration YAML, or as one line of JSON with `json`.
- * Free it with berth_text_free. */
+/* Sets `text` to the keys that bear on admission, as KubeletConfiguration YAML, or with `json` as one line of
+ * JSON. Free it with berth_text_free. Fails only when out of memory. */
 BERTH_API berth_status berth_config_write(const berth_config *config, bool json, char **text,
                                           berth_error *error);
 
-/* Reads a policy file and checks it against a machine. The error lists every problem found. */
+/* Reads a policy file and checks it against a machine. Returns BERTH_OK if nothing is wrong, BERTH_BAD_INPUT
+ * with one line for each problem, or BERTH_SYSTEM_ERROR if the file cannot be read. */
 BERTH_API berth_status berth_config_check(const char *path, const berth_machine *machine,
                                           const berth_log *log, berth_error *error);
 
+/* Drops the caller's reference. Nodes that use the policy keep theirs. */
 BERTH_API void berth_config_free(berth_config *config);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct berth_device_node {
     const char *permissions; /* of "r", "w" and "m" */
 } berth_device_node;
 
-/* All that a runtime needs to start a container. It stands alone, and outlives the pod and the node. */
+/* All that a runtime needs to start a container. It is a copy, and outlives the pod and the node. */
 typedef struct berth_runtime {
     size_t size;
     berth_id_list cpus; /* its own, or else the shared pool as it is now */
@@ -42,21 +42,25 @@ typedef struct berth_runtime {
     size_t cdi_device_count;
 } berth_runtime;
 
-/* AddContainer: ties a runtime's id to a container, in place of any earlier one, and frees the memory of the
- * plain init containers before it. `runtime` may be NULL. BERTH_NOT_FOUND is an unknown pod or container,
- * BERTH_CONFLICT an id that another container has. */
+/* AddContainer: records the runtime's id for a container, in place of any earlier id, and frees the memory of
+ * the plain init containers before it. Unless `runtime` is NULL, sets it to the container's settings. Fails
+ * with BERTH_NOT_FOUND for an unknown pod or container, and BERTH_CONFLICT if another container has the id.
+ * On a live node it also fails if a plugin that must be called first is absent or fails. */
 BERTH_API berth_status berth_add_container(berth_node *node, const char *pod_uid, const char *container,
                                            const char *container_id, const berth_runtime **runtime,
                                            berth_error *error);
 
-/* Unties an id. The pod keeps what it holds, since the container may be restarted. An unknown id is no error.
- */
+/* RemoveContainer: forgets a runtime's id. The pod keeps what it holds, since the container may be restarted.
+ * An unknown id is no error. */
 BERTH_API berth_status berth_remove_container(berth_node *node, const char *container_id, berth_error *error);
 
-/* Writes the settings into the text of an OCI config.json. Free `edited` with berth_text_free. */
+/* Sets `edited` to the text of an OCI config.json with the settings written into it; free it with
+ * berth_text_free. Fails with BERTH_BAD_INPUT if the text or a setting is not valid, and BERTH_SYSTEM_ERROR
+ * if a device node cannot be examined. */
 BERTH_API berth_status berth_runtime_edit_oci(const berth_runtime *runtime, const char *config_json,
                                               char **edited, berth_error *error);
 
+/* Frees a result of berth_add_container. */
 BERTH_API void berth_runtime_free(const berth_runtime *runtime);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct berth_placement {
     berth_id_list cpus;         /* exclusive CPUs; empty for the shared pool */
     berth_id_list memory_nodes; /* empty when memory is not pinned */
     /* What is charged to this container. An init container's blocks hold only what no later container
-     * reused, and go when a later container is added. */
+     * reused, and are freed when a later container is added. */
     const berth_memory_block *const *blocks;
     size_t block_count;
     const berth_device_grant *const *devices; /* by resource name */
@@ -60,6 +60,7 @@ typedef struct berth_decision {
     size_t cause_count;
 } berth_decision;
 
+/* Drops the caller's reference to a result of berth_admit. The pod stays on its node. */
 BERTH_API void berth_decision_free(const berth_decision *decision);
 
 #endif

@@ -1,4 +1,4 @@
-/* Words for a decision, and changes that would get a rejected pod admitted. An admission pays for neither. */
+/* Words for a decision, and changes that would get a rejected pod admitted. Both are made on demand. */
 #ifndef BERTH_EXPLAIN_H
 #define BERTH_EXPLAIN_H
 
@@ -60,7 +60,7 @@ typedef struct berth_fix {
     const char *resource;
     const char *quantity;
     const char *policy; /* a JSON object of keys to replace, for berth_config_amend */
-    bool needs_berth;   /* a stock kubelet does not have this policy */
+    bool needs_berth;   /* the kubelet does not have this policy */
     bool unaligned;     /* with the new request or policy the pod is admitted, but not aligned */
 } berth_fix;
 
@@ -71,14 +71,16 @@ typedef struct berth_fixes {
     size_t fix_count;
 } berth_fixes;
 
-/* Puts a decision of this node into words. Holders are those of this moment, so call it soon after. The
- * result keeps its own reference to the decision. */
+/* Sets `explanation` to the words for a decision that berth_admit gave for this node. It lists the pods that
+ * hold resources now, so call it soon after the admission. It keeps its own reference to the decision. Fails
+ * only when out of memory. */
 BERTH_API berth_status berth_explain(berth_node *node, const berth_decision *decision,
                                      const berth_explanation **explanation, berth_error *error);
 
 BERTH_API void berth_explanation_free(const berth_explanation *explanation);
 
-/* Searches for fixes on a copy of the node. A pod that the node would admit gets none. */
+/* Sets `fixes` to changes that would each get the pod admitted, found on a copy of the node. A pod that the
+ * node would admit gets none. Fails as a dry run of berth_admit does. */
 BERTH_API berth_status berth_find_fixes(berth_node *node, const berth_pod *pod, const berth_fixes **fixes,
                                         berth_error *error);
 

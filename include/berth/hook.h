@@ -103,7 +103,8 @@ typedef struct berth_api {
 #undef BERTH_API_MEMBER
 } berth_api;
 
-/* NULL for an ABI that this library does not speak. The table is valid until dlclose. */
+/* Returns the table of functions, which is valid until dlclose; or NULL if this library does not support
+ * `abi`. */
 BERTH_API const berth_api *berth_hook(unsigned abi);
 
 #endif

@@ -20,20 +20,24 @@ typedef struct berth_live_options {
     void (*shared_pool_changed)(void *context, berth_id_list cpus);
     void (*plugin_called)(void *context, const char *plugin, const char *method, berth_call_outcome outcome,
                           int64_t nanoseconds);
-    /* Open even if the machine or the policy has changed, provided that the saved pods still stand. */
+    /* Open even if the machine or the policy has changed, if the saved placements are still possible. */
     bool accept_changes;
 } berth_live_options;
 
 /* Locks the folder and opens the node with the pods saved there. Every change is saved before its call
- * returns. BERTH_CONFLICT says that another manager has the folder; BERTH_BAD_STATE that the state is
- * damaged or contradicts the machine or policy, in which case it is left as it is. */
+ * returns. BERTH_CONFLICT says that another manager has the folder; BERTH_BAD_STATE that the state is damaged
+ * or contradicts the machine or policy, in which case it is left as it is. It also fails as berth_node_open
+ * does, and with BERTH_SYSTEM_ERROR if the folder cannot be used. */
 BERTH_API berth_status berth_node_open_live(const berth_node_options *options, const berth_live_options *live,
                                             berth_node **node, berth_error *error);
 
-/* Starts to take registrations from plugins and drivers. */
+/* Starts to take registrations from plugins and drivers. Fails with BERTH_BAD_INPUT unless the node was
+ * opened live with plugins, BERTH_CONFLICT on a second call or after berth_node_interrupt, and
+ * BERTH_SYSTEM_ERROR if a socket cannot be made. */
 BERTH_API berth_status berth_node_listen(berth_node *node, berth_error *error);
 
-/* Makes calls to plugins end at once, now and from now on, so that other threads return before the close. */
+/* Makes running and future calls to plugins fail at once, so that other threads return and the node can be
+ * closed. Does nothing to a node that is not live. */
 BERTH_API void berth_node_interrupt(berth_node *node);
 
 /* Removes every pod whose uid is not listed. Works on any node. A pod that another thread is still

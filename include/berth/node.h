@@ -1,4 +1,4 @@
-/* A Kubernetes node: admits pods, and keeps the books of what they hold. */
+/* A Kubernetes node: admits pods, and records what they hold. */
 #ifndef BERTH_NODE_H
 #define BERTH_NODE_H
 
@@ -22,8 +22,8 @@ typedef struct berth_node_options {
     /* Reject a pod that wants an extended resource which the node lacks. Without it such a resource is
      * ignored with a warning, since the kubelet leaves that to the scheduler. */
     bool reject_unknown_resources;
-    const berth_hint_provider *const
-        *hint_providers; /* copied; their contexts must outlive the node and its forks */
+    /* Copied; their contexts must outlive the node and its forks. */
+    const berth_hint_provider *const *hint_providers;
     size_t hint_provider_count;
 } berth_node_options;
 
@@ -32,27 +32,32 @@ enum {
     BERTH_ADMIT_DRY_RUN = 1 << 1, /* decide, but hold nothing and call no plugin */
 };
 
-/* Opens an empty node. Fails where a kubelet would refuse this policy on this machine. */
+/* Opens an empty node. Fails with BERTH_BAD_INPUT if an option is missing or wrong, if the policy's plugin
+ * cannot be loaded, or if a kubelet would refuse this policy on this machine. */
 BERTH_API berth_status berth_node_open(const berth_node_options *options, berth_node **node,
                                        berth_error *error);
 
-/* A separate node for what-ifs, with the same devices, objects and pods, each where it is. It saves nothing
- * and calls no plugin. `config` replaces the policy, unless NULL; BERTH_CONFLICT says that the pods do not
- * stand under it. */
+/* Sets `fork` to a separate node with the same devices, objects and placed pods, for trying changes. It saves
+ * nothing and calls no plugin. `config` replaces the policy, unless NULL. Fails as berth_node_open does, and
+ * with BERTH_CONFLICT if a pod's placement is not possible under `config`. */
 BERTH_API berth_status berth_node_fork(berth_node *node, const berth_config *config, berth_node **fork,
                                        berth_error *error);
 
+/* Frees the node. No other call on it may be running. Decisions and views stay valid, and a live node's saved
+ * state stays on disk. */
 BERTH_API void berth_node_close(berth_node *node);
 
 /* Decides on a pod. A rejection is a result: the status is BERTH_OK, and the node is as it was. A pod that
- * the node holds already, by uid, gets the decision it had. */
+ * the node holds already, by uid, gets the decision it had. Fails with BERTH_BAD_INPUT if the pod is not
+ * finished, and BERTH_PLUGIN_ERROR if the topology policy misuses its planner. Free `decision` with
+ * berth_decision_free. */
 BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
                                    const berth_decision **decision, berth_error *error);
 
-/* Holds exactly what `decision` says, as for a pod that already runs; the decision may be one that the
- * caller filled. Each block is charged as it stands, an init container's too unless `flags` has
- * BERTH_ADMIT_START. BERTH_CONFLICT names what the machine lacks, the policy reserves or another pod holds.
- */
+/* Holds exactly what `decision` says, as for a pod that already runs; the decision may be one that the caller
+ * filled. Each block is charged as it stands, an init container's too unless `flags` has BERTH_ADMIT_START.
+ * BERTH_CONFLICT names what the machine lacks, the policy reserves or another pod holds. BERTH_BAD_INPUT is a
+ * decision that is not admitted, or lacks a namespace, name or uid. */
 BERTH_API berth_status berth_restore(berth_node *node, const berth_decision *decision, unsigned flags,
                                      berth_error *error);
 
@@ -63,10 +68,12 @@ BERTH_API berth_status berth_remove_pod(berth_node *node, const char *uid, berth
 BERTH_API berth_status berth_remove_pod_named(berth_node *node, const char *namespace_name, const char *name,
                                               berth_error *error);
 
-/* Makes a DRA object known to the node, in place of one of the same kind and name. */
+/* Makes a DRA object known to the node, in place of one of the same kind and name. Fails with BERTH_BAD_INPUT
+ * if it comes from a DELETED event, or takes the node past BERTH_MAX_DEVICES. */
 BERTH_API berth_status berth_node_apply(berth_node *node, const berth_object *object, berth_error *error);
 
-/* Forgets the DRA object of this one's kind and name. Pods keep what they hold. */
+/* Forgets the DRA object of this one's kind and name. Pods keep what they hold. An unknown object is no
+ * error. */
 BERTH_API berth_status berth_node_retract(berth_node *node, const berth_object *object, berth_error *error);
 
 #endif

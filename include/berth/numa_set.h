@@ -14,6 +14,7 @@ typedef uint64_t berth_numa_set;
         for (int index; index##_left && ((index) = berth_numa_lowest(index##_left), true);                   \
              index##_left &= index##_left - 1)
 
+/* The set with one member. */
 static inline berth_numa_set berth_numa_only(int index)
 {
     return UINT64_C(1) << index;
@@ -25,12 +26,13 @@ static inline berth_numa_set berth_numa_first(int count)
     return count < 64 ? berth_numa_only(count) - 1 : ~UINT64_C(0);
 }
 
-/* Of a set that is not empty. */
+/* The index of the lowest member. The set must not be empty. */
 static inline int berth_numa_lowest(berth_numa_set set)
 {
     return __builtin_ctzll(set);
 }
 
+/* How many members the set has. */
 static inline int berth_numa_width(berth_numa_set set)
 {
 #if defined(__POPCNT__) || defined(__aarch64__)

@@ -2,7 +2,7 @@
  *
  * A policy gets a plan for one pod, and drives it through the planner's functions. The plan is a copy of the
  * node's state: nothing is held until the policy has returned true and the fit check has passed. The engine
- * checks every step, and the first error (no memory, a placement that is not valid) sticks: later steps
+ * checks every step, and the first error (no memory, a placement that is not valid) is kept: later steps
  * return false or nothing, and the admission fails with that error. So a policy needs no error handling.
  *
  * `place` runs under the node's lock, and may run several times for one pod. It must be quick, give the same
@@ -179,28 +179,32 @@ enum {
 
 typedef struct berth_planner {
     size_t size;
-    /* Zeroed memory; NULL when there is none. */
+    /* Returns `count` zeroed elements of `size` bytes, or NULL when out of memory. */
     void *(*scratch)(berth_plan *plan, size_t count, size_t size);
     /* Frees a result of `scratch`, and all that `scratch` and `devices` have returned since. */
     void (*forget)(berth_plan *plan, const void *memory);
-    /* NULL when the pod does not have it. */
+    /* Returns the value of the pod's annotation, or NULL when it has none of that key. */
     const char *(*annotation)(berth_plan *plan, const char *key);
 
     /* A container's demands, as the plan stands now. With `confined`, CPUs are counted as a confined
      * allocation would take them, and claims are listed too. NULL after an error. */
     const berth_demands *(*demands)(berth_plan *plan, size_t container, bool confined);
-    /* The kubelet's merged hint for a container, as the plan stands now. It starts a new budget of steps. */
+    /* Returns the kubelet's merged hint for a container, as the plan stands now; after an error, an empty
+     * one. `flags` are BERTH_MERGE_. It starts a new budget of steps. */
     berth_hint (*merge)(berth_plan *plan, size_t container, unsigned flags);
-    /* Empty when there is no such set. All of a plan's searches and `spend` share one budget of steps; past
-     * it, a search gives the best that it has found, and the decision says `exhaustive: false`. */
+    /* Returns the best set for the query, or an empty one when there is none. All of a plan's searches and
+     * `spend` share one budget of steps; past it, a search gives the best that it has found, and the decision
+     * says `exhaustive: false`. */
     berth_numa_set (*search)(berth_plan *plan, const berth_query *query);
     /* Counts steps of the policy's own search. False once the budget is spent. */
     bool (*spend)(berth_plan *plan, int64_t steps);
 
-    /* The node's device resources, whether or not the pod wants them, as demands of nothing. All devices of
-     * resource slices, as they were before this pod, are one more, of the kind BERTH_DEMAND_CLAIM. */
+    /* Returns what is free of each of the node's device resources, wanted or not, as demands with a `need` of
+     * 0. One more, of the kind BERTH_DEMAND_CLAIM, counts all devices of resource slices as they were before
+     * this pod. NULL after an error. */
     const berth_demands *(*device_stock)(berth_plan *plan);
-    /* A resource's free and reusable devices that have a NUMA node in `numa`, or with an empty set, all. */
+    /* Returns a resource's free and reusable devices that have a NUMA node in `numa`, or with an empty set,
+     * all of them. NULL, with a `count` of 0, for an unknown resource or when out of memory. */
     const berth_plan_device *const *(*devices)(berth_plan *plan, const char *resource, berth_numa_set numa,
                                                size_t *count);
     /* Whether any of a resource's devices has a known place in the PCI tree. */
@@ -219,7 +223,7 @@ typedef struct berth_planner {
      */
     bool (*confine_claims)(berth_plan *plan, const berth_numa_set *sets);
 
-    /* A mark can be rewound to any number of times. NULL after an error. */
+    /* Saves the plan's state, for `rewind` to restore any number of times. NULL after an error. */
     const void *(*mark)(berth_plan *plan);
     void (*rewind)(berth_plan *plan, const void *mark);
 

@@ -24,7 +24,8 @@ typedef struct berth_step {
     const berth_object *object;
 } berth_step;
 
-/* The log is copied, and gets warnings about the input. */
+/* Makes a reader without input. The log is copied, and gets warnings about the input. Fails only when out of
+ * memory. */
 BERTH_API berth_status berth_reader_new(const berth_log *log, berth_reader **reader, berth_error *error);
 
 /* Has `report` called now and then while a long input is read. */
@@ -33,21 +34,23 @@ BERTH_API void berth_reader_set_progress(berth_reader *reader,
                                                         size_t total),
                                          void *context);
 
-/* Reads a file, a folder, or "-" for standard input. */
+/* Reads a file, a folder, or "-" for standard input. Fails with BERTH_SYSTEM_ERROR if it cannot be read, and
+ * BERTH_BAD_INPUT for a manifest that is not valid; none of that input is then added. */
 BERTH_API berth_status berth_reader_add_path(berth_reader *reader, const char *path, berth_error *error);
 
-/* Reads text, which messages call `name`. */
+/* As berth_reader_add_path, from text. Messages call it `name`. */
 BERTH_API berth_status berth_reader_add_text(berth_reader *reader, const char *name, const char *text,
                                              size_t length, berth_error *error);
 
-/* The next step, or NULL after the last. It and what it points to are valid until the next call on the
- * reader: keep a pod with berth_pod_copy. */
+/* Sets `step` to the next step, or to NULL after the last. It and what it points to are valid until the next
+ * call on the reader: keep a pod with berth_pod_copy. Faults in manifests are reported when they are added,
+ * not here. */
 BERTH_API berth_status berth_reader_next(berth_reader *reader, const berth_step **step, berth_error *error);
 
 /* Goes back to the first step. */
 BERTH_API void berth_reader_rewind(berth_reader *reader);
 
-/* How many pods the steps admit in all. */
+/* Returns how many BERTH_STEP_ADMIT steps there are in all. */
 BERTH_API size_t berth_reader_pod_count(const berth_reader *reader);
 
 BERTH_API void berth_reader_free(berth_reader *reader);

@@ -26,11 +26,12 @@ typedef struct berth_snapshot_info {
     size_t rejected_count;
 } berth_snapshot_info;
 
-/* Reads a folder. Any of its files may be absent, but not all. The log is copied. */
+/* Reads a folder. Any of its files may be absent, but not all. The log is copied. Fails with
+ * BERTH_SYSTEM_ERROR if it cannot be read, and BERTH_BAD_INPUT if a file is damaged. */
 BERTH_API berth_status berth_snapshot_open(const char *folder, const berth_log *log,
                                            berth_snapshot **snapshot, berth_error *error);
 
-/* Valid, with its pods, until the snapshot is freed. */
+/* Returns the snapshot's description. It and its pods are valid until the snapshot is freed. */
 BERTH_API const berth_snapshot_info *berth_snapshot_describe(const berth_snapshot *snapshot);
 
 /* The pod of the pod list, rejected or not, that is called "name" or "namespace/name". BERTH_NOT_FOUND
@@ -38,14 +39,14 @@ BERTH_API const berth_snapshot_info *berth_snapshot_describe(const berth_snapsho
 BERTH_API berth_status berth_snapshot_find_pod(const berth_snapshot *snapshot, const char *name,
                                                const berth_pod **pod, berth_error *error);
 
-/* For a node without any inventory: text for berth_inventory_parse, with the devices that the snapshot
- * names. It has no resources where the snapshot has none. Only devices that were given out have NUMA nodes;
- * the log gets a warning about the others. Free it with berth_text_free. */
+/* For a node without any inventory: sets `text` to input for berth_inventory_parse, with the devices that the
+ * snapshot names, if any. Only devices that were given out have NUMA nodes; the log gets a warning about the
+ * others. Free it with berth_text_free. Fails only when out of memory. */
 BERTH_API berth_status berth_snapshot_inventory(const berth_snapshot *snapshot, char **text,
                                                 berth_error *error);
 
-/* Puts the running pods on an empty node, each with what it holds. The error names what the node's machine,
- * policy or devices contradict. */
+/* Puts the running pods on an empty node, each with what it holds. Fails with BERTH_CONFLICT if the node
+ * holds pods, or if its machine, policy or devices contradict the snapshot; the error names what differs. */
 BERTH_API berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node,
                                               berth_error *error);
 

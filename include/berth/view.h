@@ -54,7 +54,8 @@ typedef struct berth_view {
     size_t pod_count;
 } berth_view;
 
-/* The view stands alone: it outlives later changes, and the node. */
+/* Sets `view` to a copy of the node's state, which outlives later changes and the node. Fails only when out
+ * of memory. */
 BERTH_API berth_status berth_node_view(berth_node *node, const berth_view **view, berth_error *error);
 
 BERTH_API void berth_view_free(const berth_view *view);

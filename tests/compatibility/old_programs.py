@@ -16,7 +16,8 @@ PAST_THE_END = 3
 def structs(include):
     """The text between the braces of each public struct, without comments."""
     text = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in sorted(include.glob("berth/*.h"))), flags=re.S)
-    return {name: " ".join(body.split()) for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\} \1;", text, re.S)}
+    found = re.findall(r"typedef struct (\w+) \{(.*?)\} \1;", text, re.S)
+    return {name: " ".join(body.split()) for name, body in found}
 
 
 def run_old_host(library, root, **environment):
