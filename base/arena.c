@@ -28,7 +28,7 @@ void *arena_alloc_slowly(struct arena *arena, size_t size)
         return NULL;
     size = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     struct arena_chunk **link = arena->current ? &arena->current->next : &arena->first;
-    /* Spare chunks that are too small go, so that a reused arena does not creep. */
+    /* Frees spare chunks that are too small, so that a reused arena does not keep growing. */
     while (*link && (ARENA_ONE_BY_ONE || (*link)->size < size)) {
         struct arena_chunk *small = *link;
         *link = small->next;

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "base/proto.h"
 #include "kube/dra/model.h"
-#include "rpc/message.h"
 
 static struct plugin_strings ids_of(const berth_device_grant *grant)
 {
@@ -32,7 +32,7 @@ berth_status call_allocate(berth_node *node, const berth_decision *pod, struct a
     size_t most = 0;
     for (size_t container = 0; container < pod->container_count; container++)
         most += pod->containers[container]->device_count;
-    *answers = (struct answers){rpc_messages_new(arena, &saved__answer__descriptor, most), 0};
+    *answers = (struct answers){proto_new_repeated(arena, &saved__answer__descriptor, most), 0};
     if (!answers->items)
         return FAIL_MEMORY(&blame->error);
     for (size_t container = 0; container < pod->container_count; container++) {

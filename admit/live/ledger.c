@@ -19,31 +19,12 @@ struct undoer {
     const char *peer; /* while it calls */
 };
 
-static void init_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
-static void wait_until(struct ledger *ledger, pthread_cond_t *condition, int64_t deadline)
-{
-    const int64_t second = 1000 * MILLISECOND;
-    if (deadline == DEADLINE_NEVER)
-        pthread_cond_wait(condition, ledger->lock);
-    else
-        pthread_cond_timedwait(condition, ledger->lock,
-                               &(struct timespec){deadline / second, deadline % second});
-}
-
 void ledger_init(struct ledger *ledger, const struct operation_kind *kind, void *context,
                  pthread_mutex_t *lock, struct journal *journal)
 {
     *ledger = (struct ledger){kind, context, lock, journal};
-    init_condition(&ledger->call_ended);
-    init_condition(&ledger->undo_due);
+    pthread_cond_init(&ledger->call_ended, NULL);
+    pthread_cond_init(&ledger->undo_due, NULL);
 }
 
 bool ledger_add(struct ledger *ledger, struct operation *operation)
@@ -242,7 +223,7 @@ static void *run_undoer(void *argument)
         if (operation && operation->due <= clock_now())
             send_undo(undoer, operation);
         else
-            wait_until(ledger, &ledger->undo_due, operation ? operation->due : DEADLINE_NEVER);
+            condition_wait(&ledger->undo_due, ledger->lock, operation ? operation->due : DEADLINE_NEVER);
     }
     pthread_mutex_unlock(ledger->lock);
     return NULL;
@@ -290,7 +271,7 @@ void ledger_await(struct ledger *ledger, const void *waiter, int64_t deadline)
     if (!is_awaited(ledger, waiter))
         return;
     while (ledger->undoers && !ledger->stopped && is_awaited(ledger, waiter) && clock_now() < deadline)
-        wait_until(ledger, &ledger->call_ended, deadline);
+        condition_wait(&ledger->call_ended, ledger->lock, deadline);
     for (struct operation *operation = ledger->first; operation; operation = operation->next)
         if (operation->waiter == waiter)
             operation->waiter = NULL;
@@ -313,7 +294,7 @@ static void wait_for_calls(struct ledger *ledger, struct operation *const *opera
     for (size_t i = 0; i < count;) {
         bool busy = operations[i]->busy;
         if (busy)
-            wait_until(ledger, &ledger->call_ended, DEADLINE_NEVER);
+            condition_wait(&ledger->call_ended, ledger->lock, DEADLINE_NEVER);
         i = busy ? 0 : i + 1;
     }
 }

@@ -1,6 +1,6 @@
 #include "admit/state/codec.h"
 
-#include "rpc/message.h"
+#include "base/proto.h"
 
 #define MESSAGE(type) PROTOBUF_C_MESSAGE_INIT(&saved__##type##__descriptor)
 
@@ -22,7 +22,7 @@ struct coder {
 
 void *delta_messages(struct delta *delta, const ProtobufCMessageDescriptor *type, size_t count)
 {
-    void *messages = rpc_messages_new(&delta->arena, type, count);
+    void *messages = proto_new_repeated(&delta->arena, type, count);
     delta->failed |= !messages;
     return messages;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "rpc/message.h"
+#include "base/proto.h"
 
 enum {
     ENTRY_OVERHEAD = 16,
@@ -21,13 +21,13 @@ Saved__Change *delta_put(struct delta *delta, const char *kind, const char *name
 {
     if (delta->failed)
         return NULL;
-    Saved__Change *change = rpc_message_new(&delta->arena, &saved__change__descriptor);
+    Saved__Change *change = proto_new(&delta->arena, &saved__change__descriptor);
     Saved__Change **place = change ? ARENA_PUSH(&delta->arena, delta->changes, delta->count) : NULL;
     if (place) {
         *place = change;
         change->key = arena_printf(&delta->arena, "%s/%s", kind, name);
         change->has_value = message != NULL;
-        change->value.data = message ? rpc_message_pack(&delta->arena, message, &change->value.len) : NULL;
+        change->value.data = message ? proto_pack(&delta->arena, message, &change->value.len) : NULL;
     }
     delta->failed = !place || !change->key || (message && !change->value.data);
     return delta->failed ? NULL : change;
@@ -46,12 +46,9 @@ void delta_free(struct delta *delta)
 berth_status saved_unpack(const void *bytes, size_t size, const ProtobufCMessageDescriptor *type,
                           struct arena *arena, void *message, berth_error *error)
 {
-    struct rpc_status status = {0};
-    void *unpacked = rpc_message_unpack(arena, type, bytes, size, &status);
-    memcpy(message, &unpacked, sizeof unpacked);
-    if (unpacked)
-        return BERTH_OK;
-    return status.out_of_memory ? FAIL_MEMORY(error) : FAIL(error, BERTH_BAD_STATE, "%s", status.message);
+    berth_status status = proto_unpack(arena, type, bytes, size, message, error);
+    return status == BERTH_BAD_INPUT ? FAIL(error, BERTH_BAD_STATE, "%s", error ? error->message : "")
+                                     : status;
 }
 
 berth_status journal_get(const struct journal *journal, const char *kind, const char *name,
@@ -176,7 +173,7 @@ berth_status journal_load(struct journal *journal, berth_error *error)
 static void add_frame(struct text *frames, const Saved__Delta *delta, struct arena *arena)
 {
     size_t size;
-    const void *payload = rpc_message_pack(arena, delta, &size);
+    const void *payload = proto_pack(arena, delta, &size);
     if (payload)
         frame_append(frames, payload, size);
     frames->failed |= !payload;

@@ -39,8 +39,8 @@ static berth_status push(struct builder *builder, const struct doc_node *node)
     return BERTH_OK;
 }
 
-/* For a node that has come to its last address. */
-static void adopt_items(struct doc_node *node)
+/* Points the items at their parent. Call it once the parent will move no more. */
+static void set_parent_of_items(struct doc_node *node)
 {
     for (size_t i = 0; i < node->count; i++)
         node->items[i].parent = node;
@@ -65,14 +65,15 @@ void builder_start_over(struct builder *builder)
 static berth_status visit_document(struct builder *builder, struct doc_node *root)
 {
     root->json_line = builder->json_line;
-    adopt_items(root);
+    set_parent_of_items(root);
     if (root->kind != DOC_NULL)
         TRY(builder->visitor->document(builder->visitor->context, root));
     forget_document(builder);
     return BERTH_OK;
 }
 
-/* Shows the visitor an item under stand-ins for the nodes that are still open. */
+/* Passes an item to the visitor. Its list and the root are still open, so it gets temporary copies as
+ * parents. */
 static berth_status offer_item(struct builder *builder, struct doc_node item, bool *taken)
 {
     struct doc_node root = builder->open[0].node, list = builder->open[builder->depth - 1].node;
@@ -83,10 +84,10 @@ static berth_status offer_item(struct builder *builder, struct doc_node item, bo
     list.items = &item;
     list.count = 1;
     item.parent = &list;
-    adopt_items(&root);
+    set_parent_of_items(&root);
     for (size_t i = 0; i < root.count; i++)
-        adopt_items(&root.items[i]);
-    adopt_items(&item);
+        set_parent_of_items(&root.items[i]);
+    set_parent_of_items(&item);
     return builder->visitor->item(builder->visitor->context, &item, taken);
 }
 
@@ -100,14 +101,15 @@ static berth_status stream_item(struct builder *builder, struct open_node *list,
         return push(builder, item);
     builder->taken++;
     list->node.taken++;
-    /* An item that set an anchor took the mark away: later items may refer to it. */
+    /* Frees the item, unless it has an anchor, which later items may refer to: builder_anchor clears the
+     * mark. */
     if (list->mark.first)
         arena_rewind(&builder->arena, &list->mark);
     list->mark = builder->arena;
     return BERTH_OK;
 }
 
-/* Gives a node the key that waits for it, and that key's line. */
+/* A value in a map gets the key that was read last, and that key's line. */
 static void name_node(const struct builder *builder, struct doc_node *node)
 {
     const struct open_node *top = builder->depth ? &builder->open[builder->depth - 1] : NULL;
@@ -173,7 +175,7 @@ static berth_status push_merged(struct builder *builder, struct doc_node merge)
     return BERTH_OK;
 }
 
-/* The entries of a map, as they are thinned to one for each key. */
+/* The entries of a map, while duplicate keys are being removed. */
 struct entries {
     struct doc_node *items;
     size_t count;
@@ -263,7 +265,7 @@ berth_status builder_close(struct builder *builder)
         if (!node->items)
             return FAIL_MEMORY(builder->source->error);
         for (size_t i = 0; i < node->count; i++)
-            adopt_items(&node->items[i]);
+            set_parent_of_items(&node->items[i]);
     }
     builder->pending_count = top->first;
     builder->depth--;
@@ -300,7 +302,7 @@ static berth_status expand(struct builder *builder, struct doc_node *node, size_
     node->items = arena_copy(&builder->arena, node->items, node->count * sizeof *node);
     if (!node->items)
         return FAIL_MEMORY(source->error);
-    adopt_items(node);
+    set_parent_of_items(node);
     for (size_t i = 0; i < node->count; i++)
         TRY(expand(builder, &node->items[i], depth + 1, line));
     return BERTH_OK;

@@ -1,4 +1,4 @@
-/* Grows trees from a parser's events and hands them to a visitor. YAML and JSON share it. */
+/* Builds trees from a parser's events and hands them to a visitor. YAML and JSON share it. */
 #pragma once
 
 #include "base/document/document.h"
@@ -23,9 +23,9 @@ struct builder {
     unsigned counted_lines;
     const char *reported; /* progress is reported up to here */
     unsigned json_line;   /* where the document starts, if it is JSON */
-    bool bad_syntax;      /* the failure is the parser's, so that another may try */
+    bool bad_syntax;      /* a syntax error: JSON's is then retried as YAML */
     size_t taken;         /* items of this document that the visitor has had */
-    size_t to_skip;       /* those among them from an attempt that was given up */
+    size_t to_skip;       /* items that it had before builder_start_over */
 
     struct arena arena;
     struct open_node *open; /* DOC_MAX_DEPTH of them */
@@ -38,7 +38,7 @@ struct builder {
     size_t alias_bytes; /* in the whole input, since readers keep copies of strings */
 };
 
-/* The key that stands for a merge, known by its address. */
+/* YAML's <<. It is compared by address, since a quoted "<<" is an ordinary key. */
 extern const char builder_merge_key[];
 
 /* A copy that lives as long as the tree; NULs, which would cut it short, become U+FFFD. */

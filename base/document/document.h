@@ -17,7 +17,7 @@ enum {
     DOC_NUMBER_SIZE = 64,
 };
 
-/* It comes along with text pasted from a web page, and is no space to YAML. */
+/* Common in text pasted from a web page. YAML does not take it for white space. */
 #define DOC_NO_BREAK_SPACE "\xc2\xa0"
 
 enum doc_kind {
@@ -29,7 +29,7 @@ enum doc_kind {
     DOC_MAP,
 };
 
-/* Aliases and << merges are resolved, and of a repeated key the last stands. */
+/* Aliases and << merges are resolved, and of a repeated key the last counts. */
 struct doc_node {
     enum doc_kind kind;
     unsigned line;           /* 0 in JSON, where messages give the field's path */
@@ -78,7 +78,7 @@ MUST_USE berth_status doc_walk_folder(const char *folder,
 /* Reads a whole file ("-": standard input), within the size limit. Free the bytes with free(). */
 MUST_USE berth_status doc_read_file(const char *path, char **bytes, size_t *length, berth_error *error);
 
-/* Calls `visit` with each document that is not empty, in any encoding. A tree lives for that call only. */
+/* Calls `visit` with each document that is not empty; see encoding.h. A tree lives for that call only. */
 MUST_USE berth_status doc_parse_each(const struct doc_source *source, const char *bytes, size_t length,
                                      berth_status (*visit)(void *context, const struct doc_node *root),
                                      void *context);
@@ -137,12 +137,11 @@ void doc_tally_finish(struct doc_tally *tally, const berth_log *log);
 /* Puts a node's place before an error that has the cause alone. Returns `status`. */
 berth_status doc_wrap(const struct doc_source *source, const struct doc_node *node, berth_status status);
 
-/* Warns of each key of `map` that is one slip or a letter case away from one of `known`, which ends in NULL.
- */
+/* Warns of each key of `map` that is a near miss of one of `known`, which ends in NULL. */
 void doc_warn_near_misses(const struct doc_source *source, const struct doc_node *map,
                           const char *const *known);
 
-/* The one of `known` that `word` is one slip or a letter case away from, or NULL. */
+/* The one of `known` that differs from `word` only in letter case or by one typing error, or NULL. */
 const char *near_miss(const char *word, const char *const *known);
 
 struct text;

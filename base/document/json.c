@@ -50,7 +50,8 @@ static berth_status refuse_value(struct json_input *input, const json_error_t *p
     return refuse_syntax(input, problem->text);
 }
 
-/* jansson refuses a duplicate key or a huge integer unless told otherwise, so each costs another try. */
+/* jansson refuses a duplicate key or a huge integer unless told otherwise, so the value is then read again
+ * with other flags. */
 static berth_status load_value(struct json_input *input, json_t **value)
 {
     size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES;

@@ -54,7 +54,7 @@ static const char *skip_filler(const char *at, const char *end)
     return at;
 }
 
-/* Flow YAML such as {a: b} does not. */
+/* True for [ and for { before a quoted key or }; false for flow YAML such as {a: b}. */
 static bool looks_like_json(const char *at, const char *end)
 {
     if (at == end || *at != '{')
@@ -64,7 +64,7 @@ static bool looks_like_json(const char *at, const char *end)
     return at < end && (*at == '"' || *at == '}');
 }
 
-/* What JSON refuses may be YAML: a comment, a final comma. If it is neither, JSON's complaint stands. */
+/* What JSON refuses may be YAML: a comment, a final comma. If it is neither, the JSON error is reported. */
 static berth_status read_as_yaml_instead(struct builder *builder, const char *start, const char *end)
 {
     berth_error *error = builder->source->error;

@@ -71,8 +71,8 @@ berth_status doc_wrap(const struct doc_source *source, const struct doc_node *no
     return error_wrap(source->error, status, "%s", place_of(source, node, place));
 }
 
-/* Counts a warning, and says whether to show it. Short of memory, it is shown. */
-static bool tally_admits(struct doc_tally *tally, const char *cause)
+/* Counts a warning, and says whether to show it. It is shown when there is no memory to count it. */
+static bool count_warning(struct doc_tally *tally, const char *cause)
 {
     size_t *count = table_get(&tally->causes, cause);
     if (count ? ++*count > SHOWN_FOR_A_CAUSE : tally->causes.count >= SHOWN_CAUSES) {
@@ -106,7 +106,7 @@ void doc_warn(const struct doc_source *source, const struct doc_node *node, cons
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (!source->tally || tally_admits(source->tally, cause))
+    if (!source->tally || count_warning(source->tally, cause))
         log_printf(source->log, BERTH_LOG_WARNING, "%s: %s", place_of(source, node, place), cause);
 }
 
@@ -149,14 +149,10 @@ const char *near_miss(const char *word, const char *const *known)
         if (strcmp(*candidate, word) == 0)
             return NULL;
     const char *slip = NULL;
-    size_t length = strlen(word);
     for (; *known; known++) {
-        size_t known_length = strlen(*known);
-        if (known_length > length + 1 || length > known_length + 1)
-            continue;
         if (same_letters(word, *known))
             return *known;
-        if (!slip && one_slip_apart(word, *known) && known_length >= SHORTEST_WITH_SLIPS)
+        if (!slip && one_slip_apart(word, *known) && strlen(*known) >= SHORTEST_WITH_SLIPS)
             slip = *known;
     }
     return slip;

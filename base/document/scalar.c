@@ -8,7 +8,6 @@
 #define DIGITS "0123456789"
 
 enum {
-    LONGEST_WORD = sizeof "false" - 1,
     LARGEST_EXPONENT = 1000
 };
 
@@ -21,7 +20,7 @@ static const char *const false_words[] = {"false", "False", "FALSE", "n",   "N",
 static bool is_one_of(const char *text, const char *const *words)
 {
     for (; *words; words++)
-        if (**words == *text && strcmp(*words, text) == 0)
+        if (strcmp(*words, text) == 0)
             return true;
     return false;
 }
@@ -97,8 +96,6 @@ enum doc_kind scalar_kind(const char *plain)
         const char *number = without_underscores(plain, buffer);
         return is_decimal(number) || parse_prefixed(number, &value) ? DOC_NUMBER : DOC_STRING;
     }
-    if (!strchr("~nNyYtTfFoO", *plain) || strnlen(plain, LONGEST_WORD + 1) > LONGEST_WORD)
-        return DOC_STRING;
     if (is_one_of(plain, null_words))
         return DOC_NULL;
     return is_one_of(plain, true_words) || is_one_of(plain, false_words) ? DOC_BOOL : DOC_STRING;

@@ -16,7 +16,7 @@ struct yaml_input {
     yaml_parser_t parser;
 };
 
-/* What a line that libyaml stumbled over may hold. */
+/* Advice for a line with a syntax error, by what the line contains. */
 static const struct {
     const char *sign;
     const char *advice;

@@ -1,5 +1,5 @@
 /* A plan's answer as the public structs. A function that returns bool gives false when out of memory. */
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "devicemgr/claims/claim_plan.h"
 #include "devicemgr/claims/copy.h"
 
@@ -88,12 +88,14 @@ static bool list_picks(struct claim_plan *plan, const struct planned_claim *clai
 
 static void put_config(struct text *json, const char *source, struct dra_names requests, const char *opaque)
 {
-    text_printf(json, "%s{\"source\":\"%s\",", json->length ? "," : "[", source);
-    for (size_t i = 0; i < requests.count; i++) {
-        text_puts(json, i ? "," : "\"requests\":[");
-        text_put_json_string(json, requests.items[i]);
-    }
-    text_printf(json, "%s\"opaque\":%s}", requests.count ? "]," : "", opaque);
+    if (!json->length)
+        json_open(json, NULL, '[');
+    json_open(json, NULL, '{');
+    json_put_string(json, "source", source);
+    if (requests.count)
+        json_put_strings(json, "requests", requests.items, requests.count);
+    json_put_raw(json, "opaque", opaque);
+    json_close(json, '}');
 }
 
 /* Each class's as the defaults, then those of the claim's own that apply to what was chosen. */
@@ -115,7 +117,7 @@ static void write_configs(const struct claim_plan *plan, const struct planned_cl
             put_config(json, "FromClaim", config->requests, config->opaque);
     }
     if (json->length)
-        text_puts(json, "]");
+        json_close(json, ']');
 }
 
 static const berth_claim_allocation *describe(struct claim_plan *plan, size_t entry)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "kube/config/config.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -95,12 +95,14 @@ static void put_yaml(struct text *text, const berth_config *config)
 static void put_json(struct text *text, const berth_config *config)
 {
     const struct doc_node *settings = config->settings;
-    text_printf(text, "{\"apiVersion\":\"%s\",\"kind\":\"KubeletConfiguration\"", api_version);
+    json_open(text, NULL, '{');
+    json_put_string(text, "apiVersion", api_version);
+    json_put_string(text, "kind", "KubeletConfiguration");
     for (size_t i = 0; i < settings->count; i++) {
-        text_printf(text, ",\"%s\":", settings->items[i].key);
+        json_key(text, settings->items[i].key);
         doc_write_json(&settings->items[i], text);
     }
-    text_puts(text, "}");
+    json_close(text, '}');
 }
 
 berth_status berth_config_write(const berth_config *config, bool json, char **text, berth_error *error)

@@ -1,6 +1,6 @@
 #include "kube/dra/object.h"
 
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "kube/dra/reader.h"
 
 DEFINE_CLEANUP(berth_object *, dra_object_release)
@@ -133,30 +133,26 @@ static void put_member(struct text *text, const char *key, const struct doc_node
 {
     if (!value)
         return;
-    text_printf(text, ",\"%s\":", key);
+    json_key(text, key);
     doc_write_json(value, text);
-}
-
-static void put_name(struct text *text, const char *opening, const char *name)
-{
-    if (!name)
-        return;
-    text_puts(text, opening);
-    text_put_json_string(text, name);
 }
 
 static berth_status keep_json(const struct doc_node *document, berth_object *object, berth_error *error)
 {
     CLEANUP(text_free) struct text text = {0};
-    put_name(&text, "{\"kind\":", kinds[object->kind].name);
-    put_name(&text, ",\"metadata\":{\"name\":", object->name);
-    put_name(&text, ",\"namespace\":", object->namespace_name);
-    put_name(&text, ",\"uid\":", object->uid);
-    text_puts(&text, "}");
+    json_open(&text, NULL, '{');
+    json_put_string(&text, "kind", kinds[object->kind].name);
+    json_open(&text, "metadata", '{');
+    json_put_string(&text, "name", object->name);
+    if (object->namespace_name)
+        json_put_string(&text, "namespace", object->namespace_name);
+    if (object->uid)
+        json_put_string(&text, "uid", object->uid);
+    json_close(&text, '}');
     put_member(&text, "apiVersion", doc_get(type_holder(document, "apiVersion"), "apiVersion"));
     put_member(&text, "spec", doc_get(document, "spec"));
     put_member(&text, "status", doc_get(document, "status"));
-    text_puts(&text, "}");
+    json_close(&text, '}');
     object->json = text.failed ? NULL : arena_strdup(&object->arena, text.data);
     return object->json ? BERTH_OK : FAIL_MEMORY(error);
 }

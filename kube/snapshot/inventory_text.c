@@ -1,17 +1,18 @@
 /* Writes the devices that a snapshot names as a DeviceInventory. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "kube/snapshot/snapshot.h"
 
 static void put_device(struct text *text, const struct seen_device *device, bool health_known)
 {
-    text_puts(text, "{\"id\":");
-    text_put_json_string(text, device->id);
-    for (size_t i = 0; i < device->numa_count; i++)
-        text_printf(text, "%s%u", i ? "," : ",\"numaNodes\":[", device->numa_nodes[i]);
-    text_puts(text, device->numa_count ? "]" : "");
-    text_puts(text, health_known && !device->registered ? ",\"healthy\":false}" : "}");
+    json_open(text, NULL, '{');
+    json_put_string(text, "id", device->id);
+    if (device->numa_count)
+        json_put_ids(text, "numaNodes", (berth_id_list){device->numa_nodes, device->numa_count});
+    if (health_known && !device->registered)
+        json_put_bool(text, "healthy", false);
+    json_close(text, '}');
 }
 
 static void warn_of_gaps(const berth_snapshot *snapshot)
@@ -34,19 +35,18 @@ static void warn_of_gaps(const berth_snapshot *snapshot)
 berth_status berth_snapshot_inventory(const berth_snapshot *snapshot, char **text, berth_error *error)
 {
     CLEANUP(text_free) struct text written = {0};
-    text_puts(&written, "{\"kind\":\"DeviceInventory\",\"resources\":{");
-    for (size_t i = 0; i < snapshot->device_count; i++) {
-        const struct seen_device *device = snapshot->devices[i];
-        if (i && strcmp(device->resource, snapshot->devices[i - 1]->resource) == 0) {
-            text_puts(&written, ",");
-        } else {
-            text_puts(&written, i ? "]," : "");
-            text_put_json_string(&written, device->resource);
-            text_puts(&written, ":[");
-        }
-        put_device(&written, device, snapshot->paths[DEVICE_STATE] != NULL);
+    json_open(&written, NULL, '{');
+    json_put_string(&written, "kind", "DeviceInventory");
+    json_open(&written, "resources", '{');
+    for (size_t i = 0; i < snapshot->device_count;) {
+        const char *resource = snapshot->devices[i]->resource;
+        json_open(&written, resource, '[');
+        while (i < snapshot->device_count && strcmp(snapshot->devices[i]->resource, resource) == 0)
+            put_device(&written, snapshot->devices[i++], snapshot->paths[DEVICE_STATE] != NULL);
+        json_close(&written, ']');
     }
-    text_puts(&written, snapshot->device_count ? "]}}\n" : "}}\n");
+    json_close(&written, '}');
+    json_finish(&written);
     TRY(text_take(&written, text, error));
     warn_of_gaps(snapshot);
     return BERTH_OK;

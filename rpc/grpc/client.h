@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/os.h"
-#include "rpc/message.h"
+#include "base/proto.h"
+#include "rpc/grpc/status.h"
 
 struct rpc_call {
     const char *socket;

@@ -23,7 +23,6 @@ static void announce(struct rpc_dispatcher *dispatcher, bool *flag)
 {
     pthread_mutex_lock(&dispatcher->lock);
     *flag = true;
-    pthread_cond_broadcast(&dispatcher->abandoned);
     pthread_mutex_unlock(&dispatcher->lock);
 }
 
@@ -50,16 +49,6 @@ bool rpc_exchange_abandoned(struct rpc_exchange *exchange)
 {
     struct rpc_served_call *call = (struct rpc_served_call *)exchange;
     return is_announced(call->dispatcher, &call->abandoned) || rpc_dispatcher_is_stopping(call->dispatcher);
-}
-
-void rpc_exchange_wait(struct rpc_exchange *exchange)
-{
-    struct rpc_served_call *call = (struct rpc_served_call *)exchange;
-    struct rpc_dispatcher *dispatcher = call->dispatcher;
-    pthread_mutex_lock(&dispatcher->lock);
-    while (!call->abandoned && !dispatcher->stopping)
-        pthread_cond_wait(&dispatcher->abandoned, &dispatcher->lock);
-    pthread_mutex_unlock(&dispatcher->lock);
 }
 
 struct rpc_served_call *rpc_served_call_new(struct rpc_dispatcher *dispatcher)
@@ -98,7 +87,7 @@ static enum rpc_code handle(struct rpc_served_call *call)
     exchange->request = rpc_incoming_unpack(&call->request, &arena, method->input, &exchange->status);
     if (!exchange->request)
         return exchange->status.code;
-    exchange->response = rpc_message_new(&arena, method->output);
+    exchange->response = proto_new(&arena, method->output);
     if (!exchange->response)
         return rpc_fail_memory(&exchange->status);
     enum rpc_code code = route->handle(call->dispatcher->context, exchange);

@@ -40,7 +40,6 @@ struct rpc_dispatcher {
 
     struct wakeup wake; /* a handler has returned, or the server is stopping */
     pthread_mutex_t lock;
-    pthread_cond_t abandoned;
     bool stopping; /* under the lock */
 };
 

@@ -70,8 +70,14 @@ void rpc_incoming_clear(struct rpc_incoming *incoming)
 void *rpc_incoming_unpack(struct rpc_incoming *incoming, struct arena *arena,
                           const ProtobufCMessageDescriptor *type, struct rpc_status *status)
 {
-    void *message =
-        rpc_message_unpack(arena, type, text_string(&incoming->body), incoming->body.length, status);
+    void *message = NULL;
+    berth_error error;
+    berth_status unpacked =
+        proto_unpack(arena, type, text_string(&incoming->body), incoming->body.length, &message, &error);
+    if (unpacked == BERTH_NO_MEMORY)
+        rpc_fail_memory(status);
+    else if (unpacked != BERTH_OK)
+        rpc_fail(status, RPC_INTERNAL, "%s", error.message);
     rpc_incoming_clear(incoming);
     return message;
 }

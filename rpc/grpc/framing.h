@@ -1,8 +1,9 @@
 /* What gRPC adds to HTTP/2: prefixed messages, and the values of its headers. */
 #pragma once
 
+#include "base/proto.h"
 #include "base/text.h"
-#include "rpc/message.h"
+#include "rpc/grpc/status.h"
 
 enum {
     RPC_PREFIX_SIZE = 5,
@@ -26,7 +27,7 @@ bool rpc_incoming_complete(const struct rpc_incoming *incoming);
 /* Frees it, ready for the next message. */
 void rpc_incoming_clear(struct rpc_incoming *incoming);
 
-/* As rpc_message_unpack, of a complete message. Clears it. */
+/* Unpacks a complete message, or gives NULL with `status` set. Clears `incoming`. */
 void *rpc_incoming_unpack(struct rpc_incoming *incoming, struct arena *arena,
                           const ProtobufCMessageDescriptor *type, struct rpc_status *status);
 

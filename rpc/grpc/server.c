@@ -168,7 +168,6 @@ static void server_free(struct rpc_server *server)
 {
     rpc_listener_close(&server->listener);
     wakeup_close(&server->dispatcher.wake);
-    pthread_cond_destroy(&server->dispatcher.abandoned);
     pthread_mutex_destroy(&server->dispatcher.lock);
     free(server->watched);
     free(server);
@@ -192,8 +191,7 @@ berth_status rpc_server_open(struct rpc_server **server, const char *socket, con
     if (!made)
         return FAIL_MEMORY(error);
     *made = (struct rpc_server){
-        .dispatcher = {routes, route_count, context, .wake.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .abandoned = PTHREAD_COND_INITIALIZER},
+        .dispatcher = {routes, route_count, context, .wake.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER},
         .listener.fd = -1,
         .linger_until = DEADLINE_NEVER,
     };

@@ -5,7 +5,8 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "rpc/message.h"
+#include "base/proto.h"
+#include "rpc/grpc/status.h"
 
 /* One call, as its handler sees it. */
 struct rpc_exchange {
@@ -43,6 +44,3 @@ DEFINE_CLEANUP(struct rpc_server *, rpc_server_close)
 
 /* Whether the caller has cancelled or gone, its deadline has passed, or the server is stopping. */
 bool rpc_exchange_abandoned(struct rpc_exchange *exchange);
-
-/* Blocks until rpc_exchange_abandoned is true. */
-void rpc_exchange_wait(struct rpc_exchange *exchange);

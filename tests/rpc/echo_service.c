@@ -3,13 +3,15 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/os.h"
+
 static enum rpc_code echo(void *context, struct rpc_exchange *exchange)
 {
     (void)context;
     const V1beta1__PreferenceRequest *request = exchange->request;
     V1beta1__PreferenceResponse *response = exchange->response;
     response->containers =
-        rpc_messages_new(exchange->arena, &v1beta1__device_ids__descriptor, request->n_containers);
+        proto_new_repeated(exchange->arena, &v1beta1__device_ids__descriptor, request->n_containers);
     if (!response->containers)
         return rpc_fail_memory(&exchange->status);
     response->n_containers = request->n_containers;
@@ -24,17 +26,19 @@ static enum rpc_code wait_until_abandoned(atomic_int *waiting, struct rpc_exchan
 {
     if (waiting)
         ++*waiting;
-    rpc_exchange_wait(exchange);
+    while (!rpc_exchange_abandoned(exchange))
+        wakeup_wait(NULL, deadline_in(5));
     if (waiting)
         --*waiting;
-    return rpc_exchange_abandoned(exchange) ? RPC_OK : RPC_INTERNAL;
+    return RPC_OK;
 }
 
 static enum rpc_code answer_twice(struct rpc_exchange *exchange, char *text)
 {
     V1beta1__AllocateResponse *response = exchange->response;
-    V1beta1__Allocation **containers = rpc_messages_new(exchange->arena, &v1beta1__allocation__descriptor, 1);
-    V1beta1__CdiDevice **names = rpc_messages_new(exchange->arena, &v1beta1__cdi_device__descriptor, 2);
+    V1beta1__Allocation **containers =
+        proto_new_repeated(exchange->arena, &v1beta1__allocation__descriptor, 1);
+    V1beta1__CdiDevice **names = proto_new_repeated(exchange->arena, &v1beta1__cdi_device__descriptor, 2);
     if (!containers || !names)
         return rpc_fail_memory(&exchange->status);
     names[0]->name = names[1]->name = text;

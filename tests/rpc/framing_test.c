@@ -92,11 +92,11 @@ static void a_small_message_cannot_unpack_into_a_huge_one(void **state)
     for (int i = 0; i < 20000; i++)
         text_append(&device, "\032\002\012", 4); /* one more topology with a node, to be merged */
     CLEANUP(arena_free) struct arena arena = {0};
-    struct rpc_status status = {0};
-    assert_null(
-        rpc_message_unpack(&arena, &v1beta1__device__descriptor, device.data, device.length, &status));
-    assert_contains(status.message, "takes too much memory");
-    assert_false(status.out_of_memory);
+    V1beta1__Device *unpacked;
+    assert_int_equal(
+        proto_unpack(&arena, &v1beta1__device__descriptor, device.data, device.length, &unpacked, &error),
+        BERTH_BAD_INPUT);
+    assert_contains(error.message, "takes too much memory");
 }
 
 int main(void)

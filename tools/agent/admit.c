@@ -29,7 +29,7 @@ static void add_note(void *context, berth_log_level level, const char *message)
     Berth__V1__Report *answer = session->answer;
     if (answer->n_notes == MOST_NOTES)
         return;
-    Berth__V1__Note *note = rpc_message_new(arena, &berth__v1__note__descriptor);
+    Berth__V1__Note *note = proto_new(arena, &berth__v1__note__descriptor);
     if (!note || !(note->message = arena_strdup(arena, message)))
         return;
     note->warning = level != BERTH_LOG_NOTE;
@@ -42,13 +42,9 @@ static berth_status fetch_upload(struct session *session, berth_error *error)
 {
     CLEANUP(text_free) struct text bytes = {0};
     TRY(transfers_take(&session->agent->transfers, session->request->upload, &bytes, error));
-    struct rpc_status status = {0};
-    session->request = rpc_message_unpack(session->exchange->arena, &berth__v1__admit_request__descriptor,
-                                          text_string(&bytes), bytes.length, &status);
-    if (session->request)
-        return BERTH_OK;
-    return status.out_of_memory ? FAIL_MEMORY(error)
-                                : FAIL(error, BERTH_BAD_INPUT, "the upload is not a packed AdmitRequest");
+    berth_status status = proto_unpack(session->exchange->arena, &berth__v1__admit_request__descriptor,
+                                       text_string(&bytes), bytes.length, &session->request, error);
+    return error_wrap(error, status, "the upload is not a packed AdmitRequest");
 }
 
 static berth_status read_document(berth_reader *reader, const Berth__V1__Document *document,
@@ -84,7 +80,7 @@ static berth_status add_outline(struct session *session, const struct verdict *v
     struct arena *arena = session->exchange->arena;
     const berth_decision *decision = verdict->decision;
     Berth__V1__Decision **slot = ARENA_PUSH(arena, session->answer->decisions, session->answer->n_decisions);
-    Berth__V1__Decision *outline = rpc_message_new(arena, &berth__v1__decision__descriptor);
+    Berth__V1__Decision *outline = proto_new(arena, &berth__v1__decision__descriptor);
     if (!slot || !outline)
         return FAIL_MEMORY(error);
     *slot = outline;

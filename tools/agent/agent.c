@@ -29,12 +29,12 @@ enum rpc_code agent_serve(struct agent *agent, struct rpc_exchange *exchange, ag
 berth_status response_detach(struct rpc_exchange *exchange, berth_error *error)
 {
     const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)exchange->response)->descriptor;
-    struct rpc_status status;
     size_t size;
-    const void *bytes = rpc_message_pack(exchange->arena, exchange->response, &size);
-    const void *copy = bytes ? rpc_message_unpack(exchange->arena, type, bytes, size, &status) : NULL;
-    if (!copy)
+    const void *bytes = proto_pack(exchange->arena, exchange->response, &size);
+    if (!bytes)
         return FAIL_MEMORY(error);
+    const void *copy;
+    TRY(proto_unpack(exchange->arena, type, bytes, size, &copy, error));
     memcpy(exchange->response, copy, type->sizeof_message);
     return BERTH_OK;
 }
@@ -63,7 +63,7 @@ berth_status report_deliver(struct agent *agent, struct rpc_exchange *exchange, 
         report->output = arena_strdup(exchange->arena, report->output);
         return report->output ? BERTH_OK : FAIL_MEMORY(error);
     }
-    Berth__V1__Transfer *download = rpc_message_new(exchange->arena, &berth__v1__transfer__descriptor);
+    Berth__V1__Transfer *download = proto_new(exchange->arena, &berth__v1__transfer__descriptor);
     if (!download)
         return FAIL_MEMORY(error);
     TRY(transfers_offer(&agent->transfers, report, &download->id, error));
@@ -74,7 +74,7 @@ berth_status report_deliver(struct agent *agent, struct rpc_exchange *exchange, 
 
 Berth__V1__Pod *pod_message(const berth_decision *decision, struct arena *arena)
 {
-    Berth__V1__Pod *pod = rpc_message_new(arena, &berth__v1__pod__descriptor);
+    Berth__V1__Pod *pod = proto_new(arena, &berth__v1__pod__descriptor);
     if (!pod)
         return NULL;
     pod->namespace_ = arena_strdup(arena, decision->namespace_name);

@@ -1,11 +1,11 @@
 #include "tools/agent/protocol.h"
 
-#include "rpc/message.h"
+#include "base/proto.h"
 
 static Berth__V1__KeyValue **pairs_to_messages(const berth_key_value *const *pairs, size_t count,
                                                struct arena *arena)
 {
-    Berth__V1__KeyValue **messages = rpc_messages_new(arena, &berth__v1__key_value__descriptor, count);
+    Berth__V1__KeyValue **messages = proto_new_repeated(arena, &berth__v1__key_value__descriptor, count);
     for (size_t i = 0; messages && i < count; i++) {
         messages[i]->key = (char *)pairs[i]->key;
         messages[i]->value = (char *)pairs[i]->value;
@@ -27,7 +27,7 @@ bool runtime_to_message(const berth_runtime *runtime, struct arena *arena, Berth
     message->n_annotations = runtime->annotation_count;
     message->annotations = pairs_to_messages(runtime->annotations, message->n_annotations, arena);
     message->n_mounts = runtime->mount_count;
-    message->mounts = rpc_messages_new(arena, &berth__v1__mount__descriptor, message->n_mounts);
+    message->mounts = proto_new_repeated(arena, &berth__v1__mount__descriptor, message->n_mounts);
     for (size_t i = 0; message->mounts && i < message->n_mounts; i++) {
         message->mounts[i]->container_path = (char *)runtime->mounts[i]->container_path;
         message->mounts[i]->host_path = (char *)runtime->mounts[i]->host_path;
@@ -35,7 +35,7 @@ bool runtime_to_message(const berth_runtime *runtime, struct arena *arena, Berth
     }
     message->n_device_nodes = runtime->device_node_count;
     message->device_nodes =
-        rpc_messages_new(arena, &berth__v1__device_node__descriptor, message->n_device_nodes);
+        proto_new_repeated(arena, &berth__v1__device_node__descriptor, message->n_device_nodes);
     for (size_t i = 0; message->device_nodes && i < message->n_device_nodes; i++) {
         message->device_nodes[i]->container_path = (char *)runtime->device_nodes[i]->container_path;
         message->device_nodes[i]->host_path = (char *)runtime->device_nodes[i]->host_path;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/berth/progress.h"
+#include "base/os.h"
 
 /* A node answers a UID that it knows with that pod's decision, as for a renamed copy of a snapshot's pod. */
 static berth_status check_same_pod(const berth_pod_info *pod, const berth_decision *decision,
@@ -19,11 +19,11 @@ static berth_status check_same_pod(const berth_pod_info *pod, const berth_decisi
 berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned flags,
                                struct verdict *verdict, berth_error *error)
 {
-    int64_t start = flags & ADMIT_TIMED ? monotonic_nanoseconds() : 0;
+    int64_t start = flags & ADMIT_TIMED ? clock_now() : 0;
     TRY(berth_admit(node, pod, flags & ADMIT_DRY_RUN ? BERTH_ADMIT_DRY_RUN : BERTH_ADMIT_START,
                     &verdict->decision, error));
     if (flags & ADMIT_TIMED) {
-        int64_t taken = monotonic_nanoseconds() - start;
+        int64_t taken = clock_now() - start;
         verdict->nanoseconds = MAX(taken, 1);
     }
     TRY(check_same_pod(berth_pod_describe(pod), verdict->decision, error));

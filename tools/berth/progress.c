@@ -2,8 +2,9 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/os.h"
 
 enum {
     QUIET_NANOSECONDS = 300000000, /* a shorter run shows nothing */
@@ -17,22 +18,15 @@ static struct {
     bool shown;
 } line;
 
-int64_t monotonic_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 void progress_show(const char *activity, size_t done, size_t total)
 {
     if (!line.next) {
         line.on_terminal = isatty(STDERR_FILENO);
-        line.next = monotonic_nanoseconds() + QUIET_NANOSECONDS;
+        line.next = clock_now() + QUIET_NANOSECONDS;
     }
-    if (!line.on_terminal || !total || monotonic_nanoseconds() < line.next)
+    if (!line.on_terminal || !total || clock_now() < line.next)
         return;
-    line.next = monotonic_nanoseconds() + REDRAW_NANOSECONDS;
+    line.next = clock_now() + REDRAW_NANOSECONDS;
     line.shown = true;
     fprintf(stderr, "\r%3.0f%% %-*s", 100.0 * (double)done / (double)total, LINE_WIDTH - 5, activity);
 }

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <stddef.h>
-#include <stdint.h>
 
 /* Cheap enough to call for every pod. */
 void progress_show(const char *activity, size_t done, size_t total);
 void progress_clear(void);
-
-int64_t monotonic_nanoseconds(void);

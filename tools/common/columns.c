@@ -4,7 +4,7 @@
 
 enum {
     GAP = 2,
-    WIDEST = 48, /* a longer cell pushes its own row, not the whole table */
+    WIDEST = 48, /* a longer cell shifts the rest of its row, and does not widen the column */
 };
 
 struct columns columns_begin(const struct output *out)

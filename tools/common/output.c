@@ -125,7 +125,8 @@ void end_line(struct output *out, unsigned indent)
     text_append(text, "\n", 1);
 }
 
-/* Without room for a file, output stays in memory. The last byte always does: JSON's commas depend on it. */
+/* If no temporary file can be written, output stays in memory. The last byte always stays, since the JSON
+ * writer places commas by it. */
 void output_relieve(struct output *out)
 {
     struct text *text = &out->text;

@@ -61,7 +61,7 @@ static uint64_t add_hash(uint64_t sum, const char *string)
     return sum * 31 + hash_bytes(string, strlen(string));
 }
 
-/* Of all that is said of a rejection, but for the pod's name. 0 for a verdict that is always shown whole. */
+/* A hash of a rejection's text without the pod's name; 0 for a verdict that is never shortened. */
 static uint64_t fingerprint(const struct verdict *verdict)
 {
     const berth_decision *decision = verdict->decision;
@@ -80,7 +80,8 @@ static uint64_t fingerprint(const struct verdict *verdict)
     return sum;
 }
 
-/* A workload's replicas are rejected alike, and one account serves them all. */
+/* Prints one line for a rejection that repeats the one before, as those of replicas do. False for any other.
+ */
 static bool add_repeat(struct report *report, const struct verdict *verdict)
 {
     uint64_t previous = report->last_rejection;

@@ -31,6 +31,6 @@ struct report {
 struct report report_begin(struct output *out, enum format format);
 void report_add(struct report *report, const struct verdict *verdict);
 
-/* A pod was removed. Only people are told. */
+/* Prints that a pod was removed. JSON output leaves removals out. */
 void report_removal(struct report *report, const char *namespace_name, const char *name);
 void report_end(struct report *report);

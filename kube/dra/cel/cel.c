@@ -1,4 +1,4 @@
-/* The way in: parse, check and evaluate, and give each problem its column. */
+/* Compiles and evaluates selectors, and adds the column to each error. */
 #include "kube/dra/cel/cel.h"
 
 #include <string.h>

@@ -278,7 +278,8 @@ static const struct cel_type *check_macro(struct checker *checker, struct cel_no
     return type;
 }
 
-/* The overload's result, and the call gains a candidate; or NULL when the arguments do not fit. */
+/* If the arguments fit the overload, adds it to the call's candidates and returns its result type; else NULL.
+ */
 static const struct cel_type *try_overload(struct checker *checker, struct cel_node *node,
                                            const struct cel_overload *overload,
                                            const struct cel_type *const *types)
@@ -398,7 +399,7 @@ static const struct cel_type *check_form(struct checker *checker, struct cel_nod
     }
 }
 
-/* What fails here is left to fail on each device, where && and || may absorb it. */
+/* A constant that fails to evaluate is not folded: on a device, && and || may ignore its error. */
 static void fold(struct checker *checker, struct cel_node *node)
 {
     if (node->form != FORM_CALL && node->form != FORM_LIST && node->form != FORM_MAP)

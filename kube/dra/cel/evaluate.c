@@ -140,7 +140,7 @@ static bool accepts(const struct cel_candidate *candidate, const struct cel_call
     return true;
 }
 
-/* What a function that goes through its arguments once has to pay. */
+/* The steps charged for a function that reads its arguments once. */
 static size_t weight(const struct cel_value *value)
 {
     if (value->kind == CEL_STRING || value->kind == CEL_BYTES)

@@ -26,7 +26,7 @@ struct cel_overload {
     const char *signature;
     bool (*function)(struct cel_call *call);
     int variant;        /* for a function that serves several rows */
-    bool takes_pattern; /* as its second argument */
+    bool takes_pattern; /* its second argument is a regular expression */
 };
 
 /* An overload that a call's static types allow. */
@@ -60,7 +60,7 @@ void cel_set_no_overload(struct cel_run *run, const char *name, const enum cel_k
 
 #define CEL_RETURN(call, kind, ...) (*(call)->result = CEL_VALUE(kind, __VA_ARGS__), true)
 
-/* Appends to a result in the making, and pays for it. */
+/* Appends to a string that is being built, and charges steps for the bytes. */
 bool cel_put(struct cel_call *call, struct text *text, struct cel_string piece);
 bool cel_return_text(struct cel_call *call, enum cel_kind kind, const struct text *text);
 

@@ -14,7 +14,7 @@ static const char *skip_blanks(const char *at)
     }
 }
 
-/* 16 for what is no digit. */
+/* A hexadecimal digit's value, or 16 for any other character. */
 static unsigned digit_value(char c)
 {
     if (is_digit(c))

@@ -1,4 +1,4 @@
-/* The methods of lists, and the functions that take them for sets. */
+/* The methods of lists, and the functions that treat lists as sets. */
 #include "kube/dra/cel/functions.h"
 
 static bool is_sorted(struct cel_call *call)
@@ -23,7 +23,7 @@ static bool sum(struct cel_call *call)
     return true;
 }
 
-/* The variant is the order that wins. */
+/* min() and max(). The variant is the result of a comparison that makes an item the new best. */
 static bool extreme(struct cel_call *call)
 {
     const struct cel_value *list = call->arguments;

@@ -12,7 +12,7 @@ enum cel_macro_kind {
     MACRO_TO_MAP,
     MACRO_TO_ENTRIES,
     MACRO_SORT_BY,
-    MACRO_BIND, /* from here on, they do not loop */
+    MACRO_BIND, /* this kind and those below do not loop */
     MACRO_OPTIONAL_MAP,
     MACRO_OPTIONAL_FLAT_MAP,
     MACRO_OR,

@@ -105,7 +105,8 @@ static bool concatenate_lists(struct cel_call *call)
     return items && CEL_RETURN(call, CEL_LIST, .items = items, .count = a->count + b->count);
 }
 
-/* As in Kubernetes, a quantity or version objects to another type only on the left of ==. */
+/* As in Kubernetes, == between different types is an error only if the left one is a quantity or a version.
+ */
 static bool equal(struct cel_call *call)
 {
     const struct cel_value *a = &call->arguments[0], *b = &call->arguments[1];

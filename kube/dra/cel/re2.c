@@ -80,7 +80,7 @@ static const char *rewrite_class(struct rewriter *rewriter)
             copy(rewriter, 1);
         if (problem)
             return problem;
-        if (after_set && peek(rewriter, 0) == '-') /* in [\w-.], RE2 takes the dash for itself */
+        if (after_set && peek(rewriter, 0) == '-') /* in [\w-.], RE2 reads the dash as a literal */
             substitute(rewriter, 1, "\\-");
     }
     copy(rewriter, 1);
@@ -104,7 +104,7 @@ static const char *rewrite_group(struct rewriter *rewriter)
     return NULL;
 }
 
-/* The length of the {n}, {n,} or {n,m} at hand, or 0 when the brace stands for itself. */
+/* The length of the {n}, {n,} or {n,m} at hand, or 0 when the brace is a literal. */
 static size_t counted_repeat(const struct rewriter *rewriter, unsigned *largest)
 {
     size_t length = 1;

@@ -18,7 +18,7 @@ enum cel_form {
     FORM_OR,
     FORM_CHOICE,
     FORM_CALL,  /* operators too; a method's receiver is its first operand */
-    FORM_HAS,   /* from here on, the checker makes them out of calls; operands as for a field */
+    FORM_HAS,   /* the checker makes this kind and those below out of calls; operands as for a field */
     FORM_MACRO, /* operands: the range, the variables, then the expressions */
 };
 

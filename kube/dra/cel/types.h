@@ -17,7 +17,7 @@ struct cel_bindings {
 /* Any element and key are dyn. */
 const struct cel_type *cel_plain_type(enum cel_kind kind);
 
-/* Gives dyn once the run is over. */
+/* Returns dyn when the run is out of steps or memory. */
 const struct cel_type *cel_container_type(struct cel_run *run, enum cel_kind kind, enum cel_kind key,
                                           const struct cel_type *element);
 

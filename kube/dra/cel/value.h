@@ -1,4 +1,4 @@
-/* CEL's values, and the run that pays for making and comparing them. */
+/* CEL's values, and the run, which counts the steps of making and comparing them. */
 #pragma once
 
 #include "base/arena.h"

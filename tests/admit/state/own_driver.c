@@ -43,7 +43,8 @@ static enum rpc_code prepare(void *driver, struct rpc_exchange *exchange)
 {
     const MESSAGE(Claims) *request = exchange->request;
     MESSAGE(Prepared) *answer = exchange->response;
-    answer->claims = rpc_messages_new(exchange->arena, DESCRIPTOR(prepared__claims_entry), request->n_claims);
+    answer->claims =
+        proto_new_repeated(exchange->arena, DESCRIPTOR(prepared__claims_entry), request->n_claims);
     for (; answer->claims && answer->n_claims < request->n_claims; answer->n_claims++) {
         operation_on(driver, request->claims[answer->n_claims], true);
         answer->claims[answer->n_claims]->key = request->claims[answer->n_claims]->uid;
@@ -56,7 +57,7 @@ static enum rpc_code unprepare(void *driver, struct rpc_exchange *exchange)
     const MESSAGE(Claims) *request = exchange->request;
     MESSAGE(Unprepared) *answer = exchange->response;
     answer->claims =
-        rpc_messages_new(exchange->arena, DESCRIPTOR(unprepared__claims_entry), request->n_claims);
+        proto_new_repeated(exchange->arena, DESCRIPTOR(unprepared__claims_entry), request->n_claims);
     for (size_t i = 0; answer->claims && i < request->n_claims; i++) {
         answer->claims[answer->n_claims++]->key = request->claims[i]->uid;
         operation_on(driver, request->claims[i], false);

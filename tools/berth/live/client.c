@@ -45,7 +45,7 @@ static berth_status upload(struct client *client, const void *message, uint64_t 
 {
     CLEANUP(arena_free) struct arena arena = {0};
     size_t size;
-    uint8_t *bytes = rpc_message_pack(&arena, message, &size);
+    uint8_t *bytes = proto_pack(&arena, message, &size);
     if (!bytes)
         return FAIL_MEMORY(error);
     Berth__V1__UploadRequest part = BERTH__V1__UPLOAD_REQUEST__INIT;
@@ -68,11 +68,10 @@ static berth_status download(struct client *client, const Berth__V1__Report **re
     } while (!part->last);
     if (bytes.failed)
         return FAIL_MEMORY(error);
-    struct rpc_status status = {0};
-    *report =
-        rpc_message_unpack(&client->arena, &berth__v1__report__descriptor, bytes.data, bytes.length, &status);
-    return *report ? BERTH_OK
-                   : FAIL(error, BERTH_SYSTEM_ERROR, "cannot read the agent's report: %s", status.message);
+    if (proto_unpack(&client->arena, &berth__v1__report__descriptor, bytes.data, bytes.length, report,
+                     error) != BERTH_OK)
+        return error_wrap(error, BERTH_SYSTEM_ERROR, "cannot read the agent's report");
+    return BERTH_OK;
 }
 
 berth_status client_report(struct client *client, const char *method, const void *request,

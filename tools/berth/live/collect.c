@@ -250,18 +250,11 @@ static berth_status check_destination(struct collection *collection, bool writes
     return BERTH_OK;
 }
 
-static berth_status make_folder(const char *path, berth_error *error)
-{
-    return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST
-               ? BERTH_OK
-               : FAIL_ERRNO(error, "cannot make the folder %s", path);
-}
-
 static berth_status write_files(struct collection *collection, berth_error *error)
 {
-    TRY(make_folder(collection->folder, error));
+    TRY(ensure_folder(collection->folder, ACCESSPERMS, error));
     if (collection->files[DEVICE_STATE].length)
-        TRY(make_folder(path_in(collection, collection->folder, PLUGINS_FOLDER), error));
+        TRY(ensure_folder(path_in(collection, collection->folder, PLUGINS_FOLDER), ACCESSPERMS, error));
     for (enum file file = 0; file < FILE_COUNT; file++) {
         const struct text *content = &collection->files[file];
         const char *path = path_in(collection, collection->folder, file_names[file]);

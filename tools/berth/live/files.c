@@ -19,21 +19,13 @@ berth_status read_whole_file(const char *path, struct text *content, berth_error
     return content->failed ? FAIL_MEMORY(error) : BERTH_OK;
 }
 
-static bool take_after(int fd, const char *path)
+static bool copy_owner_and_mode(int fd, const char *path)
 {
     struct stat old;
     if (stat(path, &old) < 0)
         return true;
     return (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM) &&
            fchmod(fd, old.st_mode & ACCESSPERMS) == 0;
-}
-
-static bool fill(int fd, const char *bytes, size_t length)
-{
-    for (ssize_t wrote; length; bytes += wrote, length -= (size_t)wrote)
-        if ((wrote = write(fd, bytes, length)) < 0)
-            return false;
-    return fsync(fd) == 0;
 }
 
 berth_status replace_file(const char *path, const char *bytes, size_t length, mode_t mode, berth_error *error)
@@ -43,7 +35,8 @@ berth_status replace_file(const char *path, const char *bytes, size_t length, mo
     if (draft.failed)
         return FAIL_MEMORY(error);
     CLEANUP(close_fd) int fd = open(draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0 && take_after(fd, path) && fill(fd, bytes, length) && rename(draft.data, path) == 0)
+    if (fd >= 0 && copy_owner_and_mode(fd, path) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
+        rename(draft.data, path) == 0)
         return BERTH_OK;
     berth_status status = FAIL_ERRNO(error, "cannot write %s", path);
     if (fd >= 0)

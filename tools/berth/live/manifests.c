@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/document/document.h"
-#include "rpc/message.h"
+#include "base/proto.h"
 
 enum content {
     NOTHING,
@@ -60,7 +60,7 @@ static berth_status add_file(struct gathering *gathering, const char *path, cons
         log_printf(gathering->log, BERTH_LOG_NOTE, "%s: skipped, since it holds no object with a kind", name);
         return BERTH_OK;
     }
-    Berth__V1__Document *document = rpc_message_new(&manifests->arena, &berth__v1__document__descriptor);
+    Berth__V1__Document *document = proto_new(&manifests->arena, &berth__v1__document__descriptor);
     Berth__V1__Document **slot = document && (document->name = arena_strdup(&manifests->arena, name))
                                      ? ARENA_PUSH(&manifests->arena, manifests->documents, manifests->count)
                                      : NULL;

@@ -1,7 +1,7 @@
 /* berth remove and berth status: the pods that a live node holds. */
 #include <string.h>
 
-#include "rpc/message.h"
+#include "base/proto.h"
 #include "tools/agent/status.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
@@ -35,7 +35,7 @@ static berth_status remove_listed(struct invocation *call, struct client *client
     request.n_pods = arguments->operand_count;
     if (!request.n_pods)
         return FAIL(error, BERTH_BAD_INPUT, "no pods: name some as [NAMESPACE/]NAME");
-    request.pods = rpc_messages_new(&client->arena, &berth__v1__pod__descriptor, request.n_pods);
+    request.pods = proto_new_repeated(&client->arena, &berth__v1__pod__descriptor, request.n_pods);
     if (!request.pods)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < request.n_pods; i++)
