@@ -93,6 +93,7 @@ static void a_small_message_cannot_unpack_into_a_huge_one(void **state)
         text_append(&device, "\032\002\012", 4); /* one more topology with a node, to be merged */
     CLEANUP(arena_free) struct arena arena = {0};
     V1beta1__Device *unpacked;
+    berth_error error = BERTH_ERROR_INIT;
     assert_int_equal(
         proto_unpack(&arena, &v1beta1__device__descriptor, device.data, device.length, &unpacked, &error),
         BERTH_BAD_INPUT);
