@@ -4,6 +4,7 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <string.h>
 
@@ -99,10 +100,9 @@ berth_status http_bind(struct http_server *server, const char *address, berth_er
     server->events = event_base_new();
     server->http = server->events ? evhttp_new(server->events) : NULL;
     struct evhttp_bound_socket *bound =
-        server->http ? evhttp_accept_socket_with_handle(server->http, fd) : NULL;
+        server->http ? evhttp_accept_socket_with_handle(server->http, fcntl(fd, F_DUPFD_CLOEXEC, 0)) : NULL;
     if (!bound)
         return FAIL_ERRNO(error, "cannot serve on %s", address);
-    fd = -1; /* libevent closes it */
     evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), pause_accepting);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_timeout(server->http, IDLE_TIMEOUT_SECONDS);

@@ -50,7 +50,7 @@ class Workstation:
         self.started = []
 
     def words(self, script, wants=SHARING, options=()):
-        manifest = write(self.folder / "pod.yaml", pod("job", **wants))
+        manifest = write(self.folder / f"pod-{len(self.started)}.yaml", pod("job", **wants))
         return ["run", *self.options, *options, manifest, "--", "sh", "-c", script]
 
     def run(self, script, wants=SHARING, options=(), **more):

@@ -77,10 +77,10 @@ static berth_status download(struct client *client, const Berth__V1__Report **re
 berth_status client_report(struct client *client, const char *method, const void *request,
                            const berth_log *log, const Berth__V1__Report **report, berth_error *error)
 {
-    Berth__V1__AdmitRequest stand_in = BERTH__V1__ADMIT_REQUEST__INIT;
+    Berth__V1__AdmitRequest by_upload = BERTH__V1__ADMIT_REQUEST__INIT;
     if (!fits_one_message(request))
-        TRY(upload(client, request, &stand_in.upload, error));
-    TRY(client_call(client, method, stand_in.upload ? &stand_in : request, report, error));
+        TRY(upload(client, request, &by_upload.upload, error));
+    TRY(client_call(client, method, by_upload.upload ? &by_upload : request, report, error));
     if ((*report)->download)
         TRY(download(client, report, error));
     for (size_t i = 0; i < (*report)->n_notes; i++) {

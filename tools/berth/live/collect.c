@@ -78,7 +78,7 @@ static void collection_free(struct collection *collection)
     kubelet_free(&collection->kubelet);
 }
 
-/* Out of memory, a path at which nothing can be read or written. */
+/* When memory runs out it returns "", so that using the path fails. */
 static const char *path_in(struct collection *collection, const char *folder, const char *name)
 {
     const char *path = arena_printf(&collection->kubelet.arena, "%s/%s", folder, name);
@@ -144,7 +144,8 @@ static berth_status ask_kubectl(const char *node_name, struct text *pods, berth_
     return read_whole_file(path, pods, error);
 }
 
-/* A pod that starts meanwhile would be in one file and not in another, so it goes round until none has. */
+/* A pod that starts meanwhile would be in one file and not in another, so it reads again until the
+ * checkpoints stay the same. */
 static berth_status gather_state(struct collection *collection, berth_error *error)
 {
     const berth_log *log = &collection->call->log;

@@ -11,8 +11,8 @@ enum content {
     OTHER,
 };
 
-/* A failure ends the parsing, once the answer is known. */
-static berth_status glance_at_document(void *context, const struct doc_node *root)
+/* Returns a failure at the first object, only to stop the parser early. */
+static berth_status classify_document(void *context, const struct doc_node *root)
 {
     bool is_object = root->kind != DOC_MAP;
     for (const char *const *key = (const char *const[]){"kind", "spec", "metadata", "items", "object", NULL};
@@ -22,7 +22,7 @@ static berth_status glance_at_document(void *context, const struct doc_node *roo
     return is_object ? BERTH_CONFLICT : BERTH_OK;
 }
 
-static berth_status glance_at_item(void *context, const struct doc_node *item, bool *taken)
+static berth_status classify_item(void *context, const struct doc_node *item, bool *taken)
 {
     (void)context;
     (void)item;
@@ -31,11 +31,11 @@ static berth_status glance_at_item(void *context, const struct doc_node *item, b
 }
 
 /* Text that does not parse is OTHER: the agent says what is wrong with it. */
-static enum content glance(const char *name, const char *bytes, size_t length)
+static enum content classify(const char *name, const char *bytes, size_t length)
 {
     enum content content = NOTHING;
     berth_error ignored = BERTH_ERROR_INIT;
-    const struct doc_visitor visitor = {glance_at_document, glance_at_item, .context = &content};
+    const struct doc_visitor visitor = {classify_document, classify_item, .context = &content};
     return doc_parse_stream(&(struct doc_source){name, NULL, &ignored}, bytes, length, &visitor) == BERTH_OK
                ? content
                : OTHER;
@@ -54,7 +54,7 @@ static berth_status add_file(struct gathering *gathering, const char *path, cons
     CLEANUP(freep) char *bytes = NULL;
     size_t length;
     TRY(doc_read_file(path, &bytes, &length, gathering->error));
-    enum content content = glance(name, bytes, length);
+    enum content content = classify(name, bytes, length);
     gathering->any_document |= content != NOTHING;
     if (in_folder && content == NO_OBJECT) {
         log_printf(gathering->log, BERTH_LOG_NOTE, "%s: skipped, since it holds no object with a kind", name);

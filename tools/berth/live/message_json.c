@@ -28,7 +28,7 @@ static const char *name_of(const char *field, const struct json_name *names, cha
 static void put_fields(struct text *text, const ProtobufCMessage *message, const struct json_name *names,
                        bool outermost);
 
-/* Has the types that berth's messages use. */
+/* Handles only the field types that berth's messages use. */
 static void put_value(struct text *text, const char *key, ProtobufCType type, const void *values,
                       size_t index, const struct json_name *names)
 {

@@ -37,10 +37,9 @@ static sigset_t awaited_signals(void)
 static void close_standard_streams(int number)
 {
     (void)number;
-    int saved = errno, null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
-    errno = saved;
 }
 
 static void become_supervisor(const struct supervisor *supervisor)
