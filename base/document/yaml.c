@@ -25,6 +25,7 @@ static const struct {
     {"{%", TEMPLATE_ADVICE},
     {"\t", "indent with spaces, not tabs"},
     {DOC_NO_BREAK_SPACE, "the line has a no-break space; use plain spaces"},
+    {"Error from server", "this is an error message of kubectl; the command that wrote it failed"},
     {"```", "remove the Markdown fence"},
     {"<<<<<<<", "resolve the merge conflict"},
 };

@@ -37,6 +37,11 @@ berth_status snapshot_read_pod_list(struct file_reading *reading, const struct d
     const char *kind = doc_get(root, "items") ? "List" : "Pod";
     const struct doc_node *items = root->kind == DOC_LIST ? root : NULL;
     TRY(doc_string(&reading->source, root, "kind", &kind));
+    if (root->kind == DOC_MAP && root->count && !doc_get(root, "kind") && !doc_get(root, "items") &&
+        !doc_get(root, "metadata"))
+        return DOC_FAIL(&reading->source, root,
+                        "expected the output of `kubectl get pods -o json`, but found \"%.60s\"",
+                        root->items[0].key);
     if (!items && strcmp(kind, "List") != 0 && strcmp(kind, "PodList") != 0)
         return read_listed_pod(reading, root);
     TRY(doc_list(&reading->source, root, "items", &items));

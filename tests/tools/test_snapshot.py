@@ -78,7 +78,9 @@ def test_the_example_needs_no_other_file():
 
 def test_a_file_that_holds_kubectls_error_says_so(snapshot):
     (snapshot[1] / "pods.json").write_text("Error from server (Forbidden): pods is forbidden\n")
-    assert "pods.json:1: this is an error message of kubectl" in refusal("explain", *snapshot)
+    assert 'but found "Error from server (Forbidden)"' in refusal("explain", *snapshot)
+    (snapshot[1] / "pods.json").write_text('Error from server (Forbidden): pods is forbidden: User "a" cannot list\n')
+    assert "this is an error message of kubectl" in refusal("explain", *snapshot)
 
 
 def test_a_contradiction_with_the_default_policy_says_that_none_was_given(snapshot):
