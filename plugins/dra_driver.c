@@ -43,6 +43,24 @@ bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver
     return listening;
 }
 
+bool dra_drivers_list(struct plugin_manager *manager, struct arena *arena, struct plugin_strings *names)
+{
+    const char **items = NULL;
+    size_t count = 0;
+    bool enough = true;
+    pthread_mutex_lock(&manager->lock);
+    for (struct plugin *plugin = LIST_FIRST(&manager->plugins); enough && plugin;
+         plugin = LIST_NEXT(plugin, entry)) {
+        if (!plugin->live || plugin->identity.kind != PLUGIN_DRIVER)
+            continue;
+        const char **name = ARENA_PUSH(arena, items, count);
+        enough = name && (*name = arena_strdup(arena, plugin->identity.name));
+    }
+    pthread_mutex_unlock(&manager->lock);
+    *names = (struct plugin_strings){items, count};
+    return enough;
+}
+
 static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_call *call,
                            struct endpoints *endpoints)
 {

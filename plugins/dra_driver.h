@@ -29,6 +29,11 @@ struct driver_result {
 /* Whether the driver has registered and still listens. Does not call it or block. */
 bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver);
 
+/* The names that drivers have registered with, in `arena`; they may no longer listen. False when out of
+ * memory. */
+MUST_USE bool dra_drivers_list(struct plugin_manager *manager, struct arena *arena,
+                               struct plugin_strings *names);
+
 /* NodePrepareResources and NodeUnprepareResources. Each makes one call, to the driver's newest socket that
  * takes it, and always fill `results`, one for each claim in order, with pointers into `arena`. BERTH_OK
  * every claim is done BERTH_NOT_FOUND     no driver got the call, so there is nothing to undo

@@ -63,7 +63,6 @@ static berth_status call_out_and_confirm(struct admission *admission,
     struct blame *blame = &admission->blame;
     struct answers answers;
     TRY(claims_add_user(node, admitted, &blame->error));
-    TRY(claims_check_drivers(node, admitted, blame));
     TRY(call_allocate(node, &admitted->decision, &admission->arena, &answers, blame));
     TRY(claims_prepare(node, admitted, blame));
     if (admission->starts)

@@ -222,18 +222,34 @@ static bool has_driver(const berth_node *node, const char *driver)
 static berth_status blame_absence(const struct operation *operation, struct blame *blame)
 {
     const struct preparation *preparation = preparation_of(operation);
-    error_set(&blame->error, BERTH_NOT_FOUND, "%s is not registered, so claim %s/%s cannot be prepared",
-              operation->peer, preparation->first_user->decision.namespace_name,
-              preparation->claim->claim_name);
+    error_set(&blame->error, BERTH_NOT_FOUND, DRIVER_NOT_REGISTERED, operation->peer,
+              preparation->first_user->decision.namespace_name, preparation->claim->claim_name);
     return blame_driver(blame, BERTH_NOT_FOUND, operation->peer);
 }
 
-berth_status claims_check_drivers(berth_node *node, const struct admitted_pod *admitted, struct blame *blame)
+bool claims_list_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers)
 {
-    for (size_t i = 0; i < admitted->operation_count; i++)
-        if (!admitted->operations[i]->done && !has_driver(node, admitted->operations[i]->peer))
-            return blame_absence(admitted->operations[i], blame);
-    return BERTH_OK;
+    struct plugin_strings names = {0};
+    bool enough = !node->live->manager || dra_drivers_list(node->live->manager, arena, &names);
+    for (size_t i = 0; enough && i < names.count; i++)
+        if (has_driver(node, names.items[i]))
+            enough = drivers_add(drivers, (struct driver_fact){DRIVER_REGISTERED, names.items[i]}, arena);
+    for (const struct operation *operation = node->live->ledger.first; enough && operation;
+         operation = operation->next) {
+        const struct preparation *preparation = preparation_of(operation);
+        struct driver_fact fact = {CLAIM_PREPARED,
+                                   operation->peer,
+                                   operation->id,
+                                   preparation->claim->claim_name,
+                                   preparation->first_user->decision.uid,
+                                   preparation->claim->name};
+        if (operation->done)
+            enough = drivers_add(drivers, fact, arena);
+        fact.kind = CLAIM_AWAITS_UNPREPARE;
+        if (enough && operation_is_owed(operation))
+            enough = drivers_add(drivers, fact, arena);
+    }
+    return enough;
 }
 
 /* NULL when none is saved. */
@@ -334,8 +350,7 @@ berth_status claims_await_unprepare(berth_node *node, const berth_pod *pod, bool
     operation = find_in_the_way(ledger, pod);
     if (!operation)
         return BERTH_OK;
-    error_set(&blame->error, BERTH_PLUGIN_ERROR,
-              "%s has yet to unprepare claim %s/%s, which an earlier pod of this uid had", operation->peer,
+    error_set(&blame->error, BERTH_PLUGIN_ERROR, NOT_YET_UNPREPARED, operation->peer,
               pod->info.namespace_name, preparation_of(operation)->claim->claim_name);
     return blame_driver(blame, BERTH_PLUGIN_ERROR, operation->peer);
 }

@@ -13,9 +13,8 @@ MUST_USE berth_status claims_add_user(berth_node *node, struct admitted_pod *adm
  * until it is unprepared. `cancelled` is for a pod that never ran. */
 void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool cancelled, const void *waiter);
 
-/* Fails if a claim needs a driver that is not registered. */
-MUST_USE berth_status claims_check_drivers(berth_node *node, const struct admitted_pod *admitted,
-                                           struct blame *blame);
+/* The node's list_drivers. */
+MUST_USE bool claims_list_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers);
 
 /* One call for each driver that has a claim to prepare. For a pod that is not just being admitted, a driver
  * that is away counts as done if what it answered before the restart is saved. */

@@ -61,6 +61,7 @@ static berth_status make_live(berth_node *node, const berth_live_options *option
         TRY(open_plugin_manager(node, options->root_dir, error));
     TRY(journal_open(&live->journal, options->root_dir, &node->log, error));
     LOCK_NODE(node);
+    node->list_drivers = claims_list_drivers;
     TRY(live_load(node, error));
     return pool_open(node, error);
 }

@@ -59,6 +59,7 @@ enum mechanism {
     CLAIM_OUT_OF_REACH,
     CLAIM_SEARCH_TOO_LONG,
     CLAIM_AT_FAULT,
+    DRIVER_NOT_READY,
     MECHANISM_COUNT
 };
 

@@ -67,6 +67,11 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
         if (bits_count(resource->withdrawn, resource->words))
             TRY(copy_devices(fork, resource, false, error));
     }
+    /* Claims that await their unprepare are held by no pod of the node. */
+    if (with_pods)
+        TRY(claim_store_copy_holds(node->claims, fork->claims, error));
+    if (with_pods && !node_drivers(node, &fork->arena, &fork->drivers))
+        return FAIL_MEMORY(error);
     /* What each NUMA node of a group has free depends on pods that are gone. */
     if (with_pods && has_same_memory(node, fork))
         memory_state_commit(&fork->memory, &node->memory.state);

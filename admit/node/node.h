@@ -6,6 +6,7 @@
 #include <berth/node.h>
 
 #include "admit/node/admitted_pod.h"
+#include "admit/node/drivers.h"
 #include "admit/node/fit.h"
 #include "admit/node/policy.h"
 #include "base/table.h"
@@ -29,6 +30,9 @@ struct berth_node {
     struct loaded_policy policy;
     berth_inventory *inventory; /* may be NULL */
     struct live *live;          /* NULL unless it was opened live */
+    /* For node_drivers: a live node has the function, and its forks have what it listed. */
+    bool (*list_drivers)(const berth_node *node, struct arena *arena, struct drivers *drivers);
+    struct drivers drivers;
 
     pthread_mutex_t lock;                  /* covers all below */
     struct arena arena;                    /* for what lives as long as the node */
@@ -56,18 +60,16 @@ static inline void node_unlock(berth_node **node)
 DEFINE_CLEANUP(berth_node *, berth_node_close)
 DEFINE_CLEANUP(struct admitted_pod *, admitted_pod_release)
 
-/* Takes the lock. For a kubelet's state, where the order in which groups were made is lost. An entry for a
- * NUMA node that holds nothing is ignored. */
-MUST_USE berth_status node_set_memory_groups(berth_node *node, const numa_set *groups_by_numa_index,
-                                             berth_error *error);
-
-/* The rest need the lock held. */
+/* These need the lock held. */
 
 /* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
 MUST_USE berth_status node_update_devices(berth_node *node, const char *resource,
                                           const struct device *devices, size_t count, berth_error *error);
 
-/* berth_node_fork, with or without the pods. */
+/* The state of the DRA drivers as it is now, in `arena`. False when out of memory. */
+MUST_USE bool node_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers);
+
+/* berth_node_fork. Without the pods, no claim is held and no driver is missing either. */
 MUST_USE berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                                 berth_node **forked, berth_error *error);
 

@@ -163,21 +163,3 @@ berth_status berth_restore(berth_node *node, const berth_decision *decision, uns
     LOCK_NODE(node);
     return node_restore(node, decision, progress, error);
 }
-
-berth_status node_set_memory_groups(berth_node *node, const numa_set *groups_by_numa_index,
-                                    berth_error *error)
-{
-    LOCK_NODE(node);
-    struct memory_state *state = &node->memory.state;
-    FOR_EACH_NUMA (numa, node->map.all) {
-        numa_set group = groups_by_numa_index[numa];
-        if (state->blocks[numa] && group && (!numa_has(group, numa) || group & ~node->map.all))
-            return FAIL(error, BERTH_CONFLICT,
-                        "NUMA node %" PRIu32 " cannot be in the memory group given for it",
-                        node->machine->numa[numa].id);
-    }
-    FOR_EACH_NUMA (numa, node->map.all)
-        if (state->blocks[numa] && groups_by_numa_index[numa])
-            state->groups[numa] = groups_by_numa_index[numa];
-    return BERTH_OK;
-}

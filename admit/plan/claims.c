@@ -161,10 +161,12 @@ size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *dema
 bool plan_claim_results(berth_plan *plan, struct claim_allocations *results)
 {
     struct plan_claims *claims = &plan->claims;
-    if (!claims->plan)
-        return true;
-    /* The allocator's last answer may be that of a trial. */
-    if (claims->confined && allocate(plan, claims->filters) != CLAIMS_MET)
-        return plan_fault(plan, "left the claims without an allocation");
-    return plan_note(plan, claim_plan_results(claims->plan, results, plan->error));
+    if (claims->plan && !claims->results.items) {
+        /* The allocator's last answer may be that of a trial. */
+        if (claims->confined && allocate(plan, claims->filters) != CLAIMS_MET)
+            return plan_fault(plan, "left the claims without an allocation");
+        plan_note(plan, claim_plan_results(claims->plan, &claims->results, plan->error));
+    }
+    *results = claims->results;
+    return plan->status == BERTH_OK;
 }

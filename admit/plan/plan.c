@@ -96,8 +96,9 @@ static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,
         return;
     plan->preference_source = preference_source;
     plan->claims.keep_alternatives = keep_alternatives;
-    if (plan_allocate_claims(plan) && topology_manager_admit(plan))
-        plan_check_fit(plan);
+    if (plan_check_unprepared(plan) && plan_allocate_claims(plan) && topology_manager_admit(plan) &&
+        plan_check_fit(plan))
+        plan_check_drivers(plan);
     plan_had_memory(plan, true);
 }
 

@@ -36,6 +36,7 @@ enum refusal_stage {
     REFUSED_BY_MEMORY,
     REFUSED_BY_OS,
     REFUSED_BY_FIT,
+    REFUSED_BY_DRIVER, /* claims.driver_fault has the detail */
 };
 
 /* Where and why the plan stopped. Its CPUs, memory and devices stay as they were at that point. */
@@ -55,6 +56,11 @@ enum {
     PART_COUNT
 };
 
+struct driver_fault {
+    const char *driver; /* NULL when there is no fault */
+    const char *detail;
+};
+
 struct plan_claims {
     struct claim_plan *plan; /* NULL for a pod without claims */
     size_t request_count;
@@ -62,9 +68,12 @@ struct plan_claims {
     numa_set *where;   /* by request, the NUMA nodes of that allocation's devices */
     numa_set *trial;   /* by request, the filters being tried */
     bool keep_alternatives;
-    bool confined;                /* the policy has looked at the claims */
-    struct claim_demand *demands; /* by request, once the policy has asked */
-    int *min_widths;              /* by container, then the whole pod's */
+    bool confined;                    /* the policy has looked at the claims */
+    struct claim_demand *demands;     /* by request, once the policy has asked */
+    int *min_widths;                  /* by container, then the whole pod's */
+    struct claim_allocations results; /* once plan_claim_results has been called */
+    struct drivers drivers;
+    struct driver_fault driver_fault;
 };
 
 struct berth_plan {
@@ -169,7 +178,17 @@ bool plan_claim_is_for(const berth_plan *plan, size_t request, size_t container)
 /* Adds a container's claims to `demands`, which has room for claims.request_count more. Returns how many. */
 size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *demands);
 
+/* Call it only after the policy has run. False after an error. */
 bool plan_claim_results(berth_plan *plan, struct claim_allocations *results);
+
+/* drivers.c. False refuses the pod. */
+
+/* A template gives a pod of the same uid a claim of the same UID, so the earlier claim must be unprepared
+ * first. This also lists the drivers for plan_check_drivers. */
+bool plan_check_unprepared(berth_plan *plan);
+
+/* Each allocated claim needs its drivers registered, unless it is prepared already. */
+bool plan_check_drivers(berth_plan *plan);
 
 /* causes/diagnose.c */
 

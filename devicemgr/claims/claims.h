@@ -63,6 +63,10 @@ MUST_USE berth_status claim_store_hold(struct claim_store *store, const char *po
                                        const char *namespace_name, struct claim_allocations allocations,
                                        berth_error *error);
 
+/* Holds in `fork` each claim that only `store` holds, for the same user. */
+MUST_USE berth_status claim_store_copy_holds(const struct claim_store *store, struct claim_store *fork,
+                                             berth_error *error);
+
 /* Whether a pod holds the claim of that UID, and it did not arrive allocated. */
 bool claim_store_allocated_here(const struct claim_store *store, const char *claim_uid);
 

@@ -289,6 +289,16 @@ void claim_store_cancel(struct claim_store *store, const char *pod_uid, const ch
     remove_user(store, pod_uid, namespace_name, allocations, false);
 }
 
+berth_status claim_store_copy_holds(const struct claim_store *store, struct claim_store *fork,
+                                    berth_error *error)
+{
+    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds) {
+        if (!table_get(&fork->holds, hold->allocation->claim_uid))
+            TRY(hold_one(fork, hold->users[0], hold->namespace_name, hold->allocation, error));
+    }
+    return BERTH_OK;
+}
+
 bool claim_store_allocated_here(const struct claim_store *store, const char *claim_uid)
 {
     const struct claim_hold *hold = table_get(&store->holds, claim_uid);

@@ -157,6 +157,7 @@ const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
     [CLAIM_SEARCH_TOO_LONG] = {BERTH_CAUSE_SEARCH_BUDGET, HELD_BY_NONE, 0,
                                "the search for the devices of claim {resource} ran out of steps, so an "
                                "allocation may exist that it did not reach; searchStepBudget allows more"},
+    [DRIVER_NOT_READY] = {BERTH_CAUSE_PLUGIN, HELD_BY_NONE, BEYOND_POLICY, "{detail}"},
     [CLAIM_AT_FAULT] = {BERTH_CAUSE_CLAIM_ERROR, HELD_BY_NONE, BEYOND_POLICY,
                         "claim {resource} is in error: {detail}"},
 };

@@ -92,6 +92,7 @@ def test_a_driver_that_is_not_registered_fails_before_anything_is_saved_or_calle
     gpus = drive(node)
     node.play(*offer(NICS, 1), claim("x", GPUS), claim("y", NICS))
     saved = (root / "state/journal").read_bytes()
+    assert "is not registered" in node.play(pod("a", claims="xy"), flags=DRY_RUN).detail
     assert "is not registered" in node.play(pod("a", claims="xy")).detail
     assert ((root / "state/journal").read_bytes(), gpus.calls(PREPARE), node.held()) == (saved, [], [])
 
@@ -164,6 +165,7 @@ def test_a_pod_of_the_same_uid_is_told_while_its_earlier_claim_stays_prepared(no
     node.admit(template("x", GPUS), pod("a", templates="x"))
     driver.fail(UNPREPARE)
     node.remove("a")
+    assert "has yet to unprepare" in node.play(pod("a", templates="x"), flags=DRY_RUN).detail
     assert "has yet to unprepare" in node.play(pod("a", templates="x")).detail
     driver.behave(UNPREPARE)
     assert node.admit(pod("a", templates="x")).claims == [["d0"]]

@@ -55,6 +55,47 @@ def test_a_shared_claim_is_prepared_by_its_first_user_and_unprepared_by_its_last
     assert driver.batches(UNPREPARE) == [["own"], ["shared"]]
 
 
+def explain_and_admit(agent, *documents):
+    """The explanation of a pod's rejection, once an admission is found to agree with it."""
+    [explained] = agent.admit(*documents, dry_run=True, fixes=True)
+    [decided] = agent.admit(*documents)
+    assert (explained["reason"], causes(explained)) == (decided["reason"], causes(decided))
+    return explained
+
+
+def test_explain_misses_a_driver_as_admit_does_and_offers_no_fix_that_would_not_help(agent, drive):
+    drive()
+    explained = explain_and_admit(agent, claim("link", NETWORK), user("a", "link"))
+    assert f"{NETWORK} is not registered" in causes(explained) and explained["retryable"]
+    too_large = user("b", "link")
+    too_large["spec"]["containers"][0]["resources"].update(pod("b", cpu="64")["spec"]["containers"][0]["resources"])
+    explained = explain_and_admit(agent, too_large)
+    assert "64 CPUs" in causes(explained) and "not registered" in causes(explained) and not explained["fixes"]
+    drive(NETWORK)
+    assert agent.admit(user("a", "link"), dry_run=True)[0]["admitted"]
+
+
+def test_explain_lets_a_pod_share_a_prepared_claim_while_its_driver_is_away(agent, drive):
+    driver = drive()
+    agent.admit(claim("shared"), claim("own"), user("a", "shared"))
+    driver.stop()
+    assert agent.admit(user("b", "shared"), dry_run=True)[0]["admitted"]
+    assert "not registered" in causes(explain_and_admit(agent, user("c", "own")))
+    driver.start()
+
+
+def test_explain_counts_a_device_as_held_until_it_is_unprepared(agent, drive):
+    driver = drive()
+    agent.admit(*claim_objects(1, 1), pod("a", claim="gpus"))
+    driver.fail(UNPREPARE)
+    agent.remove("a")
+    explained = explain_and_admit(agent, pod("b", claim="gpus"))
+    assert (explained["reason"], explained["retryable"], explained["fixes"]) == ("Unschedulable", True, [])
+    assert "has yet to unprepare" in causes(explain_and_admit(agent, pod("a", claim="gpus")))
+    driver.behave(UNPREPARE)
+    wait_until(lambda: agent.admit(pod("b", claim="gpus"), dry_run=True)[0]["admitted"])
+
+
 def test_the_refusal_of_a_claim_that_berth_allocated_says_that_the_driver_may_need_an_api_server(agent, drive):
     drive().fail(PREPARE, "retrieve claim: not found", "UNKNOWN")
     [own] = agent.admit(*claim_objects(4, 2), pod("a", claim="gpus"))
