@@ -127,6 +127,7 @@ static const char *advice_for_text(const char *text, size_t length)
         {"EVENT ", table},
         {"Name:  ", "this looks like the output of kubectl describe; use kubectl get -o yaml"},
         {"NAME: ", "this looks like the output of helm install; use helm template or helm get manifest"},
+        {"Error from server", "this is an error message of kubectl; the command that wrote it failed"},
         {"//", "JSON has no comments; remove this line"},
         {"<?xml", "this is XML, perhaps a machine; manifests are YAML or JSON"},
         {"<!DOCTYPE", "this is a web page; download the raw file"},
