@@ -16,7 +16,7 @@ void device_manager_free(struct device_manager *manager)
     free(manager->resources);
 }
 
-/* Where the resource is, or belongs. */
+/* The resource's index in the sorted list, or the index at which to insert it. */
 static size_t position_of(const struct device_manager *manager, const char *name, bool *found)
 {
     size_t at = 0;
@@ -76,7 +76,7 @@ bool device_state_copy(const struct device_resource *resource, int numa_count, s
     return true;
 }
 
-/* A device on its way into a new list. */
+/* A device of the updated list, before it is sorted. */
 struct entry {
     const struct device *device;
     size_t arrival;

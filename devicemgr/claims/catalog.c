@@ -78,7 +78,7 @@ static void add_device(struct catalog *catalog, const struct catalog_site *site,
     catalog->numa |= entry->numa;
 }
 
-/* Of the pool whose devices start at `first`. */
+/* Sorts by name the pool whose devices start at `first`, and marks it invalid if a name repeats. */
 static bool index_names(struct catalog *catalog, size_t first)
 {
     qsort(catalog->by_name + first, catalog->count - first, sizeof *catalog->by_name, compare_names);

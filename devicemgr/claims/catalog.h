@@ -34,7 +34,7 @@ struct grouping {
     uint32_t group_count;
 };
 
-/* It borrows the slices. */
+/* Points into the slices, which must outlive it. */
 struct catalog {
     struct arena arena;
     struct catalog_device *devices;
@@ -48,16 +48,16 @@ struct catalog {
     uint64_t *invalid;  /* those of pools that list a device twice */
     uint64_t *unplaced; /* on no known NUMA node */
     uint64_t *on_numa[BERTH_MAX_NUMA_NODES];
-    numa_set numa;               /* where there are any */
+    numa_set numa;               /* the NUMA nodes that have a device */
     const char *invalid_pool;    /* a clause about the first such pool, or NULL */
-    const char *incomplete_pool; /* likewise */
+    const char *incomplete_pool; /* a clause about the first pool that lacks slices, or NULL */
 
     struct {
         struct arena arena;
         struct table verdicts, groupings;
         size_t bytes;
     } cache;
-    struct arena scratch; /* of the last selector */
+    struct arena scratch; /* holds the values of the selector last evaluated */
 };
 
 struct catalog_site {
@@ -70,7 +70,7 @@ struct catalog_site {
 struct catalog *catalog_new(const struct catalog_site *site, const berth_object **slices, size_t count);
 void catalog_free(struct catalog *catalog);
 
-/* Its number, or NO_DEVICE. */
+/* The device's index in the catalog, or NO_DEVICE. */
 size_t catalog_find(const struct catalog *catalog, const berth_claimed_device *claimed);
 
 /* Counts one more (1) or one fewer (-1) holder of an allocation's devices. Takes a NULL catalog. */
@@ -79,7 +79,7 @@ void catalog_count_holder(struct catalog *catalog, const berth_claim_allocation 
 /* An empty set, or NULL. */
 uint64_t *catalog_new_set(const struct catalog *catalog, struct arena *arena);
 
-/* From the device's attributes; in numa.c. */
+/* A device's NUMA nodes, from its attributes; empty when unknown. In numa.c. */
 numa_set locate_device(const struct catalog_site *site, const struct dra_device *device);
 
 /* Both results are cached by the selector's or attribute's text until the slices change, so that pods share

@@ -48,14 +48,14 @@ static void share_hold(struct claim_plan *plan, struct planned_claim *claim, con
                  (struct fault){CLAIM_UNAVAILABLE, claim->entry, .detail = "it has 256 users, the limit"});
 }
 
-/* After its last user, a claim that arrived allocated gets the same devices again while they are free. */
+/* A claim that arrived allocated and has lost its last user gets the same devices again, if they are free. */
 static void use_claim(struct claim_plan *plan, struct planned_claim *claim, const struct known_object *known)
 {
     const struct dra_claim *spec = &known->object->claim;
     claim->name = known->object->name;
     claim->uid = known->uid;
     if (table_get(&plan->store->holds, claim->uid))
-        return; /* it shares what its users have */
+        return; /* other pods use the claim, and this one shares their devices */
     if (spec->allocation && dra_match_node(&spec->allocated_for, plan->store->node_name) == DRA_OTHER_NODE)
         obstruct(plan, (struct fault){CLAIM_UNAVAILABLE, claim->entry,
                                       .detail = "it is allocated for another node"});
@@ -208,7 +208,7 @@ static uint64_t *new_sets(struct claim_plan *plan, size_t count)
     return arena_alloc(plan->arena, count * plan->catalog->words * sizeof(uint64_t));
 }
 
-static bool equip_claim(struct claim_plan *plan, struct planned_claim *claim)
+static bool allocate_claim_sets(struct claim_plan *plan, struct planned_claim *claim)
 {
     struct dra_names attributes = claim->spec->constraints;
     claim->constraints = ARENA_NEW(plan->arena, struct constraint, attributes.count);
@@ -225,18 +225,18 @@ static bool equip_claim(struct claim_plan *plan, struct planned_claim *claim)
     return true;
 }
 
-static bool equip_request(struct claim_plan *plan, struct planned_request *request)
+static bool allocate_request_sets(struct claim_plan *plan, struct planned_request *request)
 {
     request->candidates = new_sets(plan, most_devices(request));
     request->reach = new_sets(plan, 1);
     return request->candidates && request->reach &&
-           (request->claim->taken || equip_claim(plan, request->claim));
+           (request->claim->taken || allocate_claim_sets(plan, request->claim));
 }
 
-static bool equip(struct claim_plan *plan)
+static bool allocate_sets(struct claim_plan *plan)
 {
     for (size_t i = 0; i < plan->request_count; i++) {
-        if (plan->requests[i].subrequest_count && !equip_request(plan, &plan->requests[i]))
+        if (plan->requests[i].subrequest_count && !allocate_request_sets(plan, &plan->requests[i]))
             return false;
     }
     plan->taken = new_sets(plan, 1);
@@ -268,7 +268,7 @@ berth_status claim_plan_begin(struct claim_store *store, const berth_pod *pod, s
                                 ARENA_NEW(arena, struct planned_claim *, pod->claim_count),
                                 .owned = catalog_new_set(catalog, arena)};
     if (!made->entries || !made->owned || !add_claims(made) || !claim_plan_validate(made) ||
-        (!made->obstacle.entry && !equip(made)))
+        (!made->obstacle.entry && !allocate_sets(made)))
         return FAIL_MEMORY(error);
     *plan = made;
     return BERTH_OK;

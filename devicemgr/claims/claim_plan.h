@@ -17,9 +17,9 @@ enum {
 /* A matchAttribute. */
 struct constraint {
     const struct grouping *grouping;
-    uint32_t group;    /* that it is bound to, or 0 */
+    uint32_t group;    /* the group of the devices taken so far, or 0 before the first */
     uint64_t *members; /* of that group; while it is unbound, feasibility.c keeps the possible ones here */
-    uint64_t *untried; /* feasibility.c's */
+    uint64_t *untried; /* the devices whose groups feasibility.c has yet to try */
 };
 
 struct planned_claim {
@@ -63,11 +63,11 @@ struct planned_request {
     uint32_t pick_count;
     uint64_t *candidates; /* a set for each pick */
 
-    /* Of the last unfiltered answer. */
+    /* The subrequest and NUMA nodes of the last answer that was found without filters. */
     size_t kept_subrequest;
     numa_set kept_numa;
 
-    /* feasibility.c's. */
+    /* Used only by feasibility.c and matching.c. */
     size_t component;
     unsigned viable;
     uint32_t need;
@@ -95,14 +95,14 @@ struct claim_plan {
     struct planned_request *requests;
     size_t request_count;
     uint64_t *owned;       /* the devices of its claims that have an allocation already */
-    struct fault obstacle; /* what no search can get past */
+    struct fault obstacle; /* found before the search, such as a missing class */
     struct fault fault;    /* of the last search */
 
     bool filtered;
     bool ignores_holds;
     bool prunes;
     bool out_of_memory;
-    int64_t steps;  /* left */
+    int64_t steps;  /* remaining budget */
     size_t deepest; /* the last request that the search reached */
     uint64_t *taken;
 
@@ -135,13 +135,13 @@ static inline const uint64_t *taken_for(const struct claim_plan *plan, const str
     return subrequest->spec->admin_access ? request->claim->taken : plan->taken;
 }
 
-/* A request's devices ascend, which rules out permutations. */
+/* The lowest device that the request may take next. Taking them in ascending order rules out permutations. */
 static inline size_t first_candidate(const struct planned_request *request)
 {
     return request->pick_count ? request->picks[request->pick_count - 1] + 1 : 0;
 }
 
-/* Of the subrequests that keep within the limit for a claim. */
+/* The most devices that any of the request's subrequests takes, up to the limit for a claim. */
 static inline uint32_t most_devices(const struct planned_request *request)
 {
     uint32_t most = 0;
@@ -174,8 +174,8 @@ void count_groups(struct claim_plan *plan, const struct grouping *grouping, cons
 /* validate.c: sets plan->obstacle if a claim is in error before any search. False when out of memory. */
 bool claim_plan_validate(struct claim_plan *plan);
 
-/* feasibility.c. Call the first once the subrequests are open and evaluated. The second is false only if the
- * requests from `first` up to `end` cannot be met, given what is taken. */
+/* feasibility.c. Call feasibility_prepare once the subrequests are open and evaluated. is_feasible is false
+ * only if the requests from `first` up to `end` cannot be met, given what is taken. */
 void feasibility_prepare(struct claim_plan *plan);
 bool is_feasible(struct claim_plan *plan, size_t first, size_t end);
 

@@ -136,7 +136,7 @@ static berth_status gather_demands(struct narrowing *narrowing)
     return BERTH_OK;
 }
 
-/* The unfiltered answer shows one width that will do, and stands if the steps run out. */
+/* The width of the unfiltered answer is an upper bound, and is the result if the steps run out. */
 static berth_status narrow(struct narrowing *narrowing, int *width)
 {
     numa_set required = 0, possible = 0, answer = 0;

@@ -7,16 +7,16 @@ enum {
 };
 
 /* Passes the node's devices through one rule after another. */
-struct sifting {
+struct filtering {
     struct claim_plan *plan;
     const struct claim_device_view *views;
     struct claim_shortage *shortage;
     uint64_t *left;
-    uint64_t *kept; /* by the rule at hand */
+    uint64_t *kept; /* the devices that the current rule passes */
 };
 
-/* The first that cannot be met alone, or else the first that cannot be met with those before it. */
-static const struct planned_request *find_culprit(struct claim_plan *plan)
+/* The first request that cannot be met alone, or else the first that cannot be met with those before it. */
+static const struct planned_request *find_unmet_request(struct claim_plan *plan)
 {
     size_t count = plan->request_count;
     plan->steps = BLAMING_STEPS;
@@ -24,7 +24,7 @@ static const struct planned_request *find_culprit(struct claim_plan *plan)
         if (!is_feasible(plan, i, i + 1))
             return &plan->requests[i];
     }
-    /* From the end, since a dead end shows sooner than a way through. */
+    /* Tries the longest prefix first, since infeasibility is quicker to show than feasibility. */
     size_t met = count;
     while (count > 1 && !is_feasible(plan, 0, met))
         met--;
@@ -70,10 +70,10 @@ berth_status claim_plan_failure(struct claim_plan *plan, struct claim_failure *f
     const struct fault *fault = &plan->fault;
     *failure = (struct claim_failure){fault->problem, fault->entry, fault->request_name, fault->subject};
     if (fault->problem == CLAIM_TOO_FEW_DEVICES) {
-        const struct planned_request *culprit = find_culprit(plan);
-        const struct dra_alternative *spec = culprit->subrequests[__builtin_ctz(culprit->live)].spec;
-        *failure = (struct claim_failure){fault->problem, culprit->claim->entry, culprit->name,
-                                          spec->class_name, .wanted = spec->count};
+        const struct planned_request *unmet = find_unmet_request(plan);
+        const struct dra_alternative *spec = unmet->subrequests[__builtin_ctz(unmet->live)].spec;
+        *failure = (struct claim_failure){fault->problem, unmet->claim->entry, unmet->name, spec->class_name,
+                                          .wanted = spec->count};
     }
     bool copied = arena_keep_string(plan->arena, &failure->claim) &&
                   arena_keep_string(plan->arena, &failure->request) &&
@@ -83,100 +83,101 @@ berth_status claim_plan_failure(struct claim_plan *plan, struct claim_failure *f
 }
 
 /* Selectors and constraints are always listed; the other rules only when they rule something out. */
-static bool sift(struct sifting *sifting, enum claim_filter_step_kind kind, const char *text)
+static bool add_filter_step(struct filtering *filtering, enum claim_filter_step_kind kind, const char *text)
 {
-    struct arena *arena = sifting->plan->arena;
+    struct arena *arena = filtering->plan->arena;
     struct claim_filter_step filter_step = {kind, text};
-    FOR_EACH_BIT (device, sifting->left, sifting->plan->catalog->words) {
-        if (bits_has(sifting->kept, device))
+    FOR_EACH_BIT (device, filtering->left, filtering->plan->catalog->words) {
+        if (bits_has(filtering->kept, device))
             continue;
         struct claim_device_view *view = ARENA_PUSH(arena, filter_step.devices, filter_step.device_count);
         if (!view)
             return false;
-        *view = sifting->views[device];
-        bits_clear(sifting->left, device);
+        *view = filtering->views[device];
+        bits_clear(filtering->left, device);
     }
     if (!text && !filter_step.device_count)
         return true;
     struct claim_filter_step *slot =
-        ARENA_PUSH(arena, sifting->shortage->filter_steps, sifting->shortage->filter_step_count);
+        ARENA_PUSH(arena, filtering->shortage->filter_steps, filtering->shortage->filter_step_count);
     if (!slot || !arena_keep_string(arena, &filter_step.text))
         return false;
     *slot = filter_step;
     return true;
 }
 
-static void mark_kept(struct sifting *sifting, size_t device, bool kept)
+static void mark_kept(struct filtering *filtering, size_t device, bool kept)
 {
-    (kept ? bits_set : bits_clear)(sifting->kept, device);
+    (kept ? bits_set : bits_clear)(filtering->kept, device);
 }
 
-static bool sift_by_selectors(struct sifting *sifting, const struct subrequest *subrequest)
+static bool filter_by_selectors(struct filtering *filtering, const struct subrequest *subrequest)
 {
-    struct catalog *catalog = sifting->plan->catalog;
+    struct catalog *catalog = filtering->plan->catalog;
     for (size_t i = 0; i < subrequest_selector_count(subrequest); i++) {
         const struct cel_program *selector = subrequest_selector(subrequest, i);
-        FOR_EACH_BIT (device, sifting->left, catalog->words) {
+        FOR_EACH_BIT (device, filtering->left, catalog->words) {
             enum cel_verdict verdict = catalog_select(catalog, selector, subrequest->verdicts[i], device);
             if (verdict == CEL_OUT_OF_MEMORY)
                 return false;
-            mark_kept(sifting, device, verdict == CEL_TRUE);
+            mark_kept(filtering, device, verdict == CEL_TRUE);
         }
         bool of_class = i < subrequest->device_class->selectors.count;
-        if (!sift(sifting, of_class ? CLAIM_FILTER_CLASS_SELECTOR : CLAIM_FILTER_SELECTOR, selector->source))
+        if (!add_filter_step(filtering, of_class ? CLAIM_FILTER_CLASS_SELECTOR : CLAIM_FILTER_SELECTOR,
+                             selector->source))
             return false;
     }
     return true;
 }
 
-static bool sift_by_state(struct sifting *sifting, const struct planned_request *request,
-                          const struct subrequest *subrequest)
+static bool filter_by_state(struct filtering *filtering, const struct planned_request *request,
+                            const struct subrequest *subrequest)
 {
-    const struct catalog *catalog = sifting->plan->catalog;
+    const struct catalog *catalog = filtering->plan->catalog;
     for (enum claim_filter_step_kind kind = CLAIM_FILTER_TAINT; kind <= CLAIM_FILTER_NUMA_FILTER; kind++) {
-        FOR_EACH_BIT (device, sifting->left, catalog->words) {
+        FOR_EACH_BIT (device, filtering->left, catalog->words) {
             const struct catalog_device *entry = &catalog->devices[device];
-            bool held = entry->holders || bits_has(sifting->plan->owned, device);
-            mark_kept(sifting, device,
+            bool held = entry->holders || bits_has(filtering->plan->owned, device);
+            mark_kept(filtering, device,
                       kind == CLAIM_FILTER_TAINT  ? dra_tolerates(subrequest->spec, entry->device)
                       : kind == CLAIM_FILTER_HELD ? !held || subrequest->spec->admin_access
                                                   : passes_filter(entry->numa, request->filter));
         }
-        if (!sift(sifting, kind, NULL))
+        if (!add_filter_step(filtering, kind, NULL))
             return false;
     }
     return true;
 }
 
-static bool sift_by_constraint(struct sifting *sifting, const struct grouping *grouping)
+static bool filter_by_constraint(struct filtering *filtering, const struct grouping *grouping)
 {
-    struct claim_plan *plan = sifting->plan;
-    count_groups(plan, grouping, sifting->left);
+    struct claim_plan *plan = filtering->plan;
+    count_groups(plan, grouping, filtering->left);
     uint32_t largest = 1;
     for (uint32_t group = 2; group <= grouping->group_count; group++)
         largest = plan->counts[group] > plan->counts[largest] ? group : largest;
-    FOR_EACH_BIT (device, sifting->left, plan->catalog->words)
-        mark_kept(sifting, device, grouping->group_of[device] == largest);
-    return sift(sifting, CLAIM_FILTER_CONSTRAINT, grouping->attribute);
+    FOR_EACH_BIT (device, filtering->left, plan->catalog->words)
+        mark_kept(filtering, device, grouping->group_of[device] == largest);
+    return add_filter_step(filtering, CLAIM_FILTER_CONSTRAINT, grouping->attribute);
 }
 
-static bool explain_subrequest(struct sifting *sifting, const struct planned_request *request,
+static bool explain_subrequest(struct filtering *filtering, const struct planned_request *request,
                                const struct subrequest *subrequest)
 {
-    const struct catalog *catalog = sifting->plan->catalog;
-    struct claim_shortage *shortage = sifting->shortage;
+    const struct catalog *catalog = filtering->plan->catalog;
+    struct claim_shortage *shortage = filtering->shortage;
     *shortage = (struct claim_shortage){subrequest->spec->name, subrequest->spec->class_name,
                                         subrequest->spec->count, catalog->count};
-    memcpy(sifting->left, catalog->all, catalog->words * sizeof *sifting->left);
-    if (!sift_by_selectors(sifting, subrequest) || !sift_by_state(sifting, request, subrequest))
+    memcpy(filtering->left, catalog->all, catalog->words * sizeof *filtering->left);
+    if (!filter_by_selectors(filtering, subrequest) || !filter_by_state(filtering, request, subrequest))
         return false;
     FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints) {
-        if (!sift_by_constraint(sifting, constraint->grouping))
+        if (!filter_by_constraint(filtering, constraint->grouping))
             return false;
     }
-    shortage->left = bits_count(sifting->left, catalog->words);
-    return arena_keep_string(sifting->plan->arena, &shortage->request) &&
-           arena_keep_string(sifting->plan->arena, &shortage->class_name);
+    shortage->left = bits_count(filtering->left, catalog->words);
+    return arena_keep_string(filtering->plan->arena, &shortage->request) &&
+           arena_keep_string(filtering->plan->arena, &shortage->class_name);
 }
 
 berth_status claim_plan_shortages(struct claim_plan *plan, struct claim_shortage **shortages, size_t *count,
@@ -186,16 +187,16 @@ berth_status claim_plan_shortages(struct claim_plan *plan, struct claim_shortage
     *count = 0;
     if (!plan->fault.entry || plan->fault.problem != CLAIM_TOO_FEW_DEVICES)
         return BERTH_OK;
-    const struct planned_request *culprit = find_culprit(plan);
+    const struct planned_request *unmet = find_unmet_request(plan);
     struct claim_device_view *views;
     size_t view_count;
     TRY(claim_store_list_devices(plan->store, plan->arena, &views, &view_count, error));
-    struct sifting sifting = {plan, views, .left = plan->spare, .kept = plan->matched};
-    for (size_t i = 0; i < culprit->subrequest_count; i++) {
-        if (!(culprit->live >> i & 1))
+    struct filtering filtering = {plan, views, .left = plan->spare, .kept = plan->matched};
+    for (size_t i = 0; i < unmet->subrequest_count; i++) {
+        if (!(unmet->live >> i & 1))
             continue;
-        sifting.shortage = ARENA_PUSH(plan->arena, *shortages, *count);
-        if (!sifting.shortage || !explain_subrequest(&sifting, culprit, &culprit->subrequests[i]))
+        filtering.shortage = ARENA_PUSH(plan->arena, *shortages, *count);
+        if (!filtering.shortage || !explain_subrequest(&filtering, unmet, &unmet->subrequests[i]))
             return FAIL_MEMORY(error);
     }
     return BERTH_OK;

@@ -10,7 +10,7 @@ enum {
     MAX_BRANCHINGS = 512 /* bounds the stack */
 };
 
-/* Requests that bear on each other, and on no others. */
+/* Requests that share devices, a constraint or a claim's device limit with each other, and with no others. */
 struct part {
     struct planned_request **requests;
     size_t count;
@@ -141,7 +141,8 @@ static bool stays_within(const struct claim_plan *plan, const struct planned_req
     return within && request->competes;
 }
 
-/* Eight groups of five hold sixteen pairs, not twenty: counts in bundles of what `model` needs. */
+/* Whether the groups have room, counted in multiples of what `model` needs. A request for 2 devices of one
+ * group fits twice in a group of 5, so 8 such groups serve 16 requests, not 20. */
 static bool bundles_fit(struct claim_plan *plan, struct part part, const struct planned_request *model,
                         const struct grouping *grouping)
 {
@@ -208,8 +209,8 @@ static struct constraint *unbound_constraint(const struct planned_request *reque
     return NULL;
 }
 
-/* The one that last had no way out goes first, so that subrequests which are not to blame are not all tried.
- */
+/* The next request to branch on. The one that failed last goes first, which saves trying every subrequest of
+ * those that did not cause the failure. */
 static struct planned_request *next_undecided(struct claim_plan *plan, struct part part)
 {
     struct planned_request *first = NULL;
@@ -270,8 +271,8 @@ static bool may_overflow(const struct claim_plan *plan, const struct planned_cla
     return total > DRA_MAX_CLAIM_DEVICES;
 }
 
-static bool bear_on_each_other(const struct claim_plan *plan, const struct planned_request *a,
-                               const struct planned_request *b)
+static bool are_dependent(const struct claim_plan *plan, const struct planned_request *a,
+                          const struct planned_request *b)
 {
     for (size_t word = 0; word < plan->catalog->words; word++) {
         if (a->reach[word] & b->reach[word])
@@ -298,7 +299,7 @@ static void merge_components(struct claim_plan *plan, size_t from, size_t into)
     }
 }
 
-/* Solving the parts apart keeps one's dead end from trying every subrequest of another. */
+/* Splits the requests into independent parts, so that a failure in one causes no backtracking in another. */
 void feasibility_prepare(struct claim_plan *plan)
 {
     plan->searched_count = 0;
@@ -313,7 +314,7 @@ void feasibility_prepare(struct claim_plan *plan)
         plan->by_component[plan->searched_count++] = request;
         for (size_t j = 0; j < plan->searched_count; j++) {
             const struct planned_request *other = plan->by_component[j];
-            if (other->component != request->component && bear_on_each_other(plan, request, other))
+            if (other->component != request->component && are_dependent(plan, request, other))
                 merge_components(plan, request->component, other->component);
         }
     }

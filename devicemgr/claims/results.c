@@ -98,7 +98,8 @@ static void put_config(struct text *json, const char *source, struct dra_names r
     json_close(json, '}');
 }
 
-/* Each class's as the defaults, then those of the claim's own that apply to what was chosen. */
+/* Writes the configuration of each class, then the claim's own entries that apply to the chosen
+ * subrequests. */
 static void write_configs(const struct claim_plan *plan, const struct planned_claim *claim, struct text *json)
 {
     for (size_t i = 0; i < claim->request_count; i++) {
@@ -124,19 +125,20 @@ static const berth_claim_allocation *describe(struct claim_plan *plan, size_t en
 {
     const struct planned_claim *claim = plan->entries[entry];
     CLEANUP(text_free) struct text json = {0};
-    berth_claim_allocation draft = {.size = sizeof draft};
+    berth_claim_allocation allocation = {.size = sizeof allocation};
     if (claim->allocation) {
-        draft = *claim->allocation;
+        allocation = *claim->allocation;
     } else {
         write_configs(plan, claim, &json);
-        draft.config = json.length ? text_string(&json) : NULL;
+        allocation.config = json.length ? text_string(&json) : NULL;
     }
-    if (json.failed || !(claim->allocation ? place_allocated(plan, &draft) : list_picks(plan, claim, &draft)))
+    if (json.failed ||
+        !(claim->allocation ? place_allocated(plan, &allocation) : list_picks(plan, claim, &allocation)))
         return NULL;
-    draft.name = plan->pod->claims[entry].name;
-    draft.claim_name = claim->name;
-    draft.claim_uid = claim->uid;
-    return allocation_copy(&draft, plan->arena);
+    allocation.name = plan->pod->claims[entry].name;
+    allocation.claim_name = claim->name;
+    allocation.claim_uid = claim->uid;
+    return allocation_copy(&allocation, plan->arena);
 }
 
 berth_status claim_plan_results(struct claim_plan *plan, struct claim_allocations *allocations,

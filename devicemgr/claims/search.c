@@ -76,7 +76,7 @@ static enum progress stop_at(struct claim_plan *plan, const struct planned_reque
     return STOPPED;
 }
 
-/* With All, breaking a constraint is an error. */
+/* Under allocationMode All, a device that breaks a constraint puts the claim in error. */
 static bool is_strict(const struct claim_plan *plan, const struct subrequest *subrequest)
 {
     return wants_all(subrequest) && subrequest->spec->constraints && !plan->filtered;
@@ -97,7 +97,8 @@ static bool may_stop(const struct claim_plan *plan, const struct planned_request
     return false;
 }
 
-/* To come to an answer or an error, the search must at least get as far as a request that may stop it. */
+/* False if the search from `index` can reach neither an answer nor an error: the requests before the first
+ * that may raise an error are infeasible. */
 static bool is_worth_trying(struct claim_plan *plan, size_t index)
 {
     size_t end = index;
@@ -130,7 +131,7 @@ static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins,
     }
 }
 
-/* Devices that no remaining request can tell from one that led nowhere would lead nowhere too. */
+/* After `device` led to no answer, drops the candidates that every remaining request treats the same. */
 static void drop_twins(struct claim_plan *plan, size_t index, uint64_t *candidates, size_t device)
 {
     uint64_t *twins = memcpy(plan->spare, candidates, plan->catalog->words * sizeof *twins);
@@ -301,7 +302,7 @@ static bool start_pruning(struct claim_plan *plan)
     return true;
 }
 
-/* Leaves a fault unless it finds an answer. */
+/* Sets plan->fault unless it finds an answer. */
 static void search(struct claim_plan *plan)
 {
     enum progress progress = search_from(plan, 0);

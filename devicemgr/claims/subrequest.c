@@ -13,7 +13,7 @@ const struct cel_program *subrequest_selector(const struct subrequest *subreques
                                   : subrequest->spec->selectors.items[index - of_class.count];
 }
 
-/* A selector has a say only on the devices that those before it pass. */
+/* A selector's verdict counts only for the devices that the earlier selectors pass. */
 static void combine_verdicts(const struct catalog *catalog, struct subrequest *subrequest, size_t word)
 {
     uint64_t left = catalog->all[word], pending = 0, failing = 0;

@@ -8,7 +8,7 @@ static void invalidate(struct claim_plan *plan, const struct planned_claim *clai
         plan->obstacle = (struct fault){CLAIM_INVALID, claim->entry, NULL, detail, request_name};
 }
 
-/* All is evaluated on every device, held or not. */
+/* For allocationMode All, the selectors are evaluated on every device, held or not. */
 static bool count_all(struct claim_plan *plan, const struct planned_request *request,
                       struct subrequest *subrequest)
 {

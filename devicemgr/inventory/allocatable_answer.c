@@ -24,7 +24,7 @@ static berth_status read_topology(const struct inventory_builder *builder, const
     TRY(doc_list(source, topology, "nodes", &nodes));
     for (size_t i = 0; nodes && i < nodes->count; i++) {
         TRY(yaml_check_keys(source, &nodes->items[i], (const char *const[]){"ID", "id", "iD", NULL}));
-        /* Protobuf leaves out a zero, so node 0 is an empty message. */
+        /* Protobuf leaves out a zero, so NUMA node 0 is an empty message. */
         struct doc_node id = nodes->items[i];
         if (id.count)
             id = id.items[0];

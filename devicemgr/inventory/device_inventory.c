@@ -34,7 +34,7 @@ static const char *advice_on_pci(const berth_machine *machine)
     return machine->pci_count ? "" : "; it lists no PCI devices at all (was it exported with --no-io?)";
 }
 
-/* Given numaNodes stand, as a plugin's word does with the kubelet. */
+/* Explicit numaNodes override the PCI device's, as the kubelet trusts what a plugin reports. */
 static berth_status read_pci_address(const struct inventory_builder *builder, const struct doc_node *field,
                                      bool has_numa_nodes, struct device *device)
 {
@@ -55,7 +55,7 @@ static berth_status read_pci_address(const struct inventory_builder *builder, co
     return BERTH_OK;
 }
 
-/* Users may add keys such as `model`. One such as `numa` is meant for berth, so its loss is told. */
+/* Users may add keys such as `model`. One such as `numa` is probably a misspelling, and gets a warning. */
 static void warn_of_misnamed_keys(const struct doc_source *source, const struct doc_node *device,
                                   const char *const *known)
 {
@@ -227,7 +227,7 @@ berth_status read_device_inventory(struct inventory_builder *builder, const stru
         return DOC_FAIL(source, doc_get(root, "kind"),
                         "the kind is %s, but an inventory has `kind: DeviceInventory`", kind);
     TRY(doc_map(source, root, "resources", &resources));
-    /* Without resources, any other key is likely to be them, misspelt or wrongly indented. */
+    /* If `resources` is absent, any other key is probably that one, misspelt or wrongly indented. */
     if (!resources)
         return yaml_check_keys(source, root,
                                (const char *const[]){"kind", "resources", "apiVersion", "metadata", NULL});

@@ -1,4 +1,4 @@
-/* An inventory's life, and what it says of chosen devices. */
+/* Opening and freeing an inventory, and the environment for allocated devices. */
 #include "devicemgr/inventory/inventory.h"
 
 #include <string.h>

@@ -86,7 +86,7 @@ static void write_comment(struct text *text, const berth_pci_info *info)
 static void write_family(struct text *text, const berth_machine *machine, const struct family *family,
                          size_t count)
 {
-    /* Ids of one length keep their order as bytes. */
+    /* Numbers are padded to one length, so that the ids sort in numeric order. */
     int digits = 1;
     for (size_t last = count - 1; last >= 10; last /= 10)
         digits++;

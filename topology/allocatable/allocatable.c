@@ -13,7 +13,7 @@ enum {
 struct check {
     const berth_machine *machine;
     const berth_config *config;
-    struct doc_source source; /* its error gathers the problems */
+    struct doc_source source; /* every problem is added to its error */
     struct allocatable *result;
 };
 

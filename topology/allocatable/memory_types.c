@@ -39,7 +39,7 @@ static struct page_row *row_of(struct page_table *table, int64_t size)
     return row;
 }
 
-/* The kernel deals pages out in turn to the NUMA nodes that have memory. */
+/* The kernel gives pages round-robin to the NUMA nodes that have memory. */
 static void spread(struct page_row *row, const berth_machine *machine, int64_t count)
 {
     numa_set with_memory = 0;
@@ -50,8 +50,8 @@ static void spread(struct page_row *row, const berth_machine *machine, int64_t c
         row->counts[numa] = count / width + (turn++ < count % width);
 }
 
-/* A size that the policy names starts from nothing. Pages for the whole machine are set at boot, and those
- * for one NUMA node later, in place of its share. */
+/* The policy's count of a page size replaces the machine's. Pages for the whole machine are set at boot;
+ * those for one NUMA node are set later, and replace its share. */
 static void take_policy_pages(struct page_table *table, const berth_machine *machine,
                               const berth_config *config, berth_error *problems)
 {

@@ -2,8 +2,9 @@
  * This finds the same choice by dynamic programming.
  *
  * The mean of the CPUs left is fixed, so the most even choice is the one that lowers their sum of squares
- * most: its gain. A deal of `rounds` whole rounds gives each taker that many units, or all that it has, and
- * one more to the first few. So for a given number of rounds, the NUMA nodes can be decided one by one. */
+ * most: its gain. A remainder of `rounds` whole rounds gives each taker that many units, or all that it has,
+ * and one more to the first few. So for a given number of rounds, the NUMA nodes can be decided one by one.
+ */
 #include "topology/cpu/balance.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ enum {
     MAX_MOVES = 3
 };
 
-/* In the first phase a taker may still get one more than the whole rounds; in the second not. */
+/* What one NUMA node gives of the remainder. In phase 0 it may give one unit more than `rounds`; in phase 1,
+ * which never returns to 0, it may not. */
 struct move {
     int units;
     int phase;
@@ -124,7 +126,7 @@ static int32_t best_gain(const struct selection *selection, int picks)
     return row_of(selection, 0, picks)[selection->spread.rest * PHASES];
 }
 
-/* The gain so far of each way to have dealt the picks so far, by units to go and phase. */
+/* The gain of each way to place the remainder on the picks so far, by units left and phase. */
 struct progress {
     int32_t gain[BERTH_MAX_NUMA_NODES * PHASES];
 };

@@ -3,7 +3,8 @@
 
 #include "topology/cpu/take.h"
 
-/* `members` NUMA nodes give `share` CPUs each, and `rest` more units are dealt to some of them in turn. */
+/* `members` NUMA nodes give `share` CPUs each, and some of them, the takers, give `rest` more units
+ * round-robin. */
 struct spread {
     int members;
     int share;
@@ -11,7 +12,7 @@ struct spread {
     int unit;
 };
 
-/* Both by position in the order. */
+/* Two sets of NUMA nodes, each by their positions in the numa_order. */
 struct spread_choice {
     uint64_t members;
     uint64_t takers;

@@ -1,7 +1,7 @@
-/* The distributed take: even shares from the fewest NUMA nodes that can give them. */
+/* distribute-cpus-across-numa: even shares from the fewest NUMA nodes that can give them. */
 #include "topology/cpu/balance.h"
 
-struct dealer {
+struct distribution {
     const struct cpu_taker *taker;
     const cpu_bits *pool;
     cpu_bits *taken;
@@ -9,27 +9,28 @@ struct dealer {
 };
 
 /* Makes `part` what a NUMA node still has. Returns how many CPUs that is. */
-static size_t look_at(const struct dealer *dealer, numa_index numa)
+static size_t gather_remaining(const struct distribution *distribution, numa_index numa)
 {
-    const struct cpu_layout *layout = dealer->taker->layout;
-    cpus_on(layout, dealer->pool, numa_only(numa), dealer->part);
-    bits_subtract(dealer->part, dealer->taken, layout->words);
-    return bits_count(dealer->part, layout->words);
+    const struct cpu_layout *layout = distribution->taker->layout;
+    cpus_on(layout, distribution->pool, numa_only(numa), distribution->part);
+    bits_subtract(distribution->part, distribution->taken, layout->words);
+    return bits_count(distribution->part, layout->words);
 }
 
-static bool deal(const struct dealer *dealer, const struct numa_order *order, struct spread spread,
-                 struct spread_choice choice)
+static bool take_shares(const struct distribution *distribution, const struct numa_order *order,
+                        struct spread spread, struct spread_choice choice)
 {
     FOR_EACH_NUMA (position, choice.members) {
-        look_at(dealer, order->numa[position]);
-        if (!take_packed(dealer->taker, dealer->part, (size_t)spread.share, dealer->taken))
+        gather_remaining(distribution, order->numa[position]);
+        if (!take_packed(distribution->taker, distribution->part, (size_t)spread.share, distribution->taken))
             return false;
     }
     for (int round = spread.rest; round > 0; round--) {
         FOR_EACH_NUMA (position, choice.takers) {
-            if (!spread.rest || look_at(dealer, order->numa[position]) < (size_t)spread.unit)
+            if (!spread.rest || gather_remaining(distribution, order->numa[position]) < (size_t)spread.unit)
                 continue;
-            if (!take_packed(dealer->taker, dealer->part, (size_t)spread.unit, dealer->taken))
+            if (!take_packed(distribution->taker, distribution->part, (size_t)spread.unit,
+                             distribution->taken))
                 return false;
             spread.rest--;
         }
@@ -46,14 +47,15 @@ static bool distribute(const struct cpu_taker *taker, const cpu_bits *pool, int 
                        cpu_bits *taken)
 {
     const struct cpu_layout *layout = taker->layout;
-    struct dealer dealer = {taker, pool, taken, ARENA_NEW(taker->scratch, cpu_bits, layout->words)};
+    struct distribution distribution = {taker, pool, taken,
+                                        ARENA_NEW(taker->scratch, cpu_bits, layout->words)};
     struct numa_order order;
-    if (!dealer.part || !take_numa_order(taker, pool, &order))
+    if (!distribution.part || !take_numa_order(taker, pool, &order))
         return false;
     int units = count / unit;
     int average_units =
         divide_up(divide_up((int)layout->cpu_count, unit), numa_width(layout->numa_with_cpus));
-    /* With one NUMA node in the pool, every k comes to the packed take. */
+    /* With one NUMA node in the pool, the result is that of take_packed. */
     int most = order.count > 1 ? MIN(units, order.count) : 0;
     for (int members = divide_up(units, average_units); members <= most; members++) {
         struct spread spread = {members, units / members * unit, units % members, unit};
@@ -61,7 +63,7 @@ static bool distribute(const struct cpu_taker *taker, const cpu_bits *pool, int 
         if (!balance_spread(&order, spread, taker->scratch, &choice))
             return false;
         if (choice.members)
-            return deal(&dealer, &order, spread, choice);
+            return take_shares(&distribution, &order, spread, choice);
     }
     return take_packed(taker, pool, (size_t)count, taken);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* An item of the list `owner`, which sorts by both. */
+/* Packs a list's index and one of its items into a number that sorts by list, then by item. */
 static uint64_t pair_of(uint32_t owner, uint32_t item)
 {
     return (uint64_t)owner << 32 | item;

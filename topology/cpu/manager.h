@@ -58,6 +58,6 @@ enum cpu_outcome {
     CPUS_NO_MEMORY,
 };
 
-/* Adds the CPUs to `taken`, which is empty. The state change only with CPUS_TAKEN. */
+/* Adds the CPUs to `taken`, which is empty. The state changes only with CPUS_TAKEN. */
 enum cpu_outcome cpu_allocate(const struct cpu_manager *manager, struct cpu_state *state,
                               struct cpu_request request, struct arena *scratch, cpu_bits *taken);

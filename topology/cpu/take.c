@@ -1,4 +1,5 @@
-/* The packed take: whole sockets, NUMA nodes, caches and cores first, and the fullest of each first. */
+/* The kubelet's takeByTopologyNUMAPacked: whole sockets, NUMA nodes, caches and cores first, and the fullest
+ * of each first. */
 #include "topology/cpu/take.h"
 
 #include <string.h>
@@ -55,7 +56,7 @@ static void take_from_group(struct packing *packing, enum cpu_level level, group
             take_cpu(packing, *cpu);
 }
 
-/* Groups arrive by id, and go behind those of the same family that have no more pool CPUs. */
+/* Groups are inserted in order of id, each after those of its parent that have as many pool CPUs or fewer. */
 static void insert(group_index *order, size_t family, size_t at, const uint16_t *in_pool, group_index group)
 {
     for (; at > family && in_pool[order[at - 1]] > in_pool[group]; at--)
@@ -145,7 +146,7 @@ static bool take_by_cache(struct packing *packing, struct arena *scratch)
     cpu_bits *sets = ARENA_NEW(scratch, cpu_bits, 2 * layout->words);
     if (!caches || !sets)
         return false;
-    /* Only a cache's part that ends the take is ever taken, so whole caches need one look. */
+    /* Part of a cache is taken only if that completes the request, so one pass over the caches is enough. */
     if (packing->need >= layout->cpu_count / layout->levels[LEVEL_CACHE].count)
         take_whole_groups(packing, LEVEL_CACHE);
     for (size_t i = 0; i < count && packing->need; i++)

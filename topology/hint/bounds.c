@@ -1,9 +1,46 @@
-/* What a long search works out before it starts again. */
+/* Bounds that prune a search for a set of NUMA nodes. */
 #include "topology/hint/walk.h"
 
 enum {
     WHOLE = 1 << 20
 };
+
+int fewest_to_reach(const int64_t *per_numa, numa_set from, int64_t need)
+{
+    int count = 0;
+    while (need > 0 && from) {
+        int64_t most = 0;
+        numa_set richest = 0;
+        FOR_EACH_NUMA (numa, from) {
+            if (per_numa[numa] >= need)
+                return count + 1;
+            if (per_numa[numa] > most)
+                richest = 0;
+            most = MAX(most, per_numa[numa]);
+            richest |= per_numa[numa] == most ? numa_only(numa) : 0;
+        }
+        int taken = numa_width(richest);
+        if (most && need <= most * taken)
+            return count + (int)((need - 1) / most) + 1;
+        count += taken;
+        need -= most * taken;
+        from &= ~richest;
+    }
+    return count + (need > 0);
+}
+
+int64_t richest_sum(const int64_t *per_numa, numa_set from, int count)
+{
+    int64_t sum = 0;
+    for (; count > 0 && from; count--) {
+        numa_index richest = numa_lowest(from);
+        FOR_EACH_NUMA (numa, from)
+            richest = per_numa[numa] > per_numa[richest] ? numa : richest;
+        sum += per_numa[richest];
+        from &= ~numa_only(richest);
+    }
+    return sum;
+}
 
 /* A supply beyond the need is worth no more than the need, and cutting it makes more NUMA nodes alike. */
 static bool cap_rows(struct walk *walk)
@@ -19,7 +56,8 @@ static bool cap_rows(struct walk *walk)
     return true;
 }
 
-/* The sum of all rows as shares of their needs. It tells when the richest NUMA nodes of each row differ. */
+/* Adds a row that sums all rows as shares of their needs. It prunes where each row alone could be met, but
+ * only by different NUMA nodes. */
 static bool add_combined_row(struct walk *walk)
 {
     int64_t *shares = search_scratch(walk->searcher, (size_t)walk->searcher->map->count, sizeof *shares);
@@ -35,8 +73,8 @@ static bool add_combined_row(struct walk *walk)
     return true;
 }
 
-/* Drops the NUMA nodes that fall short even beside the richest others. */
-static void drop_the_poor(struct walk *walk)
+/* Drops each NUMA node that cannot meet a row even together with the others that supply the most. */
+static void drop_insufficient(struct walk *walk)
 {
     for (numa_set before = 0; before != walk->open;) {
         before = walk->open;
@@ -69,7 +107,7 @@ static bool find_betters(struct walk *walk)
         betters[numa] = 0;
         FOR_EACH_NUMA (rival, rivals)
             betters[numa] |= is_as_good(walk, rival, numa) ? numa_only(rival) : 0;
-        /* It could only come with more of them than there is room for. */
+        /* The best set would have all of its betters too, and there is no room for that many. */
         if (numa_width(betters[numa]) >= walk->more)
             walk->open &= ~numa_only(numa);
     }
@@ -156,7 +194,7 @@ bool walk_add_bounds(struct walk *walk)
 {
     if (!cap_rows(walk) || (walk->row_count > 1 && !add_combined_row(walk)))
         return false;
-    drop_the_poor(walk);
+    drop_insufficient(walk);
     if (walk->closest) {
         walk->cheapest =
             search_scratch(walk->searcher, (size_t)walk->searcher->map->count * ((size_t)walk->more + 1),

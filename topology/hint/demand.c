@@ -90,7 +90,7 @@ numa_set demands_search(struct searcher *searcher, const struct demand *const *d
     return best;
 }
 
-/* No part of `may` that includes `core` and fits is narrower. Exact for one regular row. */
+/* A lower bound on the width of a part of `may` that includes `core` and fits. Exact for one regular row. */
 static int least_width(const struct demand *demand, numa_set core)
 {
     core |= demand->must;
@@ -102,7 +102,7 @@ static int least_width(const struct demand *demand, numa_set core)
     return MAX(1, numa_width(core) + more);
 }
 
-/* What is left of `may` when every NUMA node that can go has gone, for when the search has no steps left. */
+/* Removes NUMA nodes from `may` greedily, as long as it fits. Used when the search has no steps left. */
 static numa_set pare_down(const struct demand *demand, numa_set core)
 {
     numa_set set = demand->may;

@@ -11,7 +11,8 @@ struct demand_row {
     const int64_t *total;
 };
 
-/* Its hints are `groups`, and each part of `may` that fits. Adding to such a part never hurts. */
+/* Its hints are `groups`, and each part of `may` that fits. A part that fits still does with more of
+ * `may`. */
 struct demand {
     berth_demand_kind kind;
     struct demand_row *rows; /* each brings the same hints to the merge */

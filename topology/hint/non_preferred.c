@@ -8,22 +8,23 @@ enum {
 
 #define NEVER INT64_MAX
 
-/* One list of the merge, while NUMA nodes are shared out among the lists to be given up. */
+/* One provider's list of hints. Its hint starts as all of `may`, and gives up NUMA nodes while it still
+ * fits. */
 struct provider {
     const struct demand *demand;
-    int64_t *slack; /* by row */
+    int64_t *slack; /* by row: what it has beyond its need */
     numa_set given;
     int64_t *share; /* by NUMA node: how much of its first slack giving that up takes, or NEVER */
 };
 
-struct reach {
+struct intersection {
     struct searcher *searcher;
     struct provider *providers;
     size_t provider_count;
-    numa_set costly;                        /* those that no list can give up for nothing */
+    numa_set costly;                        /* the NUMA nodes that use up slack in every list */
     numa_set stuck;                         /* those that no list can give up at all */
-    numa_index order[BERTH_MAX_NUMA_NODES]; /* the costly ones, dearest first */
-    int order_count;                        /* 0 until the first hard question */
+    numa_index order[BERTH_MAX_NUMA_NODES]; /* the costly ones, largest share first */
+    int order_count;                        /* 0 until give_greedily first fails */
     int64_t least_share[BERTH_MAX_NUMA_NODES];
 };
 
@@ -48,10 +49,10 @@ static void toggle(struct provider *provider, numa_index numa)
 }
 
 /* Returns those of `set` that no list had room for. */
-static numa_set give_greedily(struct reach *reach, numa_set set)
+static numa_set give_greedily(struct intersection *intersection, numa_set set)
 {
-    for (struct provider *provider = reach->providers;
-         set && provider < reach->providers + reach->provider_count; provider++) {
+    for (struct provider *provider = intersection->providers;
+         set && provider < intersection->providers + intersection->provider_count; provider++) {
         FOR_EACH_NUMA (numa, set)
             if (can_give(provider, numa))
                 toggle(provider, numa);
@@ -60,10 +61,10 @@ static numa_set give_greedily(struct reach *reach, numa_set set)
     return set;
 }
 
-static void take_all_back(struct reach *reach)
+static void take_all_back(struct intersection *intersection)
 {
-    for (struct provider *provider = reach->providers; provider < reach->providers + reach->provider_count;
-         provider++)
+    for (struct provider *provider = intersection->providers;
+         provider < intersection->providers + intersection->provider_count; provider++)
         FOR_EACH_NUMA (numa, provider->given)
             toggle(provider, numa);
 }
@@ -80,20 +81,20 @@ static int64_t share_of_slack(const struct provider *provider, numa_index numa)
     return MAX(0, (int64_t)(sum / (double)demand->row_count * WHOLE) - 1);
 }
 
-static void order_by_share(struct reach *reach)
+static void order_by_share(struct intersection *intersection)
 {
-    FOR_EACH_NUMA (numa, reach->costly) {
+    FOR_EACH_NUMA (numa, intersection->costly) {
         int64_t least = NEVER;
-        for (struct provider *provider = reach->providers;
-             provider < reach->providers + reach->provider_count; provider++) {
+        for (struct provider *provider = intersection->providers;
+             provider < intersection->providers + intersection->provider_count; provider++) {
             provider->share[numa] = share_of_slack(provider, numa);
             least = MIN(least, provider->share[numa]);
         }
-        reach->least_share[numa] = least;
-        int at = reach->order_count++;
-        for (; at && reach->least_share[reach->order[at - 1]] < least; at--)
-            reach->order[at] = reach->order[at - 1];
-        reach->order[at] = numa;
+        intersection->least_share[numa] = least;
+        int at = intersection->order_count++;
+        for (; at && intersection->least_share[intersection->order[at - 1]] < least; at--)
+            intersection->order[at] = intersection->order[at - 1];
+        intersection->order[at] = numa;
     }
 }
 
@@ -120,36 +121,37 @@ struct rest {
     int64_t shares_left;
 };
 
-static bool is_hopeless(const struct reach *reach, struct rest rest)
+static bool is_hopeless(const struct intersection *intersection, struct rest rest)
 {
     int keeps = rest.keeps, places = MIN(rest.keeps, numa_width(rest.left & rest.optional));
-    for (int i = 0; i < reach->order_count; i++) {
-        numa_index numa = reach->order[i];
+    for (int i = 0; i < intersection->order_count; i++) {
+        numa_index numa = intersection->order[i];
         if (!numa_has(rest.left, numa) || (numa_has(rest.optional, numa) && keeps-- > 0))
             continue;
-        if (reach->least_share[numa] > rest.shares_left)
+        if (intersection->least_share[numa] > rest.shares_left)
             return true;
-        rest.shares_left -= reach->least_share[numa];
+        rest.shares_left -= intersection->least_share[numa];
     }
-    for (size_t i = 0; i < reach->provider_count && places < numa_width(rest.left); i++)
-        places += most_to_give(&reach->providers[i], rest.left);
+    for (size_t i = 0; i < intersection->provider_count && places < numa_width(rest.left); i++)
+        places += most_to_give(&intersection->providers[i], rest.left);
     return places < numa_width(rest.left);
 }
 
-/* Memory's lists are alike, and so two of them with the same slack are one choice. */
-static bool repeats_previous(const struct reach *reach, const struct provider *provider)
+/* Memory gives the same list for each type, so one with the slack of the previous need not be tried. */
+static bool repeats_previous(const struct intersection *intersection, const struct provider *provider)
 {
-    return provider > reach->providers && provider[-1].demand == provider->demand &&
+    return provider > intersection->providers && provider[-1].demand == provider->demand &&
            memcmp(provider[-1].slack, provider->slack,
                   provider->demand->row_count * sizeof *provider->slack) == 0;
 }
 
 /* The list after `previous` in the order of what giving up `numa` costs them. */
-static struct provider *next_cheapest(struct reach *reach, numa_index numa, const struct provider *previous)
+static struct provider *next_cheapest(struct intersection *intersection, numa_index numa,
+                                      const struct provider *previous)
 {
     struct provider *best = NULL;
-    for (struct provider *provider = reach->providers; provider < reach->providers + reach->provider_count;
-         provider++) {
+    for (struct provider *provider = intersection->providers;
+         provider < intersection->providers + intersection->provider_count; provider++) {
         int64_t share = provider->share[numa];
         bool later = !previous || share > previous->share[numa] ||
                      (share == previous->share[numa] && provider > previous);
@@ -159,28 +161,28 @@ static struct provider *next_cheapest(struct reach *reach, numa_index numa, cons
     return best;
 }
 
-static bool share_out(struct reach *reach, int position, struct rest rest)
+static bool share_out(struct intersection *intersection, int position, struct rest rest)
 {
     if (!(rest.left & ~rest.optional) && numa_width(rest.left) <= rest.keeps)
         return true;
-    if (!search_spend(reach->searcher, 4) || is_hopeless(reach, rest))
+    if (!search_spend(intersection->searcher, 4) || is_hopeless(intersection, rest))
         return false;
-    while (!numa_has(rest.left, reach->order[position]))
+    while (!numa_has(rest.left, intersection->order[position]))
         position++;
-    numa_index numa = reach->order[position];
+    numa_index numa = intersection->order[position];
     rest.left &= ~numa_only(numa);
 
     struct rest kept = rest;
-    if (numa_has(rest.optional, numa) && kept.keeps-- > 0 && share_out(reach, position + 1, kept))
+    if (numa_has(rest.optional, numa) && kept.keeps-- > 0 && share_out(intersection, position + 1, kept))
         return true;
-    for (struct provider *provider = next_cheapest(reach, numa, NULL); provider;
-         provider = next_cheapest(reach, numa, provider)) {
-        if (repeats_previous(reach, provider) || !can_give(provider, numa))
+    for (struct provider *provider = next_cheapest(intersection, numa, NULL); provider;
+         provider = next_cheapest(intersection, numa, provider)) {
+        if (repeats_previous(intersection, provider) || !can_give(provider, numa))
             continue;
         struct rest given = rest;
         given.shares_left -= provider->share[numa];
         toggle(provider, numa);
-        bool shared = share_out(reach, position + 1, given);
+        bool shared = share_out(intersection, position + 1, given);
         toggle(provider, numa);
         if (shared)
             return true;
@@ -190,21 +192,22 @@ static bool share_out(struct reach *reach, int position, struct rest rest)
 
 static bool is_reachable(void *context, numa_set chosen, numa_set undecided, int more)
 {
-    struct reach *reach = context;
-    numa_set left = reach->costly & ~chosen;
-    if (reach->stuck & ~chosen & ~undecided)
+    struct intersection *intersection = context;
+    numa_set left = intersection->costly & ~chosen;
+    if (intersection->stuck & ~chosen & ~undecided)
         return false;
-    bool easy = !give_greedily(reach, left & ~undecided) &&
-                numa_width(give_greedily(reach, left & undecided)) <= more;
-    take_all_back(reach);
+    bool easy = !give_greedily(intersection, left & ~undecided) &&
+                numa_width(give_greedily(intersection, left & undecided)) <= more;
+    take_all_back(intersection);
     if (easy)
         return true;
-    if (!reach->order_count)
-        order_by_share(reach);
-    return share_out(reach, 0, (struct rest){left, undecided, more, (int64_t)reach->provider_count * WHOLE});
+    if (!intersection->order_count)
+        order_by_share(intersection);
+    return share_out(intersection, 0,
+                     (struct rest){left, undecided, more, (int64_t)intersection->provider_count * WHOLE});
 }
 
-static numa_set worthless_to(const struct demand *demand, numa_set set)
+static numa_set without_supply_for(const struct demand *demand, numa_set set)
 {
     for (size_t row = 0; row < demand->row_count; row++)
         FOR_EACH_NUMA (numa, set)
@@ -212,47 +215,49 @@ static numa_set worthless_to(const struct demand *demand, numa_set set)
     return set & ~demand->must;
 }
 
-static bool add_providers(struct reach *reach, const struct demand *demand)
+static bool add_providers(struct intersection *intersection, const struct demand *demand)
 {
     size_t rows = demand->row_count;
     for (size_t copy = 0; copy < rows; copy++) {
-        int64_t *slack =
-            search_scratch(reach->searcher, rows + (size_t)reach->searcher->map->count, sizeof *slack);
+        int64_t *slack = search_scratch(intersection->searcher,
+                                        rows + (size_t)intersection->searcher->map->count, sizeof *slack);
         if (!slack)
             return false;
         for (size_t row = 0; row < rows; row++)
             slack[row] = numa_sum(demand->rows[row].free, demand->may) - demand->rows[row].need;
-        reach->providers[reach->provider_count++] = (struct provider){demand, slack, 0, slack + rows};
+        intersection->providers[intersection->provider_count++] =
+            (struct provider){demand, slack, 0, slack + rows};
     }
-    reach->costly &= ~worthless_to(demand, reach->costly);
-    FOR_EACH_NUMA (numa, reach->stuck)
-        reach->stuck &=
-            can_give(&reach->providers[reach->provider_count - 1], numa) ? ~numa_only(numa) : ~UINT64_C(0);
+    intersection->costly &= ~without_supply_for(demand, intersection->costly);
+    FOR_EACH_NUMA (numa, intersection->stuck)
+        intersection->stuck &= can_give(&intersection->providers[intersection->provider_count - 1], numa)
+                                   ? ~numa_only(numa)
+                                   : ~UINT64_C(0);
     return true;
 }
 
-static numa_set search_reachable(struct reach *reach, const struct demand *const *demands, size_t count,
-                                 berth_query query)
+static numa_set search_reachable(struct intersection *intersection, const struct demand *const *demands,
+                                 size_t count, berth_query query)
 {
     for (size_t i = 0; i < count; i++)
-        if (!add_providers(reach, demands[i]))
+        if (!add_providers(intersection, demands[i]))
             return 0;
     berth_query any = query;
-    any.must = query.must = reach->stuck;
+    any.must = query.must = intersection->stuck;
     query.viable = is_reachable;
-    query.context = reach;
+    query.context = intersection;
     /* The lowest set is found without backtracking, and stands in if the steps run out on the closest. */
     query.closest = false;
-    numa_set lowest = search_best(reach->searcher, &query);
+    numa_set lowest = search_best(intersection->searcher, &query);
     if (!lowest || !any.closest)
         return lowest;
     /* Most sets are reachable, and the closest of all is far cheaper to find: alike NUMA nodes count as one.
      */
-    numa_set nearest = search_best(reach->searcher, &any);
-    if (nearest && is_reachable(reach, nearest, 0, 0))
+    numa_set nearest = search_best(intersection->searcher, &any);
+    if (nearest && is_reachable(intersection, nearest, 0, 0))
         return nearest;
     query.closest = true;
-    nearest = search_best(reach->searcher, &query);
+    nearest = search_best(intersection->searcher, &query);
     return nearest ? nearest : lowest;
 }
 
@@ -269,13 +274,13 @@ numa_set best_non_preferred(struct searcher *searcher, const struct demand *cons
         return demands_search(searcher, demands, count, query, 0);
 
     struct arena mark = *searcher->scratch;
-    struct reach reach;
-    reach.searcher = searcher;
-    reach.providers = search_scratch(searcher, lists, sizeof *reach.providers);
-    reach.provider_count = 0;
-    reach.costly = reach.stuck = common;
-    reach.order_count = 0;
-    numa_set best = reach.providers ? search_reachable(&reach, demands, count, query) : 0;
+    struct intersection intersection;
+    intersection.searcher = searcher;
+    intersection.providers = search_scratch(searcher, lists, sizeof *intersection.providers);
+    intersection.provider_count = 0;
+    intersection.costly = intersection.stuck = common;
+    intersection.order_count = 0;
+    numa_set best = intersection.providers ? search_reachable(&intersection, demands, count, query) : 0;
     arena_rewind(searcher->scratch, &mark);
     return best;
 }

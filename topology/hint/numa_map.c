@@ -48,7 +48,7 @@ void numa_map_init(struct numa_map *map, const struct numa_node *nodes, int coun
     for (numa_index a = 0; a < count; a++) {
         map->socket_peers[a] = nodes[a].socket_peers;
         for (numa_index b = 0; b < count; b++) {
-            map->distance[a][b] = MIN(nodes[a].distances[b], MAX_DISTANCE);
+            map->distance[a][b] = MIN(nodes[a].distances[b], MAX_SEARCH_DISTANCE);
             map->round_trip[a][b] += map->distance[a][b];
             map->round_trip[b][a] += map->distance[a][b];
         }

@@ -5,7 +5,7 @@
 
 /* Linux's distances end at 255. Larger ones are cut here, so that a set's cost fits one word. */
 enum {
-    MAX_DISTANCE = 2047
+    MAX_SEARCH_DISTANCE = 2047
 };
 
 /* Two clusters of NUMA nodes become one. Each goes by its lowest member. */

@@ -6,7 +6,7 @@
 
 #include "topology/hint/walk.h"
 
-/* Most queries end within this many steps, before walk_add_bounds would have paid for itself. */
+/* Most queries end within this many steps, which cost less than walk_add_bounds does. */
 enum {
     QUICK_STEPS = 192
 };
@@ -21,43 +21,6 @@ struct branch {
     int64_t *lacking; /* by row */
     int32_t *pull;    /* by open NUMA node: the distances that choosing it would add */
 };
-
-int fewest_to_reach(const int64_t *per_numa, numa_set from, int64_t need)
-{
-    int count = 0;
-    while (need > 0 && from) {
-        int64_t most = 0;
-        numa_set richest = 0;
-        FOR_EACH_NUMA (numa, from) {
-            if (per_numa[numa] >= need)
-                return count + 1;
-            if (per_numa[numa] > most)
-                richest = 0;
-            most = MAX(most, per_numa[numa]);
-            richest |= per_numa[numa] == most ? numa_only(numa) : 0;
-        }
-        int taken = numa_width(richest);
-        if (most && need <= most * taken)
-            return count + (int)((need - 1) / most) + 1;
-        count += taken;
-        need -= most * taken;
-        from &= ~richest;
-    }
-    return count + (need > 0);
-}
-
-int64_t richest_sum(const int64_t *per_numa, numa_set from, int count)
-{
-    int64_t sum = 0;
-    for (; count > 0 && from; count--) {
-        numa_index richest = numa_lowest(from);
-        FOR_EACH_NUMA (numa, from)
-            richest = per_numa[numa] > per_numa[richest] ? numa : richest;
-        sum += per_numa[richest];
-        from &= ~numa_only(richest);
-    }
-    return sum;
-}
 
 static bool supplies_alone(const berth_query *query, numa_index numa)
 {
@@ -234,8 +197,8 @@ static bool is_promising(const struct walk *walk, const struct branch *branch)
            query->viable(query->context, branch->chosen, branch->more ? branch->open : 0, branch->more);
 }
 
-/* Steps towards a better answer are counted apart, so that they never cost a later search its first answer.
- */
+/* Steps that improve on an answer have their own budget, so that later searches can still find a first
+ * answer. */
 static bool take_step(struct walk *walk)
 {
     struct searcher *searcher = walk->searcher;

@@ -1,4 +1,4 @@
-/* One search under way: shared by search.c, which walks, and bounds.c, which makes a long walk shorter. */
+/* The state of one search, which search.c runs and bounds.c prunes. */
 #pragma once
 
 #include "topology/hint/search.h"
@@ -26,7 +26,7 @@ struct walk {
 
     int64_t *richest;   /* [row][NUMA node][j]: the most that j open NUMA nodes below that one supply */
     int32_t *nearness;  /* [j][NUMA node]: the least that j more open ones add in distances to it */
-    int64_t *cheapest;  /* room for walk_cluster_bound; NULL until it is worth its price */
+    int64_t *cheapest;  /* room for walk_cluster_bound; NULL before walk_add_bounds */
     int64_t steps_left; /* of this attempt */
     numa_set best;
     int64_t best_cost;

@@ -63,7 +63,7 @@ static berth_status check_usable(const char *what, berth_id_list wanted, const s
     return BERTH_OK;
 }
 
-/* The kernel drops what it cannot grant without a word, so the result is read back. */
+/* The kernel silently drops the CPUs that it cannot grant, so the result is read back. */
 static berth_status bind_cpus(berth_id_list cpus, berth_error *error)
 {
     struct kernel_set wanted = set_of(cpus), granted = {0};

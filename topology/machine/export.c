@@ -1,4 +1,4 @@
-/* Writes a machine as hwloc XML: this one through hwloc, and a mounted root from its draft. */
+/* Writes a machine as hwloc XML: this one through hwloc, and a mounted root from a machine_builder. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Loading an hwloc topology, and reading it into a draft. */
+/* Loading an hwloc topology, and reading it into a machine_builder. */
 #pragma once
 
 #include <hwloc.h>

@@ -1,4 +1,4 @@
-/* A machine's life, and look-ups of its NUMA nodes. */
+/* Copying, changing and freeing a machine, and look-ups of its NUMA nodes. */
 #include "topology/machine/machine.h"
 
 #include "topology/machine/change.h"

@@ -1,5 +1,5 @@
-/* A machine while it is read: each source states the facts, and machine_builder_finish takes the kubelet's
- * view. */
+/* A machine while it is read. Each reader adds what its source says, and machine_builder_finish derives the
+ * topology as the kubelet sees it. */
 #pragma once
 
 #include "base/error.h"

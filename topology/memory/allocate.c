@@ -35,7 +35,7 @@ static bool holds_without_reuse(const struct memory_plan *plan, struct memory_wa
     return true;
 }
 
-/* The rows hold the totals meanwhile. */
+/* The fewest NUMA nodes that would hold the demand on an empty machine. */
 static int min_width(const struct memory_plan *plan, struct memory_wants wants, struct searcher *searcher,
                      struct demand_row *rows)
 {
@@ -155,7 +155,8 @@ void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_s
     }
 }
 
-/* What the pod holds there that lies idle while the init container runs. */
+/* The bytes that this init container and later containers have on NUMA nodes of `set`. The later ones do not
+ * use theirs while it runs. */
 static int64_t held_around(const struct memory_plan *plan, numa_set set, int type, size_t init)
 {
     int64_t bytes = 0;

@@ -71,7 +71,7 @@ int64_t *memory_free_of(const struct memory_manager *manager, const struct memor
 /* Whether each NUMA node of the set holds nothing, or is in exactly that group. */
 bool memory_is_allowed(const struct memory_state *state, numa_set set);
 
-/* Lays a block on a set, which becomes a group, and charges `bytes` to its NUMA nodes in order. */
+/* Adds a block on a set, which becomes a group, and charges `bytes` to its NUMA nodes in order. */
 void memory_hold(const struct memory_manager *manager, struct memory_state *state, numa_set set, int type,
                  int64_t bytes);
 void memory_release(const struct memory_manager *manager, struct memory_state *state, numa_set set, int type,

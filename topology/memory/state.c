@@ -93,7 +93,8 @@ void memory_release(const struct memory_manager *manager, struct memory_state *s
         int64_t part = MIN(bytes, manager->types[type].per_numa[numa] - free[numa]);
         free[numa] += part;
         bytes -= part;
-        /* The kubelet can leave an emptied NUMA node short; berth does not. */
+        /* A NUMA node without blocks gets all its memory back. The kubelet can lose some here; berth does
+         * not. */
         if (--state->blocks[numa] <= 0)
             empty_numa(manager, state, numa);
     }
