@@ -7,8 +7,7 @@ void plugin_call_report(struct plugin_manager *manager, const struct plugin_call
     const struct plugin_call_report report = {
         call->plugin, call->rpc.method, call->outcome, call->status.code, clock_now() - start,
     };
-    if (manager->events.call_finished)
-        manager->events.call_finished(manager->events.context, &report);
+    manager->events.call_finished(manager->events.context, &report);
 }
 
 bool plugin_call_make(struct plugin_manager *manager, struct plugin_call *call)

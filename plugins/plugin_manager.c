@@ -12,29 +12,8 @@
 #include "rpc/socket.h"
 
 enum {
-    FOLDER_MODE = 0750,
-    USUAL_TIMEOUT_MS = 10000,
-    PRE_START_TIMEOUT_MS = 30000,
-    CLAIMS_TIMEOUT_MS = 45000,
+    FOLDER_MODE = 0750
 };
-
-static unsigned or_else(unsigned given, unsigned fallback)
-{
-    return given ? given : fallback;
-}
-
-static struct plugin_manager_timeouts with_defaults(struct plugin_manager_timeouts given)
-{
-    return (struct plugin_manager_timeouts){
-        .connect = or_else(given.connect, USUAL_TIMEOUT_MS),
-        .options = or_else(given.options, USUAL_TIMEOUT_MS),
-        .preferred_allocation = or_else(given.preferred_allocation, USUAL_TIMEOUT_MS),
-        .allocate = or_else(given.allocate, USUAL_TIMEOUT_MS),
-        .pre_start = or_else(given.pre_start, PRE_START_TIMEOUT_MS),
-        .prepare = or_else(given.prepare, CLAIMS_TIMEOUT_MS),
-        .unprepare = or_else(given.unprepare, CLAIMS_TIMEOUT_MS),
-    };
-}
 
 /* Absolute, since the host may change its working directory. */
 static berth_status name_paths(struct plugin_manager *manager, const char *root, berth_error *error)
@@ -102,7 +81,7 @@ berth_status plugin_manager_open(struct plugin_manager **manager,
     if (!made)
         return FAIL_MEMORY(error);
     *made = (struct plugin_manager){
-        .timeouts = with_defaults(settings->timeouts),
+        .timeouts = settings->timeouts,
         .events = settings->events,
         .log = settings->log ? *settings->log : (berth_log){0},
         .folder_lock = -1,

@@ -20,8 +20,8 @@ struct plugin_call_report {
     int64_t nanoseconds;
 };
 
-/* Any may be NULL. Arguments last for the call. They may take a lock under which their owner calls
- * device_plugin_options or dra_driver_is_registered; they must not wait for a plugin, nor stop or close the
+/* All must be set. Arguments last for the call. They may take a lock under which their owner calls
+ * device_plugin_options or dra_driver_is_registered. They must not wait for a plugin, nor stop or close the
  * manager. */
 struct plugin_manager_events {
     void *context;
@@ -41,15 +41,10 @@ struct plugin_manager_events {
     void (*call_finished)(void *context, const struct plugin_call_report *report);
 };
 
-/* In milliseconds; 0 is the default. */
+/* In milliseconds. `connect` is for a new plugin to start serving, and `options` for each call that
+ * registers it. */
 struct plugin_manager_timeouts {
-    unsigned connect;              /* for a new plugin to start serving: 10 s */
-    unsigned options;              /* for each call that registers it: 10 s */
-    unsigned preferred_allocation; /* 10 s */
-    unsigned allocate;             /* 10 s */
-    unsigned pre_start;            /* 30 s */
-    unsigned prepare;              /* 45 s */
-    unsigned unprepare;            /* 45 s */
+    unsigned connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare;
 };
 
 struct plugin_manager_settings {

@@ -44,8 +44,7 @@ static berth_status accept_driver(struct plugin *plugin, const Pluginregistratio
         return FAIL(error, BERTH_NOT_FOUND, "its socket is gone");
     log_printf(&manager->log, BERTH_LOG_NOTE, "%s: the driver has registered at %s", info->name,
                plugin->identity.endpoint);
-    if (manager->events.driver_registered)
-        manager->events.driver_registered(manager->events.context, info->name);
+    manager->events.driver_registered(manager->events.context, info->name);
     return BERTH_OK;
 }
 

@@ -13,7 +13,7 @@ struct keyed_list {
     const char *what;
     const void **items;
     size_t count;
-    struct table values; /* by key: how the item that stands reads in a message */
+    struct table values; /* by key: the kept item as text, to tell a repeat from a clash */
 };
 
 struct merge {
@@ -35,22 +35,23 @@ static void merge_free(struct merge *merge)
     table_free(&merge->cdi_devices.values);
 }
 
-static void *kept(struct merge *merge, const void *allocated)
+/* Notes an allocation that failed. */
+static void *checked(struct merge *merge, const void *allocated)
 {
     merge->out_of_memory |= !allocated;
     return (void *)allocated;
 }
 
-static const char *keep(struct merge *merge, const char *string)
+static const char *copy_string(struct merge *merge, const char *string)
 {
-    return kept(merge, arena_strdup(merge->arena, string));
+    return checked(merge, arena_strdup(merge->arena, string));
 }
 
 /* Values stay out of the log: they may be secrets. */
 static void add_item(struct merge *merge, struct keyed_list *list, const char *key, const char *value,
                      const void *item)
 {
-    if (merge->out_of_memory || !kept(merge, value))
+    if (merge->out_of_memory || !checked(merge, value))
         return;
     const char *earlier = table_get(&list->values, key);
     if (earlier && strcmp(earlier, value) != 0)
@@ -60,7 +61,7 @@ static void add_item(struct merge *merge, struct keyed_list *list, const char *k
                    merge->resource);
     if (earlier)
         return;
-    const void **place = kept(merge, ARENA_PUSH(merge->arena, list->items, list->count));
+    const void **place = checked(merge, ARENA_PUSH(merge->arena, list->items, list->count));
     if (place)
         *place = item;
     merge->out_of_memory |= !table_put(&list->values, key, (void *)value);
@@ -68,32 +69,33 @@ static void add_item(struct merge *merge, struct keyed_list *list, const char *k
 
 static void add_pair(struct merge *merge, struct keyed_list *list, const char *key, const char *value)
 {
-    const berth_key_value pair = {sizeof pair, keep(merge, key), keep(merge, value)};
-    add_item(merge, list, pair.key, pair.value, kept(merge, arena_copy(merge->arena, &pair, sizeof pair)));
+    const berth_key_value pair = {sizeof pair, copy_string(merge, key), copy_string(merge, value)};
+    add_item(merge, list, pair.key, pair.value, checked(merge, arena_copy(merge->arena, &pair, sizeof pair)));
 }
 
 static void add_mount(struct merge *merge, const berth_mount *given)
 {
-    const berth_mount mount = {sizeof mount, keep(merge, given->container_path),
-                               keep(merge, given->host_path), given->read_only};
+    const berth_mount mount = {sizeof mount, copy_string(merge, given->container_path),
+                               copy_string(merge, given->host_path), given->read_only};
     const char *value = arena_printf(merge->arena, "%d %s", given->read_only, given->host_path);
     add_item(merge, &merge->mounts, mount.container_path, value,
-             kept(merge, arena_copy(merge->arena, &mount, sizeof mount)));
+             checked(merge, arena_copy(merge->arena, &mount, sizeof mount)));
 }
 
 static void add_device_node(struct merge *merge, const berth_device_node *given)
 {
-    const berth_device_node device = {sizeof device, keep(merge, given->container_path),
-                                      keep(merge, given->host_path), keep(merge, given->permissions)};
+    const berth_device_node device = {sizeof device, copy_string(merge, given->container_path),
+                                      copy_string(merge, given->host_path),
+                                      copy_string(merge, given->permissions)};
     const char *value = arena_printf(merge->arena, "%s %s", given->permissions, given->host_path);
     add_item(merge, &merge->device_nodes, device.container_path, value,
-             kept(merge, arena_copy(merge->arena, &device, sizeof device)));
+             checked(merge, arena_copy(merge->arena, &device, sizeof device)));
 }
 
 static void add_cdi_devices(struct merge *merge, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *name = keep(merge, names[i]);
+        const char *name = copy_string(merge, names[i]);
         add_item(merge, &merge->cdi_devices, name, "", name);
     }
 }
@@ -123,15 +125,15 @@ static void add_inventory(struct merge *merge, const berth_device_grant *grant)
                                                       &pairs, &count, NULL) == BERTH_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         size_t length = strcspn(pairs[i], "=");
-        const char *name = kept(merge, arena_strndup(merge->arena, pairs[i], length));
+        const char *name = checked(merge, arena_strndup(merge->arena, pairs[i], length));
         if (name)
             add_pair(merge, &merge->environment, name, pairs[i] + length + 1);
     }
 }
 
-static berth_id_list keep_ids(struct merge *merge, berth_id_list list)
+static berth_id_list copy_ids(struct merge *merge, berth_id_list list)
 {
-    return (berth_id_list){kept(merge, arena_copy(merge->arena, list.ids, list.count * sizeof *list.ids)),
+    return (berth_id_list){checked(merge, arena_copy(merge->arena, list.ids, list.count * sizeof *list.ids)),
                            list.count};
 }
 
@@ -148,9 +150,9 @@ static berth_runtime merge_sources(struct merge *merge, const struct runtime_sou
     add_cdi_devices(merge, sources->cdi_devices, sources->cdi_device_count);
     return (berth_runtime){
         .size = sizeof(berth_runtime),
-        .cpus = keep_ids(merge, placement->cpus),
+        .cpus = copy_ids(merge, placement->cpus),
         .exclusive_cpus = placement->cpus.count,
-        .memory_nodes = keep_ids(merge, placement->memory_nodes),
+        .memory_nodes = copy_ids(merge, placement->memory_nodes),
         .environment = (const void *)merge->environment.items,
         .environment_count = merge->environment.count,
         .mounts = (const void *)merge->mounts.items,
@@ -184,7 +186,7 @@ berth_status runtime_describe(const berth_node *node, const berth_decision *pod,
                           .annotations.what = "annotation"};
     runtime->public = merge_sources(&merge, sources);
     if (!runtime->public.exclusive_cpus)
-        runtime->pool_ids = kept(&merge, ARENA_NEW(&runtime->arena, uint32_t, node->machine->cpu_count));
+        runtime->pool_ids = checked(&merge, ARENA_NEW(&runtime->arena, uint32_t, node->machine->cpu_count));
     if (merge.out_of_memory)
         return FAIL_MEMORY(error);
     *described = STEAL(runtime);

@@ -1,5 +1,4 @@
-/* What a runtime needs for one container, merged from the node, its inventory, its plugins and its drivers.
- */
+/* Merges what a runtime needs for one container, from the node, its inventory, plugins and drivers. */
 #pragma once
 
 #include <berth/container.h>
@@ -11,12 +10,12 @@ struct runtime;
 
 /* Zero on a node without plugins. */
 struct runtime_sources {
-    const struct plugin_allocation **allocations; /* by grant; NULL where the inventory stands in */
+    const struct plugin_allocation **allocations; /* by grant; NULL where the inventory has the settings */
     const char **cdi_devices;                     /* of the container's claims */
     size_t cdi_device_count;
 };
 
-/* Where sources clash, the first stands and the clash is logged. */
+/* Where sources clash, the first is kept and the clash is logged. */
 MUST_USE berth_status runtime_describe(const berth_node *node, const berth_decision *pod, size_t container,
                                        const struct runtime_sources *sources, struct runtime **runtime,
                                        berth_error *error);

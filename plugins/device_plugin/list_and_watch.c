@@ -70,13 +70,6 @@ static berth_status read_listing(struct listing *listing, const V1beta1__DeviceL
     return BERTH_OK;
 }
 
-static void report_loss(const struct plugin *plugin)
-{
-    const struct plugin_manager_events *events = &plugin->manager->events;
-    if (events->devices_lost)
-        events->devices_lost(events->context, plugin->identity.name);
-}
-
 static void report_list(const struct plugin *plugin, const V1beta1__DeviceList *list)
 {
     const struct plugin_manager *manager = plugin->manager;
@@ -86,15 +79,14 @@ static void report_list(const struct plugin *plugin, const V1beta1__DeviceList *
     if (read_listing(&listing, list, &error) != BERTH_OK) {
         log_printf(&manager->log, BERTH_LOG_ERROR,
                    "%s: no device is healthy, since its list cannot be used: %s", resource, error.message);
-        report_loss(plugin);
+        manager->events.devices_lost(manager->events.context, plugin->identity.name);
         return;
     }
     if (listing.count < list->n_devices)
         log_printf(&manager->log, BERTH_LOG_WARNING,
                    "%s: left out %zu of its devices, for an empty or repeated id", resource,
                    list->n_devices - listing.count);
-    if (manager->events.devices_listed)
-        manager->events.devices_listed(manager->events.context, resource, listing.devices, listing.count);
+    manager->events.devices_listed(manager->events.context, resource, listing.devices, listing.count);
 }
 
 static bool receive_list(void *context, const void *list)
@@ -144,7 +136,7 @@ void list_and_watch_run(struct plugin *plugin)
     if (plugin_retire(plugin)) {
         log_printf(&manager->log, BERTH_LOG_WARNING,
                    "%s: its plugin is gone, and its devices are unhealthy until it is back", identity->name);
-        report_loss(plugin);
+        manager->events.devices_lost(manager->events.context, plugin->identity.name);
     }
     pthread_mutex_unlock(&manager->report_lock);
 }

@@ -66,7 +66,7 @@ def root():
 
 @pytest.fixture
 def open_manager(root):
-    def opener(at=root, timeout_ms=0, serve=True):
+    def opener(at=root, timeout_ms=30000, serve=True):
         opened = stack.enter_context(contextlib.closing(Manager(at, timeout_ms)))
         if serve:
             assert opened.do("serve").status == "OK"

@@ -51,12 +51,12 @@ static V1__Topology *topology_of(struct answer *answer, berth_id_list numa_nodes
     return topology;
 }
 
-/* `holdings` has the three fields that a container and the whole node have in common. */
-static void add_device(struct answer *answer, V1__Allocatable *holdings, const char *resource,
+/* `held` has the three fields that a container and the whole node have in common. */
+static void add_device(struct answer *answer, V1__Allocatable *held, const char *resource,
                        const char *const *id, berth_id_list numa_nodes)
 {
     for (size_t i = 0; i < MAX(numa_nodes.count, 1); i++) {
-        V1__Devices *entry = ADD(answer, holdings, devices, devices);
+        V1__Devices *entry = ADD(answer, held, devices, devices);
         if (!entry)
             return;
         entry->resource_name = (char *)resource;
@@ -67,18 +67,18 @@ static void add_device(struct answer *answer, V1__Allocatable *holdings, const c
     }
 }
 
-static void add_cpu(struct answer *answer, V1__Allocatable *holdings, uint32_t id)
+static void add_cpu(struct answer *answer, V1__Allocatable *held, uint32_t id)
 {
-    int64_t *slot = ARENA_PUSH(answer->arena, holdings->cpu_ids, holdings->n_cpu_ids);
+    int64_t *slot = ARENA_PUSH(answer->arena, held->cpu_ids, held->n_cpu_ids);
     answer->failed |= !slot;
     if (slot)
         *slot = id;
 }
 
-static void add_memory(struct answer *answer, V1__Allocatable *holdings, const char *type, int64_t bytes,
+static void add_memory(struct answer *answer, V1__Allocatable *held, const char *type, int64_t bytes,
                        berth_id_list numa_nodes)
 {
-    V1__Memory *memory = ADD(answer, holdings, memory, memory);
+    V1__Memory *memory = ADD(answer, held, memory, memory);
     if (!memory)
         return;
     memory->memory_type = (char *)type;
@@ -104,12 +104,12 @@ static void index_held_devices(struct answer *answer)
     }
 }
 
-static void add_grant(struct answer *answer, V1__Allocatable *holdings, const berth_device_grant *grant)
+static void add_grant(struct answer *answer, V1__Allocatable *held, const berth_device_grant *grant)
 {
     for (size_t i = 0; i < grant->id_count; i++) {
         const berth_device_view *device =
             table_get(&answer->devices, device_key(answer, grant->resource, grant->ids[i]));
-        add_device(answer, holdings, grant->resource, &grant->ids[i],
+        add_device(answer, held, grant->resource, &grant->ids[i],
                    device ? device->numa_nodes : (berth_id_list){0});
     }
 }

@@ -5,7 +5,7 @@
 #include "topology/machine/read/yaml.h"
 
 /* A root complex or a switch. */
-struct plugin_manager {
+struct hub {
     numa_set numa;
     struct pci_address root;
     uint32_t number;
@@ -27,10 +27,10 @@ static void pci_reader_free(struct pci_reader *reader)
 }
 
 /* The hub of that name; `first` when the name is new. NULL when out of memory. */
-static const struct plugin_manager *find_plugin_manager(struct pci_reader *reader, struct table *hubs,
-                                                        const char *name, struct plugin_manager first)
+static const struct hub *find_hub(struct pci_reader *reader, struct table *hubs, const char *name,
+                                  struct hub first)
 {
-    struct plugin_manager *hub = table_get(hubs, name);
+    struct hub *hub = table_get(hubs, name);
     if (hub)
         return hub;
     first.number = (uint32_t)hubs->count;
@@ -40,8 +40,8 @@ static const struct plugin_manager *find_plugin_manager(struct pci_reader *reade
 }
 
 /* Unless told otherwise, a NUMA node has one root complex, named after the bus of its first device. */
-static berth_status find_root(struct pci_reader *reader, const struct doc_node *item,
-                              struct plugin_manager first, const struct plugin_manager **root)
+static berth_status find_root(struct pci_reader *reader, const struct doc_node *item, struct hub first,
+                              const struct hub **root)
 {
     const char *name = NULL;
     char key[PCI_ADDRESS_SIZE];
@@ -52,7 +52,7 @@ static berth_status find_root(struct pci_reader *reader, const struct doc_node *
         pci_address_format(first.root, key);
     else
         snprintf(key, sizeof key, "%d", first.numa ? numa_lowest(first.numa) : NO_NUMA);
-    if (!(*root = find_plugin_manager(reader, &reader->roots, key, first)))
+    if (!(*root = find_hub(reader, &reader->roots, key, first)))
         return FAIL_MEMORY(reader->source->error);
     if ((*root)->numa != first.numa)
         return DOC_FAIL(reader->source, item, "an earlier device puts %s on another NUMA node", name);
@@ -60,14 +60,14 @@ static berth_status find_root(struct pci_reader *reader, const struct doc_node *
 }
 
 /* Adds the root port and the upstream port of the device's switch, if it names one. */
-static berth_status add_switch(struct pci_reader *reader, const struct doc_node *item,
-                               const struct plugin_manager *root, struct pci_device *device)
+static berth_status add_switch(struct pci_reader *reader, const struct doc_node *item, const struct hub *root,
+                               struct pci_device *device)
 {
     const char *name = NULL;
     TRY(doc_string(reader->source, item, "switch", &name));
     if (!name)
         return BERTH_OK;
-    const struct plugin_manager *hub = find_plugin_manager(reader, &reader->switches, name, *root);
+    const struct hub *hub = find_hub(reader, &reader->switches, name, *root);
     if (!hub)
         return FAIL_MEMORY(reader->source->error);
     if (hub->numa != root->numa || pci_bridge_number(hub->root) != pci_bridge_number(root->root))
@@ -116,8 +116,8 @@ static berth_status read_device(struct pci_reader *reader, const struct doc_node
     struct pci_address address;
     TRY(read_fields(reader, item, &device, &address));
     struct pci_address bus = {address.domain, address.bus};
-    const struct plugin_manager *root;
-    TRY(find_root(reader, item, (struct plugin_manager){device.numa, bus}, &root));
+    const struct hub *root;
+    TRY(find_root(reader, item, (struct hub){device.numa, bus}, &root));
     device.bridges[device.depth++] = root->number;
     TRY(add_switch(reader, item, root, &device));
     device.bridges[device.depth++] = pci_bridge_number(bus);
