@@ -1,4 +1,4 @@
-engine_sources += files('admit.c', 'container.c', 'hook.c', 'library.c', 'remove.c')
+engine_sources += files('api.c', 'hook.c', 'library.c')
 subdir('explain')
 subdir('live')
 subdir('plan')

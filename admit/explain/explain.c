@@ -1,5 +1,5 @@
-/* berth_explain: a decision in words. */
-#include <berth/explain.h>
+/* A decision in words. */
+#include "admit/explain/explain.h"
 
 #include "admit/explain/holders.h"
 #include "admit/explain/misalignment.h"
@@ -73,8 +73,8 @@ static berth_status explain_admission(berth_node *node, struct explanation *expl
     return BERTH_OK;
 }
 
-berth_status berth_explain(berth_node *node, const berth_decision *decision,
-                           const berth_explanation **explained, berth_error *error)
+berth_status explain_decision(berth_node *node, const berth_decision *decision,
+                              const berth_explanation **explained, berth_error *error)
 {
     struct explanation *explanation = malloc(sizeof *explanation);
     if (!explanation)
@@ -82,7 +82,6 @@ berth_status berth_explain(berth_node *node, const berth_decision *decision,
     *explanation =
         (struct explanation){{sizeof explanation->shown}, .admitted = admitted_pod_retain(decision)};
     CLEANUP(berth_explanation_freep) const berth_explanation *shown = &explanation->shown;
-    LOCK_NODE(node);
     TRY(decision->admitted ? explain_admission(node, explanation, error)
                            : explain_rejection(node, explanation, error));
     *explained = STEAL(shown);

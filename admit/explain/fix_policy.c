@@ -313,7 +313,7 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
                      .needs_berth = change.needs_berth};
     if (!fix.policy)
         return FAIL_MEMORY(search->error);
-    CLEANUP(berth_node_closep) berth_node *fork = NULL;
+    CLEANUP(node_closep) berth_node *fork = NULL;
     TRY(fork_with(search, fix.policy, &fork));
     return fork ? fix_offer_if_admitted(search, fix, fork, search->pod) : BERTH_OK;
 }

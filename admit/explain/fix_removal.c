@@ -69,8 +69,8 @@ static numa_set locate(const berth_node *node, const berth_decision *candidate)
 static struct candidate *leader_for(struct removal *removal, struct candidate *candidate)
 {
     const berth_decision *pod = &candidate->admitted->decision;
-    for (struct candidate *other = removal->candidates; candidate->admitted->namesake && other < candidate;
-         other++)
+    for (struct candidate *other = removal->candidates;
+         candidate->admitted->next_of_name && other < candidate; other++)
         if (strcmp(other->admitted->decision.name, pod->name) == 0 &&
             strcmp(other->admitted->decision.namespace_name, pod->namespace_name) == 0)
             return other;
@@ -124,7 +124,8 @@ static berth_status apply_to_fork(struct removal *removal)
         if (candidate->gone == candidate->leader->leaves)
             continue;
         if (candidate->gone)
-            TRY(node_restore(fork, &admitted->decision, admitted->progress, removal->search->error));
+            TRY(node_restore(fork, &admitted->decision, admitted->progress, admitted->spec_digest,
+                             removal->search->error));
         else
             node_release(fork, table_get(&fork->by_uid, admitted->decision.uid), false);
         candidate->gone = !candidate->gone;

@@ -1,6 +1,8 @@
 /* berth_find_fixes: whether a pod is retryable, and the changes that a dry run shows to admit it. */
 #include "admit/explain/fixes.h"
 
+#include "admit/explain/explain.h"
+
 #include <string.h>
 
 #include "admit/explain/misalignment.h"
@@ -99,7 +101,7 @@ static berth_status revive(berth_node *fork, struct device_resource *resource, b
 /* `as_it_is` leaves the plugins that are away as they are. */
 static berth_status try_empty_node(const struct fix_search *search, bool *as_it_is, bool *retryable)
 {
-    CLEANUP(berth_node_closep) berth_node *empty = NULL;
+    CLEANUP(node_closep) berth_node *empty = NULL;
     TRY(node_fork(search->fork, NULL, false, &empty, search->error));
     TRY(fix_admits(empty, search->pod, as_it_is, search->error));
     *retryable = *as_it_is;
@@ -132,25 +134,17 @@ static berth_status search_fixes(struct fix_search *search, bool *retryable)
     return fix_by_policy(search);
 }
 
-static void fix_search_free(struct fix_search *search)
+berth_status find_fixes(berth_node *fork, const berth_pod *pod, const berth_fixes **found, berth_error *error)
 {
-    berth_node_close(search->fork);
-    text_free(&search->message);
-}
-
-berth_status berth_find_fixes(berth_node *node, const berth_pod *pod, const berth_fixes **found,
-                              berth_error *error)
-{
-    if (!pod->finished)
-        return FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
     struct fixes *fixes = calloc(1, sizeof *fixes);
     if (!fixes)
         return FAIL_MEMORY(error);
     CLEANUP(berth_fixes_freep) const berth_fixes *shown = &fixes->shown;
-    CLEANUP(fix_search_free) struct fix_search search = {.pod = pod, .arena = &fixes->arena, .error = error};
+    struct fix_search search = {.fork = fork, .pod = pod, .arena = &fixes->arena, .error = error};
     bool retryable;
-    TRY(berth_node_fork(node, NULL, &search.fork, error));
-    TRY(search_fixes(&search, &retryable));
+    berth_status status = search_fixes(&search, &retryable);
+    text_free(&search.message);
+    TRY(status);
     fixes->shown = (berth_fixes){sizeof fixes->shown, retryable, search.fixes, search.count};
     *found = STEAL(shown);
     return BERTH_OK;

@@ -1,11 +1,11 @@
-/* An admission on a live node: plan, reserve, call out, save and confirm; or roll the whole pod back. */
+/* An admission on a live node: plan, reserve, call plugins, save and confirm; or roll the whole pod back. */
 #include "admit/live/claims.h"
 #include "admit/live/preference.h"
 #include "base/os.h"
 
 enum {
     /* A driver that let a prepare hang may do the same with the unprepare, which goes on after this. */
-    UNDO_PATIENCE_MS = 2000
+    UNPREPARE_WAIT_MS = 2000
 };
 
 struct admission {
@@ -25,75 +25,84 @@ static void admission_free(struct admission *admission)
     arena_free(&admission->arena);
 }
 
-/* Leaves a plan that stands on the node as it now is, unless the pod turns out to be held. */
-static berth_status plan_with_preferences(struct admission *admission, berth_plan *plan)
+/* Plans again each time the lock was dropped, so the plan is up to date. Stops if the pod is held. */
+DROPS_LOCK static berth_status plan_with_preferences(struct admission *admission, berth_plan *plan)
 {
     berth_node *node = admission->node;
-    for (bool dropped_lock = true; dropped_lock && !settled_pod(node, admission->pod->info.uid);) {
+    for (bool dropped_lock = true; dropped_lock && !await_admission(node, admission->pod->info.uid);) {
         TRY(claims_await_unprepare(node, admission->pod, &dropped_lock, &admission->blame));
         if (dropped_lock)
             continue;
         TRY(plan_pod(plan, node, admission->pod, preferred_allocations_rewind(&admission->preferences),
                      &admission->blame.error));
-        TRY(preferred_allocations_ask(&admission->preferences, plan, &dropped_lock, &admission->blame));
+        TRY(call_get_preferred_allocation(&admission->preferences, plan, &dropped_lock, &admission->blame));
     }
     return BERTH_OK;
 }
 
-/* The runtime's settings are made only for the clashes that making them logs. */
-static berth_status start_containers(struct admission *admission, struct answers answers)
+/* The runtime's settings are made here only to log their clashes. */
+DROPS_LOCK static berth_status pre_start_containers(struct admission *admission, struct answers answers)
 {
+    berth_node *node = admission->node;
     const struct admitted_pod *admitted = admission->admitted;
+    berth_error *error = &admission->blame.error;
     for (size_t container = 0; container < admitted->decision.container_count; container++) {
+        TRY(call_pre_start_container(node, &admitted->decision, container, answers, &admission->blame));
+        if (!answers.count)
+            continue;
         CLEANUP(runtime_freep) struct runtime *runtime = NULL;
-        TRY(call_pre_start_container(admission->node, &admitted->decision, container, answers,
-                                     &admission->blame));
-        if (answers.count)
-            TRY(describe_container(admission->node, admitted, container, answers, &runtime,
-                                   &admission->blame.error));
+        struct runtime_sources sources;
+        TRY(gather_runtime_sources(node, admitted, container, answers, &admission->arena, &sources, error));
+        TRY(runtime_describe(node, &admitted->decision, container, &sources, &runtime, error));
     }
     return BERTH_OK;
 }
 
-static berth_status call_out_and_confirm(struct admission *admission,
-                                         struct reservation_in_flight *reservation)
+DROPS_LOCK static berth_status call_plugins_and_save(struct admission *admission)
 {
     berth_node *node = admission->node;
     struct admitted_pod *admitted = admission->admitted;
     struct blame *blame = &admission->blame;
     struct answers answers;
     TRY(claims_add_user(node, admitted, &blame->error));
+    /* The plugins' Allocate, container by container. */
     TRY(call_allocate(node, &admitted->decision, &admission->arena, &answers, blame));
-    TRY(claims_prepare(node, admitted, blame));
-    if (admission->starts)
-        TRY(start_containers(admission, answers));
-    return reservation_confirm(node, reservation, answers.items, answers.count, admission->starts,
-                               &blame->error);
+    TRY(call_node_prepare_resources(node, admitted, blame));
+    if (!admission->starts)
+        return save_pod(node, admitted, answers, false, &blame->error);
+    /* Then AddContainer. */
+    TRY(pre_start_containers(admission, answers));
+    TRY(save_pod(node, admitted, answers, true, &blame->error));
+    node_container_added(node, admitted, admitted->decision.container_count - 1);
+    return BERTH_OK;
 }
 
-static berth_status commit(struct admission *admission, const berth_plan *plan)
+DROPS_LOCK static berth_status commit(struct admission *admission, const berth_plan *plan)
 {
     berth_node *node = admission->node;
-    struct reservation_in_flight reservation;
+    struct pod_reservation reservation;
     TRY(reservation_begin(node, &reservation, &admission->arena, &admission->blame.error));
     TRY(node_make_room(node, admission->admitted, &admission->blame.error));
     plan_commit(plan);
+    admission->admitted->spec_digest = admission->pod->spec_digest;
     node_add_pod(node, admission->admitted);
     reservation_open(node, &reservation, admission->admitted);
-    berth_status status = call_out_and_confirm(admission, &reservation);
-    if (status != BERTH_OK)
-        reservation_cancel(node, &reservation, deadline_in(UNDO_PATIENCE_MS));
+    berth_status status = call_plugins_and_save(admission);
+    if (status == BERTH_OK)
+        reservation_confirm(node, &reservation);
+    else
+        reservation_cancel(node, &reservation, deadline_in(UNPREPARE_WAIT_MS));
     return status;
 }
 
 /* The pod keeps its decision whatever its drivers say: AddContainer tries again, and can fail. */
-static void readmit(struct admission *admission, struct admitted_pod *held)
+DROPS_LOCK static void readmit(struct admission *admission, struct admitted_pod *held)
 {
     berth_node *node = admission->node;
     struct blame blame = {.error = BERTH_ERROR_INIT};
     admission->admitted = admitted_pod_retain(&held->decision);
     CALLING_FOR(node, held);
-    if (claims_prepare(node, held, &blame) != BERTH_OK)
+    if (call_node_prepare_resources(node, held, &blame) != BERTH_OK)
         log_printf(&node->log, BERTH_LOG_WARNING, "%s/%s: its claims were not prepared again: %s",
                    held->decision.namespace_name, held->decision.name, blame.error.message);
 }
@@ -104,9 +113,10 @@ static berth_status decide(struct admission *admission)
     berth_plan plan;
     berth_status planned = plan_with_preferences(admission, &plan);
     /* Another thread may have admitted it while this one waited for a plugin, even one that then failed. */
-    struct admitted_pod *held = settled_pod(admission->node, admission->pod->info.uid);
+    struct admitted_pod *held = await_admission(admission->node, admission->pod->info.uid);
     if (held) {
         admission->blame.kind = NULL;
+        TRY(node_check_same_pod(admission->node, held, admission->pod, &admission->blame.error));
         readmit(admission, held);
         return BERTH_OK;
     }
@@ -147,7 +157,7 @@ berth_status live_admit(berth_node *node, const berth_pod *pod, unsigned flags,
     CLEANUP(admission_free)
     struct admission admission = {node, pod, flags & BERTH_ADMIT_START, .blame.error = BERTH_ERROR_INIT};
     berth_status status = decide(&admission);
-    pool_announce(node);
+    shared_pool_announce(node);
     if (admission.blame.kind)
         return reject(&admission, decision, error);
     TRY(blame_report(&admission.blame, status, error));
@@ -156,27 +166,29 @@ berth_status live_admit(berth_node *node, const berth_pod *pod, unsigned flags,
 }
 
 static berth_status restore(berth_node *node, const berth_decision *decision, struct progress progress,
-                            berth_error *error)
+                            uint64_t spec_digest, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct reservation_in_flight reservation;
+    struct pod_reservation reservation;
     LOCK_NODE(node);
     TRY(reservation_begin(node, &reservation, &arena, error));
-    TRY(node_restore(node, decision, progress, error));
+    TRY(node_restore(node, decision, progress, spec_digest, error));
     reservation_open(node, &reservation, node->last);
     berth_status status = claims_add_user(node, reservation.admitted, error);
     if (status == BERTH_OK)
-        status = reservation_confirm(node, &reservation, NULL, 0, false, error);
-    if (status != BERTH_OK)
+        status = save_pod(node, reservation.admitted, (struct answers){0}, false, error);
+    if (status == BERTH_OK)
+        reservation_confirm(node, &reservation);
+    else
         reservation_cancel(node, &reservation, 0);
     return status;
 }
 
 berth_status live_restore(berth_node *node, const berth_decision *decision, struct progress progress,
-                          berth_error *error)
+                          uint64_t spec_digest, berth_error *error)
 {
     TRY(check_savable(decision, error));
-    berth_status status = restore(node, decision, progress, error);
-    pool_announce(node);
+    berth_status status = restore(node, decision, progress, spec_digest, error);
+    shared_pool_announce(node);
     return status;
 }

@@ -3,8 +3,8 @@
 
 #include "admit/live/live.h"
 
-static berth_status lay_blame(struct blame *blame, berth_status status, const char *kind,
-                              const char *resource)
+static berth_status blame_unless_own(struct blame *blame, berth_status status, const char *kind,
+                                     const char *resource)
 {
     if (status == BERTH_NOT_FOUND || status == BERTH_PLUGIN_ERROR || status == BERTH_BAD_INPUT) {
         blame->kind = kind;
@@ -17,12 +17,12 @@ berth_status blame_plugin(struct blame *blame, berth_status status, const char *
                           const char *container)
 {
     blame->container = status == BERTH_OK ? NULL : container;
-    return lay_blame(blame, status, "device plugin", resource);
+    return blame_unless_own(blame, status, "device plugin", resource);
 }
 
 berth_status blame_driver(struct blame *blame, berth_status status, const char *driver)
 {
-    return lay_blame(blame, status, "DRA driver", driver);
+    return blame_unless_own(blame, status, "DRA driver", driver);
 }
 
 berth_status blame_report(const struct blame *blame, berth_status status, berth_error *error)

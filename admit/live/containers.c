@@ -1,83 +1,81 @@
-/* AddContainer and RemoveContainer on a live node. */
+/* What a live node does before a container starts: the last calls, and the plugins' settings for it. */
+#include <string.h>
+
 #include "admit/live/claims.h"
-#include "admit/node/container_map.h"
-#include "admit/state/memory.h"
+#include "kube/dra/model.h"
 
-static berth_status saved_answers(const berth_node *node, const char *uid, struct arena *arena,
-                                  struct answers *answers, berth_error *error)
+static berth_status unpack_answers(const berth_placement *placement, size_t container, struct answers answers,
+                                   struct arena *arena, struct runtime_sources *sources, berth_error *error)
 {
-    const Saved__Pod *pod;
-    TRY(journal_get(&node->live->journal, KIND_POD, uid, &saved__pod__descriptor, arena, &pod, error));
-    *answers = (struct answers){pod->answers, pod->n_answers};
-    return BERTH_OK;
-}
-
-static berth_status call_before_start(berth_node *node, const struct container_map_entry *mapping,
-                                      struct answers answers, berth_error *error)
-{
-    struct blame blame = {.error = BERTH_ERROR_INIT};
-    CALLING_FOR(node, mapping->admitted);
-    berth_status status = claims_prepare(node, mapping->admitted, &blame);
-    if (status == BERTH_OK)
-        status =
-            call_pre_start_container(node, &mapping->admitted->decision, mapping->container, answers, &blame);
-    return blame_report(&blame, status, error);
-}
-
-static berth_status save_container_id(berth_node *node, const struct container_map_entry *mapping,
-                                      berth_error *error)
-{
-    CLEANUP(delta_free) struct delta delta = {0};
-    struct memory_state state;
-    save_progress(mapping->admitted, progress_after(mapping->admitted, mapping->container),
-                  mapping->container, mapping->id, &delta);
-    if (draft_memory(node, NULL, &state, &delta)) {
-        node_release_init_memory(node, &state, mapping->admitted, mapping->container);
-        memory_save(node, &state, &delta);
+    sources->allocations = ARENA_NEW(arena, const struct plugin_allocation *, placement->device_count);
+    struct plugin_allocation *unpacked = ARENA_NEW(arena, struct plugin_allocation, placement->device_count);
+    if (!sources->allocations || !unpacked)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < placement->device_count; i++) {
+        const Saved__Answer *answer = find_answer(answers, container, placement->devices[i]->resource);
+        if (!answer)
+            continue;
+        TRY(plugin_allocation_unpack(answer->allocation.data, answer->allocation.len, arena, &unpacked[i],
+                                     error));
+        sources->allocations[i] = &unpacked[i];
     }
-    return journal_commit(&node->live->journal, &delta, error);
-}
-
-static berth_status add_container(berth_node *node, const char *pod_uid, const char *container,
-                                  const char *container_id, const berth_runtime **runtime, berth_error *error)
-{
-    CLEANUP(arena_free) struct arena arena = {0};
-    CLEANUP(runtime_freep) struct runtime *described = NULL;
-    CLEANUP(container_map_entry_free) struct container_map_entry mapping = {0};
-    struct answers answers;
-    LOCK_NODE(node);
-    settled_pod(node, pod_uid);
-    TRY(container_map_find(node, pod_uid, container, container_id, &mapping, error));
-    TRY(saved_answers(node, pod_uid, &arena, &answers, error));
-    TRY(call_before_start(node, &mapping, answers, error));
-    TRY(describe_container(node, mapping.admitted, mapping.container, answers, &described, error));
-    TRY(container_map_make_room(node, &mapping, container_id, error));
-    TRY(save_container_id(node, &mapping, error));
-    container_map_add(node, &mapping);
-    node_container_added(node, mapping.admitted, mapping.container);
-    pool_note(node);
-    if (runtime)
-        *runtime = runtime_finish(STEAL(described), node);
     return BERTH_OK;
 }
 
-berth_status live_add_container(berth_node *node, const char *pod_uid, const char *container,
-                                const char *container_id, const berth_runtime **runtime, berth_error *error)
+static bool serves_request(const Saved__PreparedDevice *device, const char *request)
 {
-    TRY(add_container(node, pod_uid, container, container_id, runtime, error));
-    pool_announce(node);
+    for (size_t i = 0; request && i < device->n_requests; i++)
+        if (dra_is_of_request(device->requests[i], request))
+            return true;
+    return !request || !device->n_requests;
+}
+
+static berth_status add_claim_use(const berth_node *node, const struct admitted_pod *admitted,
+                                  const berth_claim_use *use, struct arena *arena,
+                                  struct runtime_sources *sources, berth_error *error)
+{
+    struct prepared_devices devices = {0};
+    for (size_t i = 0; i < admitted->decision.claim_count; i++)
+        if (strcmp(admitted->decision.claims[i]->name, use->claim) == 0)
+            TRY(claims_prepared_devices(node, admitted, admitted->decision.claims[i], arena, &devices,
+                                        error));
+    for (size_t i = 0; i < devices.count; i++) {
+        const Saved__PreparedDevice *device = devices.items[i];
+        for (size_t at = 0; at < device->n_cdi_ids && serves_request(device, use->request); at++) {
+            const char **name = ARENA_PUSH(arena, sources->cdi_devices, sources->cdi_device_count);
+            if (!name)
+                return FAIL_MEMORY(error);
+            *name = device->cdi_ids[at];
+        }
+    }
     return BERTH_OK;
 }
 
-berth_status live_remove_container(berth_node *node, const char *container_id, berth_error *error)
+berth_status gather_runtime_sources(const berth_node *node, const struct admitted_pod *admitted,
+                                    size_t container, struct answers answers, struct arena *arena,
+                                    struct runtime_sources *sources, berth_error *error)
 {
-    CLEANUP(delta_free) struct delta delta = {0};
-    struct container_map_entry mapping;
-    LOCK_NODE(node);
-    if (!container_map_by_id(node, container_id, &mapping))
-        return BERTH_OK;
-    save_progress(mapping.admitted, mapping.admitted->progress, mapping.container, NULL, &delta);
-    TRY(journal_commit(&node->live->journal, &delta, error));
-    container_map_remove(node, &mapping);
+    const berth_placement *placement = admitted->decision.containers[container];
+    *sources = (struct runtime_sources){0};
+    TRY(unpack_answers(placement, container, answers, arena, sources, error));
+    for (size_t i = 0; i < placement->claim_use_count; i++)
+        TRY(add_claim_use(node, admitted, placement->claim_uses[i], arena, sources, error));
     return BERTH_OK;
+}
+
+berth_status call_before_start(berth_node *node, const struct container_map_entry *mapping,
+                               struct arena *arena, struct runtime_sources *sources, berth_error *error)
+{
+    struct admitted_pod *admitted = mapping->admitted;
+    const Saved__Pod *saved;
+    TRY(journal_get(&node->live->journal, KIND_POD, admitted->decision.uid, &saved__pod__descriptor, arena,
+                    &saved, error));
+    const struct answers answers = {saved->answers, saved->n_answers};
+    struct blame blame = {.error = BERTH_ERROR_INIT};
+    CALLING_FOR(node, admitted);
+    berth_status status = call_node_prepare_resources(node, admitted, &blame);
+    if (status == BERTH_OK)
+        status = call_pre_start_container(node, &admitted->decision, mapping->container, answers, &blame);
+    TRY(blame_report(&blame, status, error));
+    return gather_runtime_sources(node, admitted, mapping->container, answers, arena, sources, error);
 }

@@ -5,8 +5,8 @@
 
 #include "admit/live/live.h"
 
-/* Makes the resource known, and a plugin's. */
-static berth_status plug(berth_node *node, const char *resource, berth_error *error)
+/* Makes the resource known, as one whose devices come from a plugin. */
+static berth_status add_plugin_resource(berth_node *node, const char *resource, berth_error *error)
 {
     if (table_get(&node->live->plugin_resources, resource))
         return BERTH_OK;
@@ -19,7 +19,7 @@ static berth_status plug(berth_node *node, const char *resource, berth_error *er
     return BERTH_OK;
 }
 
-/* In place, so that it cannot fail. */
+/* Makes every device unhealthy. It allocates nothing, so it cannot fail. */
 static void mark_away(berth_node *node, const char *name)
 {
     struct device_resource *resource = device_manager_find(&node->devices, name);
@@ -51,7 +51,7 @@ static berth_status set_devices(berth_node *node, const char *resource, const st
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         devices[i] = place_device(node, resource, &given[i]);
-    TRY(plug(node, resource, error));
+    TRY(add_plugin_resource(node, resource, error));
     return node_update_devices(node, resource, devices, count, error);
 }
 
@@ -108,9 +108,9 @@ static void save_devices(berth_node *node, const char *name)
                    name, error.message);
 }
 
-static void lose(berth_node *node, const char *resource)
+static void mark_away_and_save(berth_node *node, const char *resource)
 {
-    bool is_plugin_resource = plug(node, resource, NULL) == BERTH_OK;
+    bool is_plugin_resource = add_plugin_resource(node, resource, NULL) == BERTH_OK;
     mark_away(node, resource);
     if (is_plugin_resource)
         save_devices(node, resource);
@@ -120,7 +120,7 @@ void devices_lost(void *context, const char *resource)
 {
     berth_node *node = context;
     LOCK_NODE(node);
-    lose(node, resource);
+    mark_away_and_save(node, resource);
 }
 
 void devices_listed(void *context, const char *resource, const struct plugin_device *devices, size_t count)
@@ -133,7 +133,7 @@ void devices_listed(void *context, const char *resource, const struct plugin_dev
         set_devices(node, resource, devices, count, &error) != BERTH_OK) {
         log_printf(&node->log, BERTH_LOG_ERROR, "%s: no device is healthy, since its list cannot be used: %s",
                    resource, error.message);
-        lose(node, resource);
+        mark_away_and_save(node, resource);
         return;
     }
     struct plugin_options options;
@@ -201,7 +201,7 @@ berth_status devices_load_held(berth_node *node, const berth_decision *pod, stru
         if (table_get(&node->live->plugin_resources, resource))
             continue;
         TRY(check_name(resource, error));
-        TRY(plug(node, resource, error));
+        TRY(add_plugin_resource(node, resource, error));
         mark_away(node, resource);
     }
     for (size_t container = 0; container < pod->container_count; container++) {

@@ -8,23 +8,27 @@ enum {
     FIRST_PAUSE_MS = 200,
     LONGEST_PAUSE_MS = 30000,
     MOST_DOUBLINGS = 8,
-    MOST_UNDOS_AT_ONE_PEER = 4,
+    MOST_UNDOS_AT_ONE_PLUGIN = 4,
 };
 
-/* A thread that sends undos. There is one more than there are calls, so a peer that hangs delays no other. */
+/* A thread that sends undos. There is one more than there are calls, so a plugin that hangs delays no other.
+ */
 struct undoer {
     struct undoer *next;
     struct ledger *ledger;
     pthread_t thread;
-    const char *peer; /* while it calls */
+    const char *plugin; /* while it calls */
 };
 
 void ledger_init(struct ledger *ledger, const struct operation_kind *kind, void *context,
                  pthread_mutex_t *lock, struct journal *journal)
 {
-    *ledger = (struct ledger){kind, context, lock, journal};
-    pthread_cond_init(&ledger->call_ended, NULL);
-    pthread_cond_init(&ledger->undo_due, NULL);
+    *ledger = (struct ledger){kind,
+                              context,
+                              lock,
+                              journal,
+                              .call_ended = PTHREAD_COND_INITIALIZER,
+                              .undo_due = PTHREAD_COND_INITIALIZER};
 }
 
 bool ledger_add(struct ledger *ledger, struct operation *operation)
@@ -62,16 +66,14 @@ static bool call_make_room(struct operation_call *call, size_t most)
     return call->operations && call->done && call->results;
 }
 
-static berth_status call_out(struct ledger *ledger, struct operation_call *call, bool undo,
-                             berth_error *error)
+DROPS_LOCK static berth_status call_plugin(struct ledger *ledger, struct operation_call *call, bool undo,
+                                           berth_error *error)
 {
     for (size_t i = 0; i < call->count; i++) {
         call->operations[i]->busy = true;
         call->operations[i]->done = false;
     }
-    pthread_mutex_unlock(ledger->lock);
     berth_status status = (undo ? ledger->kind->undo : ledger->kind->perform)(ledger->context, call, error);
-    pthread_mutex_lock(ledger->lock);
     for (size_t i = 0; i < call->count; i++)
         call->operations[i]->busy = false;
     pthread_cond_broadcast(&ledger->call_ended);
@@ -81,8 +83,8 @@ static berth_status call_out(struct ledger *ledger, struct operation_call *call,
 static void save_operation(const struct ledger *ledger, const struct operation *operation,
                            const ProtobufCBinaryData *result, struct delta *delta)
 {
-    Saved__Work saved = SAVED__WORK__INIT;
-    saved.peer = (char *)operation->peer;
+    Saved__Operation saved = SAVED__OPERATION__INIT;
+    saved.plugin = (char *)operation->plugin;
     saved.id = (char *)operation->id;
     saved.args = operation->args;
     saved.has_result = result != NULL;
@@ -90,8 +92,8 @@ static void save_operation(const struct ledger *ledger, const struct operation *
     delta_put(delta, ledger->kind->name, operation->name, &saved);
 }
 
-/* For the works marked in `clear`, of which the peer has nothing. An intent that stays in the file costs
- * one needless undo after a restart. */
+/* For the operations marked in `clear`, which have left nothing at the plugin. An intent that stays in the
+ * file costs one needless undo after a restart. */
 static void drop_intent(struct ledger *ledger, const struct operation_call *call, const bool *clear)
 {
     CLEANUP(delta_free) struct delta delta = {0};
@@ -104,7 +106,7 @@ static void drop_intent(struct ledger *ledger, const struct operation_call *call
     }
     if (delta.count && journal_commit(ledger->journal, &delta, &error) != BERTH_OK)
         log_printf(ledger->journal->log, BERTH_LOG_WARNING,
-                   "%s: an undo may be sent again after a restart: %s", call->operations[0]->peer,
+                   "%s: an undo may be sent again after a restart: %s", call->operations[0]->plugin,
                    error.message);
 }
 
@@ -112,12 +114,12 @@ static void drop_intent(struct ledger *ledger, const struct operation_call *call
 
 static bool is_pending(const struct ledger *ledger, const struct operation *operation)
 {
-    if (!operation_is_owed(operation) || operation->busy || operation->due == DEADLINE_NEVER)
+    if (!operation_needs_undo(operation) || operation->busy || operation->due == DEADLINE_NEVER)
         return false;
     size_t calls = 0;
     for (const struct undoer *undoer = ledger->undoers; undoer; undoer = undoer->next)
-        calls += undoer->peer && strcmp(undoer->peer, operation->peer) == 0;
-    return calls < MOST_UNDOS_AT_ONE_PEER;
+        calls += undoer->plugin && strcmp(undoer->plugin, operation->plugin) == 0;
+    return calls < MOST_UNDOS_AT_ONE_PLUGIN;
 }
 
 static struct operation *next_due(const struct ledger *ledger)
@@ -153,14 +155,14 @@ static void wake_undoer(struct ledger *ledger)
     pthread_cond_signal(&ledger->undo_due);
 }
 
-/* The next try has no time yet, so one that ledger_retry_now sets during the call stands. */
+/* `due` is cleared, so that schedule_retry keeps a time that ledger_retry_now sets during the call. */
 static void begin_try(struct operation *operation)
 {
     operation->due = DEADLINE_NEVER;
     operation->busy = true;
 }
 
-static void put_off(struct operation *operation, int64_t now)
+static void schedule_retry(struct operation *operation, int64_t now)
 {
     unsigned pause = FIRST_PAUSE_MS << MIN(operation->failures, MOST_DOUBLINGS);
     if (operation->due == DEADLINE_NEVER)
@@ -174,18 +176,18 @@ static void end_tries(struct ledger *ledger, const struct operation_call *call)
     drop_intent(ledger, call, call->done);
     for (size_t i = 0; i < call->count; i++) {
         struct operation *operation = call->operations[i];
-        /* A waiter that came during the call is owed a try of its own, unless a user has come too. */
+        /* A waiter that came during the call gets a try of its own, unless a user has come too. */
         if (operation->due == DEADLINE_NEVER || operation->users)
             operation->waiter = NULL;
-        if (operation_is_owed(operation))
-            put_off(operation, now);
+        if (operation_needs_undo(operation))
+            schedule_retry(operation, now);
         else if (!operation->users)
             forget(ledger, operation);
     }
 }
 
-/* Undoes `first`, with the others of its peer that are due and were released with it. */
-static void send_undo(struct undoer *undoer, struct operation *first)
+/* Undoes `first`, with the others of its plugin that are due and were released with it. */
+DROPS_LOCK static void send_undo(struct undoer *undoer, struct operation *first)
 {
     struct ledger *ledger = undoer->ledger;
     CLEANUP(call_free) struct operation_call call = {0};
@@ -197,18 +199,18 @@ static void send_undo(struct undoer *undoer, struct operation *first)
         return;
     }
     for (struct operation *operation = ledger->first; operation; operation = operation->next)
-        if (operation_is_owed(operation) && !operation->busy && operation->due <= now &&
-            operation->waiter == first->waiter && strcmp(operation->peer, first->peer) == 0)
+        if (operation_needs_undo(operation) && !operation->busy && operation->due <= now &&
+            operation->waiter == first->waiter && strcmp(operation->plugin, first->plugin) == 0)
             begin_try(call.operations[call.count++] = operation);
-    undoer->peer = first->peer;
+    undoer->plugin = first->plugin;
     ledger->idle_undoers--;
     wake_undoer(ledger);
     berth_error error = BERTH_ERROR_INIT;
-    berth_status status = call_out(ledger, &call, true, &error);
+    berth_status status = call_plugin(ledger, &call, true, &error);
     ledger->idle_undoers++;
-    undoer->peer = NULL;
-    bool is_news = !(first->failures & (first->failures - 1));
-    if (status != BERTH_OK && is_news && !ledger->stopped)
+    undoer->plugin = NULL;
+    bool worth_logging = !(first->failures & (first->failures - 1)); /* ever more rarely */
+    if (status != BERTH_OK && worth_logging && !ledger->stopped)
         log_printf(ledger->journal->log, BERTH_LOG_WARNING, "%s; it will be tried again", error.message);
     end_tries(ledger, &call);
 }
@@ -236,10 +238,10 @@ void ledger_retry(struct ledger *ledger, struct operation *operation, const void
     wake_undoer(ledger);
 }
 
-void ledger_retry_now(struct ledger *ledger, const char *peer)
+void ledger_retry_now(struct ledger *ledger, const char *plugin)
 {
     for (struct operation *operation = ledger->first; operation; operation = operation->next) {
-        if (operation_is_owed(operation) && strcmp(operation->peer, peer) == 0) {
+        if (operation_needs_undo(operation) && strcmp(operation->plugin, plugin) == 0) {
             operation->due = 0;
             operation->failures = 0;
         }
@@ -278,7 +280,7 @@ void ledger_await(struct ledger *ledger, const void *waiter, int64_t deadline)
     pthread_cond_broadcast(&ledger->call_ended);
 }
 
-/* Doing */
+/* Performing */
 
 void ledger_use(struct ledger *ledger, struct operation *operation)
 {
@@ -289,7 +291,7 @@ void ledger_use(struct ledger *ledger, struct operation *operation)
     }
 }
 
-static void wait_for_calls(struct ledger *ledger, struct operation *const *operations, size_t count)
+DROPS_LOCK static void await_calls(struct ledger *ledger, struct operation *const *operations, size_t count)
 {
     for (size_t i = 0; i < count;) {
         bool busy = operations[i]->busy;
@@ -299,7 +301,7 @@ static void wait_for_calls(struct ledger *ledger, struct operation *const *opera
     }
 }
 
-/* Marks in `fresh` the works that were not begun before. */
+/* Marks in `fresh` the operations that were not begun before. */
 static berth_status save_intents(struct ledger *ledger, const struct operation_call *call, bool *fresh,
                                  berth_error *error)
 {
@@ -334,14 +336,14 @@ berth_status ledger_perform(struct ledger *ledger, struct operation *const *oper
     bool *fresh = ARENA_NEW(&call.arena, bool, count);
     if (!fresh || !call_make_room(&call, count))
         return FAIL_MEMORY(error);
-    wait_for_calls(ledger, operations, count);
+    await_calls(ledger, operations, count);
     for (size_t i = 0; i < count; i++)
         if (!operations[i]->done)
             call.operations[call.count++] = operations[i];
     if (!call.count)
         return BERTH_OK;
     TRY(save_intents(ledger, &call, fresh, error));
-    berth_status status = call_out(ledger, &call, false, error);
+    berth_status status = call_plugin(ledger, &call, false, error);
     if (status == BERTH_NOT_FOUND)
         drop_intent(ledger, &call, fresh);
     berth_status saved = save_results(ledger, &call, status == BERTH_OK ? error : NULL);

@@ -1,12 +1,8 @@
-/* What a live node has beyond any other. A change is saved first and then made, both under the node's lock;
- * the lock is dropped for every call to a plugin. Functions here need it held, unless they say otherwise. */
+/* What a live node has beyond any other. A change is saved first and then made, both under the node's lock.
+ * Functions here need it held, unless they say otherwise; those marked DROPS_LOCK give it up for a while. */
 #pragma once
 
-#include <berth/live.h>
-
 #include "admit/live/entry.h"
-#include "admit/live/ledger.h"
-#include "admit/runtime/runtime.h"
 #include "admit/state/codec.h"
 #include "plugins/plugin_manager.h"
 
@@ -16,30 +12,20 @@ struct live {
     struct plugin_manager *manager; /* NULL without plugins */
 
     /* Under the node's lock. */
-    pthread_cond_t settled; /* a pod's calls out have ended */
+    pthread_cond_t pod_calls_ended; /* also when a reservation ends */
     struct journal journal;
     struct ledger ledger;
     struct table plugin_resources; /* the resources whose devices come from a plugin */
-    struct reservation_in_flight *reservations;
+    struct pod_reservation *reservations;
     cpu_bits *noted_free_cpus;
     bool pool_changed;
 
-    pthread_mutex_t plugin_manager_lock; /* taken before the node's; covers starting and stopping the hub */
+    pthread_mutex_t plugin_manager_lock; /* taken before the node's; covers starting and stopping `manager` */
     bool may_listen;
 
     pthread_mutex_t pool_lock; /* taken before the node's; keeps the host's callbacks in order */
     uint32_t *pool_ids;
 };
-
-static inline void node_relock(berth_node **node)
-{
-    pthread_mutex_lock(&(*node)->lock);
-}
-
-/* Drops the node's lock until the end of the block. */
-#define UNLOCK_NODE(node)                                                                                    \
-    __attribute__((unused)) CLEANUP(node_relock) berth_node *unlocked_ =                                     \
-        (pthread_mutex_unlock(&(node)->lock), (node))
 
 struct pod_calls {
     berth_node *node;
@@ -49,10 +35,10 @@ struct pod_calls {
 static inline void pod_calls_end(const struct pod_calls *calls)
 {
     calls->admitted->callers--;
-    pthread_cond_broadcast(&calls->node->live->settled);
+    pthread_cond_broadcast(&calls->node->live->pod_calls_ended);
 }
 
-/* Keeps a held pod from being removed until the end of the block, while the lock comes and goes. */
+/* Keeps a held pod from being removed until the end of the block, even while the lock is dropped. */
 #define CALLING_FOR(node, admitted)                                                                          \
     __attribute__((unused))                                                                                  \
     CLEANUP(pod_calls_end) struct pod_calls calls_ = {node, ((admitted)->callers++, (admitted))}
@@ -63,7 +49,7 @@ enum {
     PLUGIN_NAME_SIZE = 320 /* a domain, a slash and a name */
 };
 
-/* A call out that may fail, and who is to blame if it does. */
+/* Which plugin a failure came from. Its failure rejects a pod; any other is an error. */
 struct blame {
     const char *kind;                /* "device plugin" or "DRA driver"; NULL while no plugin has failed */
     char resource[PLUGIN_NAME_SIZE]; /* or driver */
@@ -81,62 +67,65 @@ berth_status blame_report(const struct blame *blame, berth_status status, berth_
 
 /* reservation.c */
 
-/* A pod that the state show as held, and that is not saved yet. */
-struct reservation_in_flight {
-    struct reservation_in_flight *next;
+/* A pod that holds its CPUs, memory and devices while plugins are called, and is not saved yet. */
+struct pod_reservation {
+    struct pod_reservation *next;
     struct admitted_pod *admitted;
     struct memory_state before, after;
 };
 
-/* Call it just before the pod enters the state, and reservation_open just after. */
-MUST_USE berth_status reservation_begin(berth_node *node, struct reservation_in_flight *reservation,
+/* Call it just before the pod is added to the node, and reservation_open just after. */
+MUST_USE berth_status reservation_begin(berth_node *node, struct pod_reservation *reservation,
                                         struct arena *arena, berth_error *error);
-void reservation_open(berth_node *node, struct reservation_in_flight *reservation,
-                      struct admitted_pod *admitted);
+void reservation_open(berth_node *node, struct pod_reservation *reservation, struct admitted_pod *admitted);
 
-/* Saves the pod with the plugins' answers; `starts` adds all its containers. Cancel it after a failure. */
-MUST_USE berth_status reservation_confirm(berth_node *node, struct reservation_in_flight *reservation,
-                                          Saved__Answer **answers, size_t answer_count, bool starts,
-                                          berth_error *error);
+/* Once the pod is saved. */
+void reservation_confirm(berth_node *node, struct pod_reservation *reservation);
 
 /* Frees all that the pod holds. Returns when its claims' unprepare was tried, or at the deadline. */
-void reservation_cancel(berth_node *node, struct reservation_in_flight *reservation, int64_t deadline);
+DROPS_LOCK void reservation_cancel(berth_node *node, struct pod_reservation *reservation, int64_t deadline);
 
-/* The held pod of that uid, or NULL, after waiting for an admission of it to end. */
-struct admitted_pod *settled_pod(berth_node *node, const char *uid);
-
-/* The memory state without the reserved pods other than `kept`. False, and the delta fails, without memory.
- */
-bool draft_memory(const berth_node *node, const struct admitted_pod *kept, struct memory_state *state,
-                  struct delta *delta);
-
-/* Saves `progress`, and the container ids with that of `container` replaced by `id`, which may be NULL. */
-void save_progress(const struct admitted_pod *admitted, struct progress progress, size_t container,
-                   const char *id, struct delta *delta);
+/* Takes the memory of the reserved pods, other than `kept`, out of a copy of the node's state. */
+void release_reserved_memory(const berth_node *node, const struct admitted_pod *kept,
+                             struct memory_state *state);
 
 /* device_plugins.c */
 
+/* The device plugins' answers to Allocate, for one pod. */
 struct answers {
     Saved__Answer **items;
     size_t count;
 };
 
-/* Calls Allocate for each container and resource that has a plugin. */
-MUST_USE berth_status call_allocate(berth_node *node, const berth_decision *pod, struct arena *arena,
-                                    struct answers *answers, struct blame *blame);
+/* NULL when there is none. */
+const Saved__Answer *find_answer(struct answers answers, size_t container, const char *resource);
+
+/* Calls Allocate, container by container, for each resource that has a plugin. */
+DROPS_LOCK MUST_USE berth_status call_allocate(berth_node *node, const berth_decision *pod,
+                                               struct arena *arena, struct answers *answers,
+                                               struct blame *blame);
 
 /* Calls PreStartContainer for each of the container's resources whose plugin wants it. */
-MUST_USE berth_status call_pre_start_container(berth_node *node, const berth_decision *pod, size_t container,
-                                               struct answers answers, struct blame *blame);
+DROPS_LOCK MUST_USE berth_status call_pre_start_container(berth_node *node, const berth_decision *pod,
+                                                          size_t container, struct answers answers,
+                                                          struct blame *blame);
 
-/* runtime_describe, with what the pod's plugins and drivers have said. */
-MUST_USE berth_status describe_container(berth_node *node, const struct admitted_pod *admitted,
-                                         size_t container, struct answers answers, struct runtime **runtime,
-                                         berth_error *error);
+/* containers.c */
+
+/* What the pod's plugins and drivers have said for one container, in `arena`. */
+MUST_USE berth_status gather_runtime_sources(const berth_node *node, const struct admitted_pod *admitted,
+                                             size_t container, struct answers answers, struct arena *arena,
+                                             struct runtime_sources *sources, berth_error *error);
+
+/* save.c */
+
+/* Saves a reserved pod; with `starts`, as if all its containers had been added. */
+MUST_USE berth_status save_pod(berth_node *node, const struct admitted_pod *admitted, struct answers answers,
+                               bool starts, berth_error *error);
 
 /* devices.c */
 
-/* The hub's events, which take the lock. */
+/* The plugin manager's events, which take the lock. */
 void devices_listed(void *context, const char *resource, const struct plugin_device *devices, size_t count);
 void devices_lost(void *context, const char *resource);
 
@@ -158,12 +147,6 @@ void objects_save_released(const berth_node *node, const berth_decision *pod, st
 
 MUST_USE berth_status live_load(berth_node *node, berth_error *error);
 
-/* pool.c */
+/* shared_pool.c */
 
-MUST_USE berth_status pool_open(berth_node *node, berth_error *error);
-
-/* Notes the shared pool as one that the host may have seen. */
-void pool_note(berth_node *node);
-
-/* Tells the host if the pool has changed. Call it without the lock. */
-void pool_announce(berth_node *node);
+MUST_USE berth_status shared_pool_open(berth_node *node, berth_error *error);

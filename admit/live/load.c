@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
-#include "admit/node/container_map.h"
 #include "admit/state/memory.h"
 #include "admit/state/setting.h"
 
@@ -49,7 +48,7 @@ static berth_status load_pod(berth_node *node, const char *uid, berth_error *err
     TRY(decode_pod(pod, uid, &arena, &decision, error));
     TRY(devices_load_held(node, &decision, (struct answers){pod->answers, pod->n_answers}, error));
     TRY(node_restore(node, &decision, (struct progress){progress->finished_before, progress->started},
-                     error));
+                     pod->spec_digest, error));
     struct admitted_pod *admitted = node->last;
     admitted->skips_unused_claims = pod->skips_unused_claims;
     TRY(claims_add_user(node, admitted, error));

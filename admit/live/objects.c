@@ -24,9 +24,10 @@ static berth_status read_object(const char *name, const char *json, berth_object
     return root ? dra_object_read(&source, root, false, object) : FAIL_AT(error, name, 0, "is empty");
 }
 
-/* A claim that is given anew holds its devices again. */
+/* A NULL `saved` deletes the object. A NULL `released` deletes the record that a claim was used and
+ * released, so a claim that is applied again holds its devices again. */
 static berth_status save_object(berth_node *node, const berth_object *object, const Saved__Object *saved,
-                                const Saved__SpentClaim *released, berth_error *error)
+                                const Saved__ReleasedClaim *released, berth_error *error)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     delta_put(&delta, KIND_OBJECT, saved_name(object->kind, object->key, &delta), saved);
@@ -43,9 +44,9 @@ static berth_status save_and_apply(berth_node *node, const berth_object *object,
     if (!name)
         return FAIL_MEMORY(error);
     const Saved__Object *earlier;
-    const Saved__SpentClaim *released;
+    const Saved__ReleasedClaim *released;
     TRY(journal_get(journal, KIND_OBJECT, name, &saved__object__descriptor, &scratch.arena, &earlier, error));
-    TRY(journal_get(journal, KIND_RELEASED, object->key, &saved__spent_claim__descriptor, &scratch.arena,
+    TRY(journal_get(journal, KIND_RELEASED, object->key, &saved__released_claim__descriptor, &scratch.arena,
                     &released, error));
     Saved__Object saved = SAVED__OBJECT__INIT;
     saved.json = (char *)object->json;
@@ -67,12 +68,9 @@ berth_status live_apply(berth_node *node, const berth_object *object, berth_erro
     return again ? save_and_apply(node, again, error) : claim_store_apply(node->claims, object, error);
 }
 
-berth_status live_retract(berth_node *node, const berth_object *object, berth_error *error)
+berth_status save_retraction(berth_node *node, const berth_object *object, berth_error *error)
 {
-    LOCK_NODE(node);
-    TRY(save_object(node, object, NULL, NULL, error));
-    claim_store_retract(node->claims, object);
-    return BERTH_OK;
+    return save_object(node, object, NULL, NULL, error);
 }
 
 void objects_save_released(const berth_node *node, const berth_decision *pod, struct delta *delta)
@@ -85,7 +83,7 @@ void objects_save_released(const berth_node *node, const berth_decision *pod, st
         delta->failed =
             delta->failed || journal_get(&node->live->journal, KIND_OBJECT, name, &saved__object__descriptor,
                                          &delta->arena, &object, NULL) != BERTH_OK;
-        Saved__SpentClaim released = SAVED__SPENT_CLAIM__INIT;
+        Saved__ReleasedClaim released = SAVED__RELEASED_CLAIM__INIT;
         released.namespace_name = (char *)pod->namespace_name;
         released.name = (char *)claim->claim_name;
         released.uid = (char *)claim->claim_uid;
@@ -104,12 +102,14 @@ static berth_status load_object(berth_node *node, const struct journal_entry *en
     return claim_store_apply(node->claims, object, error);
 }
 
-/* A user comes and goes once more. */
+/* A claim that arrived allocated holds its devices until its last user has gone. Holding and releasing
+ * it puts the store back in that state. */
 static berth_status load_released(berth_node *node, const struct journal_entry *entry, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const Saved__SpentClaim *released;
-    TRY(saved_unpack(entry->value, entry->size, &saved__spent_claim__descriptor, &arena, &released, error));
+    const Saved__ReleasedClaim *released;
+    TRY(saved_unpack(entry->value, entry->size, &saved__released_claim__descriptor, &arena, &released,
+                     error));
     const berth_claim_allocation claim = {sizeof claim, released->name, released->name, released->uid};
     const struct claim_allocations claims = {(const berth_claim_allocation *[]){&claim}, 1};
     TRY(claim_store_hold(node->claims, "", released->namespace_name, claims, error));

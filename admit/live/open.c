@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
-#include "base/sized.h"
 
 static void driver_registered(void *context, const char *driver)
 {
@@ -43,13 +42,13 @@ static berth_status open_plugin_manager(berth_node *node, const char *root, bert
     return plugin_manager_open(&node->live->manager, &settings, error);
 }
 
-static berth_status make_live(berth_node *node, const berth_live_options *options, berth_error *error)
+berth_status live_open(berth_node *node, const berth_live_options *options, berth_error *error)
 {
     struct live *live = node->live = malloc(sizeof *live);
     if (!live)
         return FAIL_MEMORY(error);
     *live = (struct live){.options = *options,
-                          .settled = PTHREAD_COND_INITIALIZER,
+                          .pod_calls_ended = PTHREAD_COND_INITIALIZER,
                           .journal.file = {.folder = -1, .fd = -1},
                           .plugin_manager_lock = PTHREAD_MUTEX_INITIALIZER,
                           .may_listen = true,
@@ -63,29 +62,14 @@ static berth_status make_live(berth_node *node, const berth_live_options *option
     LOCK_NODE(node);
     node->list_drivers = claims_list_drivers;
     TRY(live_load(node, error));
-    return pool_open(node, error);
+    return shared_pool_open(node, error);
 }
 
-berth_status berth_node_open_live(const berth_node_options *options, const berth_live_options *live,
-                                  berth_node **opened, berth_error *error)
-{
-    if (!SIZE_IS_SET(berth_live_options, live))
-        return FAIL(error, BERTH_BAD_INPUT, "berth_live_options.size is not set");
-    live = COPY_IN(berth_live_options, live);
-    if (!live->root_dir || !*live->root_dir)
-        return FAIL(error, BERTH_BAD_INPUT, "a live node needs a root directory");
-    CLEANUP(berth_node_closep) berth_node *node = NULL;
-    TRY(berth_node_open(options, &node, error));
-    TRY(make_live(node, live, error));
-    *opened = STEAL(node);
-    return BERTH_OK;
-}
-
-berth_status berth_node_listen(berth_node *node, berth_error *error)
+berth_status live_listen(berth_node *node, berth_error *error)
 {
     struct live *live = node->live;
-    if (!live || !live->manager)
-        return FAIL(error, BERTH_BAD_INPUT, "only a node that was opened live, with plugins, can listen");
+    if (!live->manager)
+        return FAIL(error, BERTH_BAD_INPUT, "a node that was opened without plugins cannot listen");
     pthread_mutex_lock(&live->plugin_manager_lock);
     berth_status status =
         live->may_listen ? plugin_manager_serve(live->manager, error)
@@ -101,11 +85,9 @@ static void stop_undoing(berth_node *node)
     ledger_stop(&node->live->ledger);
 }
 
-void berth_node_interrupt(berth_node *node)
+void live_interrupt(berth_node *node)
 {
-    struct live *live = node ? node->live : NULL;
-    if (!live)
-        return;
+    struct live *live = node->live;
     stop_undoing(node);
     pthread_mutex_lock(&live->plugin_manager_lock);
     live->may_listen = false;
@@ -116,14 +98,14 @@ void berth_node_interrupt(berth_node *node)
 void live_close(berth_node *node)
 {
     struct live *live = node->live;
-    berth_node_interrupt(node);
+    live_interrupt(node);
     ledger_close(&live->ledger);
     plugin_manager_close(live->manager);
     for (struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next)
         free(STEAL(admitted->operations));
     journal_close(&live->journal);
     table_free(&live->plugin_resources);
-    pthread_cond_destroy(&live->settled);
+    pthread_cond_destroy(&live->pod_calls_ended);
     pthread_mutex_destroy(&live->plugin_manager_lock);
     pthread_mutex_destroy(&live->pool_lock);
     free(STEAL(node->live));

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    /* After so many, the last answer stands for whatever of it is still free. */
+    /* After so many, what is still free of the last answer is used. */
     MOST_QUESTIONS = 3
 };
 
@@ -33,7 +33,7 @@ static bool has_id(struct plugin_strings sorted, const char *id)
 }
 
 /* Whether the same is asked, and all that the plugin chose is still on offer. */
-static bool answer_serves(const struct preference *preference, const struct plugin_choice *now)
+static bool answer_still_applies(const struct preference *preference, const struct plugin_choice *now)
 {
     const struct plugin_choice *then = &preference->asked.choice;
     bool serves = preference->times_asked && then->must_include.count == now->must_include.count;
@@ -90,7 +90,8 @@ static size_t prefer(void *context, const struct preference_question *question, 
                                          question->size};
     struct preference *preference = preference_for(preferences, question);
     if (preference)
-        preference->is_open = preference->times_asked < MOST_QUESTIONS && !answer_serves(preference, &choice);
+        preference->is_open =
+            preference->times_asked < MOST_QUESTIONS && !answer_still_applies(preference, &choice);
     preferences->out_of_memory |=
         !preference || (preference->is_open && !note_question(&preference->open, &choice));
     if (!preference || preference->is_open)
@@ -124,7 +125,8 @@ static bool bears_on_plan(const struct preference *preference, const berth_plan 
     return true;
 }
 
-static berth_status ask(berth_node *node, struct preference *preference, berth_error *error)
+DROPS_LOCK static berth_status ask_unlocked(berth_node *node, struct preference *preference,
+                                            berth_error *error)
 {
     struct question earlier = preference->asked;
     preference->asked = preference->open;
@@ -136,8 +138,8 @@ static berth_status ask(berth_node *node, struct preference *preference, berth_e
                                                   &preference->answer, error);
 }
 
-berth_status preferred_allocations_ask(struct preferred_allocations *preferences, const berth_plan *plan,
-                                       bool *asked, struct blame *blame)
+berth_status call_get_preferred_allocation(struct preferred_allocations *preferences, const berth_plan *plan,
+                                           bool *asked, struct blame *blame)
 {
     if (preferences->out_of_memory)
         return FAIL_MEMORY(&blame->error);
@@ -153,7 +155,7 @@ berth_status preferred_allocations_ask(struct preferred_allocations *preferences
     if (!first)
         return BERTH_OK;
     const char *container = plan->pod->containers[first->container].name;
-    return blame_plugin(blame, ask(plan->node, first, &blame->error), first->resource, container);
+    return blame_plugin(blame, ask_unlocked(plan->node, first, &blame->error), first->resource, container);
 }
 
 void preferred_allocations_free(struct preferred_allocations *preferences)

@@ -13,11 +13,12 @@ struct preferred_allocations {
     bool out_of_memory;
 };
 
-/* Before each plan. Zero is an empty advice. */
+/* Before each plan. `preferences` starts out zeroed. */
 const struct preference_source *preferred_allocations_rewind(struct preferred_allocations *preferences);
 
-/* Asks the plan's first open question, if it has one; the plan is then void. */
-MUST_USE berth_status preferred_allocations_ask(struct preferred_allocations *preferences,
-                                                const berth_plan *plan, bool *asked, struct blame *blame);
+/* Asks the plan's first open question, if it has one; the caller must then plan again. */
+DROPS_LOCK MUST_USE berth_status call_get_preferred_allocation(struct preferred_allocations *preferences,
+                                                               const berth_plan *plan, bool *asked,
+                                                               struct blame *blame);
 
 void preferred_allocations_free(struct preferred_allocations *preferences);

@@ -1,5 +1,42 @@
-/* What the drivers answered for a pod's claims, for the host. */
+/* What the drivers answered for a pod's claims. */
+#include <string.h>
+
 #include "admit/live/claims.h"
+
+berth_status claims_saved_result(const berth_node *node, const struct operation *operation,
+                                 struct arena *arena, const Saved__ClaimResult **result, berth_error *error)
+{
+    const Saved__Operation *saved;
+    *result = NULL;
+    TRY(journal_get(&node->live->journal, KIND_PREPARED, operation->name, &saved__operation__descriptor,
+                    arena, &saved, error));
+    if (!saved || !saved->has_result)
+        return BERTH_OK;
+    return saved_unpack(saved->result.data, saved->result.len, &saved__claim_result__descriptor, arena,
+                        result, error);
+}
+
+berth_status claims_prepared_devices(const berth_node *node, const struct admitted_pod *admitted,
+                                     const berth_claim_allocation *claim, struct arena *arena,
+                                     struct prepared_devices *devices, berth_error *error)
+{
+    *devices = (struct prepared_devices){0};
+    size_t driver_count = 0;
+    for (size_t i = 0; i < admitted->operation_count; i++) {
+        const Saved__ClaimResult *result = NULL;
+        if (strcmp(admitted->operations[i]->id, claim->claim_uid) == 0)
+            TRY(claims_saved_result(node, admitted->operations[i], arena, &result, error));
+        for (size_t at = 0; result && at < result->n_devices; at++) {
+            const Saved__PreparedDevice **device = ARENA_PUSH(arena, devices->items, devices->count);
+            const char **driver = ARENA_PUSH(arena, devices->drivers, driver_count);
+            if (!device || !driver)
+                return FAIL_MEMORY(error);
+            *device = result->devices[at];
+            *driver = admitted->operations[i]->plugin;
+        }
+    }
+    return BERTH_OK;
+}
 
 struct prepared {
     berth_prepared public;
@@ -41,8 +78,8 @@ static berth_status list_claim(const berth_node *node, const struct admitted_pod
     return BERTH_OK;
 }
 
-berth_status berth_list_prepared(berth_node *node, const char *pod_uid, const berth_prepared **prepared,
-                                 berth_error *error)
+berth_status list_prepared(const berth_node *node, const struct admitted_pod *admitted,
+                           const berth_prepared **prepared, berth_error *error)
 {
     struct arena arena = {0};
     struct prepared *list = ARENA_NEW(&arena, struct prepared, 1);
@@ -50,10 +87,6 @@ berth_status berth_list_prepared(berth_node *node, const char *pod_uid, const be
         return FAIL_MEMORY(error);
     *list = (struct prepared){{sizeof list->public}, arena};
     CLEANUP(berth_prepared_freep) const berth_prepared *result = &list->public;
-    LOCK_NODE(node);
-    const struct admitted_pod *admitted = table_get(&node->by_uid, pod_uid);
-    if (!admitted)
-        return FAIL(error, BERTH_NOT_FOUND, "the node holds no pod with uid %s", pod_uid);
     for (size_t i = 0; i < admitted->decision.claim_count; i++)
         TRY(list_claim(node, admitted, admitted->decision.claims[i], list, error));
     *prepared = STEAL(result);

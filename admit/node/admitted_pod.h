@@ -11,20 +11,28 @@ struct progress {
     bool started;           /* an app container has been added */
 };
 
+/* In place of a pod's spec_digest, which is odd. */
+enum {
+    SPEC_FROM_DECISION = 0, /* the decision lists every container, request and claim, but no limits */
+    SPEC_UNKNOWN = 2,       /* the decision may list only what the pod holds */
+};
+
 struct admitted_pod {
     berth_decision decision;
     atomic_uint references;
 
     /* The rest belongs to the node that holds the pod, under its lock. */
     struct admitted_pod *previous, *next; /* in order of admission */
-    struct admitted_pod *namesake;        /* the next held pod of the same name */
+    struct admitted_pod *next_of_name;    /* the next held pod of the same name */
+    uint64_t spec_digest;
     struct progress progress;
-    char **container_ids; /* by container; NULL until the first is tied */
+    char **container_ids; /* by container; NULL until the first is added */
 
     /* Only on a live node. */
     bool reserved;                 /* it is being admitted, and is not saved yet */
+    uint64_t confirmation;         /* node->confirmations once it was saved */
     bool skips_unused_claims;      /* as the policy was when it was admitted */
-    unsigned callers;              /* threads that have dropped the lock to call out for it */
+    unsigned callers;              /* threads that have dropped the lock to call a plugin for it */
     struct operation **operations; /* the preparations of its claims */
     size_t operation_count;
 };

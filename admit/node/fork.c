@@ -19,7 +19,7 @@ static berth_status open_like(const berth_node *node, const berth_config *config
                                   .reject_unknown_resources = node->reject_unknown_resources,
                                   .hint_providers = providers,
                                   .hint_provider_count = node->provider_count};
-    return berth_node_open(&options, fork, error);
+    return node_open(&options, fork, error);
 }
 
 /* Withdrawn devices are listed at first, so that their holders can be restored, and then withdrawn again. */
@@ -38,6 +38,15 @@ static berth_status copy_devices(berth_node *fork, const struct device_resource 
     return BERTH_OK;
 }
 
+static berth_status copy_pods(berth_node *fork, const berth_node *node, berth_error *error)
+{
+    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
+        TRY(node_restore(fork, &admitted->decision, admitted->progress, admitted->spec_digest, error));
+        fork->last->reserved = admitted->reserved;
+    }
+    return BERTH_OK;
+}
+
 static bool has_same_memory(const berth_node *a, const berth_node *b)
 {
     if (a->memory.type_count != b->memory.type_count)
@@ -52,16 +61,15 @@ static bool has_same_memory(const berth_node *a, const berth_node *b)
 berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                        berth_node **forked, berth_error *error)
 {
-    CLEANUP(berth_node_closep) berth_node *fork = NULL;
+    CLEANUP(node_closep) berth_node *fork = NULL;
     TRY(open_like(node, config ? config : node->config, &fork, error));
     fork->inventory = inventory_retain(node->inventory);
     claim_store_free(STEAL(fork->claims));
     TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
     for (size_t i = 0; i < node->devices.count; i++)
         TRY(copy_devices(fork, node->devices.resources[i], true, error));
-    for (const struct admitted_pod *admitted = with_pods ? node->first : NULL; admitted;
-         admitted = admitted->next)
-        TRY(node_restore(fork, &admitted->decision, admitted->progress, error));
+    if (with_pods)
+        TRY(copy_pods(fork, node, error));
     for (size_t i = 0; i < node->devices.count; i++) {
         const struct device_resource *resource = node->devices.resources[i];
         if (bits_count(resource->withdrawn, resource->words))
@@ -77,11 +85,4 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
         memory_state_commit(&fork->memory, &node->memory.state);
     *forked = STEAL(fork);
     return BERTH_OK;
-}
-
-berth_status berth_node_fork(berth_node *node, const berth_config *config, berth_node **fork,
-                             berth_error *error)
-{
-    LOCK_NODE(node);
-    return node_fork(node, config, true, fork, error);
 }

@@ -1,1 +1,15 @@
-engine_sources += files('admitted_pod.c', 'drivers.c', 'fit.c', 'fork.c', 'node.c', 'pods.c', 'policy.c', 'restore.c', 'view.c')
+engine_sources += files(
+  'admitted_pod.c',
+  'container_map.c',
+  'devices.c',
+  'drivers.c',
+  'fit.c',
+  'fork.c',
+  'identity.c',
+  'ids.c',
+  'node.c',
+  'pods.c',
+  'policy.c',
+  'restore.c',
+  'view.c',
+)

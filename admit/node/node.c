@@ -1,31 +1,8 @@
-/* Opening and closing a node, and telling it of devices and DRA objects. */
+/* Opening and closing a node. */
 #include "admit/node/node.h"
 
-#include <string.h>
-
-#include "admit/live/entry.h"
+#include "admit/node/container_map.h"
 #include "base/sized.h"
-
-berth_status node_update_devices(berth_node *node, const char *resource, const struct device *devices,
-                                 size_t count, berth_error *error)
-{
-    struct fit_entry *known = fit_find(&node->fit, resource);
-    struct fit_entry *entry = known ? known : fit_add(&node->fit, resource, 0, &node->arena);
-    if (!entry)
-        return FAIL_MEMORY(error);
-    berth_status status = device_manager_update(&node->devices, resource, devices, count, error);
-    if (status != BERTH_OK) {
-        node->fit.count -= !known;
-        return status;
-    }
-    entry->allocatable = (int64_t)device_manager_find(&node->devices, resource)->healthy_count;
-    for (const struct admitted_pod *admitted = known ? NULL : node->first; admitted;
-         admitted = admitted->next)
-        for (size_t i = 0; i < admitted->decision.request_count; i++)
-            if (strcmp(admitted->decision.requests[i]->resource, resource) == 0)
-                fit_count(entry, admitted->decision.requests[i]->amount);
-    return BERTH_OK;
-}
 
 static berth_status add_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
 {
@@ -77,14 +54,14 @@ static berth_status start_managers(berth_node *node, berth_error *error)
     return policy_load(&node->policy, node->config, machine, &node->map, error);
 }
 
-berth_status berth_node_open(const berth_node_options *options, berth_node **opened, berth_error *error)
+berth_status node_open(const berth_node_options *options, berth_node **opened, berth_error *error)
 {
     if (!SIZE_IS_SET(berth_node_options, options))
         return FAIL(error, BERTH_BAD_INPUT, "berth_node_options.size is not set");
     options = COPY_IN(berth_node_options, options);
     if (!options->machine || !options->config)
         return FAIL(error, BERTH_BAD_INPUT, "a node needs a machine and a config");
-    CLEANUP(berth_node_closep) berth_node *node = calloc(1, sizeof *node);
+    CLEANUP(node_closep) berth_node *node = calloc(1, sizeof *node);
     if (!node)
         return FAIL_MEMORY(error);
     pthread_mutex_init(&node->lock, NULL);
@@ -95,12 +72,10 @@ berth_status berth_node_open(const berth_node_options *options, berth_node **ope
     return BERTH_OK;
 }
 
-void berth_node_close(berth_node *node)
+void node_close(berth_node *node)
 {
     if (!node)
         return;
-    if (node->live)
-        live_close(node);
     for (struct admitted_pod *admitted = node->first, *next; admitted; admitted = next) {
         next = admitted->next;
         container_map_remove_pod(node, admitted);
@@ -121,66 +96,4 @@ void berth_node_close(berth_node *node)
     berth_machine_free(node->machine);
     pthread_mutex_destroy(&node->lock);
     free(node);
-}
-
-berth_status berth_node_apply(berth_node *node, const berth_object *object, berth_error *error)
-{
-    if (node->live)
-        return live_apply(node, object, error);
-    LOCK_NODE(node);
-    return claim_store_apply(node->claims, object, error);
-}
-
-berth_status berth_node_retract(berth_node *node, const berth_object *object, berth_error *error)
-{
-    if (node->live)
-        return live_retract(node, object, error);
-    LOCK_NODE(node);
-    claim_store_retract(node->claims, object);
-    return BERTH_OK;
-}
-
-numa_set node_numa_set(const berth_node *node, berth_id_list ids)
-{
-    numa_set set = 0;
-    for (size_t i = 0; i < ids.count; i++) {
-        numa_index numa = machine_find_numa(node->machine, ids.ids[i]);
-        set |= numa == NO_NUMA ? 0 : numa_only(numa);
-    }
-    return set;
-}
-
-berth_id_list node_numa_ids(const berth_node *node, numa_set set, struct arena *arena)
-{
-    uint32_t *ids = arena_alloc(arena, (size_t)numa_width(set) * sizeof *ids);
-    return ids ? machine_numa_ids(node->machine, set, ids) : (berth_id_list){0};
-}
-
-berth_id_list node_cpu_ids(const berth_node *node, const cpu_bits *cpus, struct arena *arena)
-{
-    size_t words = cpus ? node->cpus.layout.words : 0, count = 0;
-    uint32_t *ids = arena_alloc(arena, bits_count(cpus, words) * sizeof *ids);
-    FOR_EACH_BIT (cpu, cpus, ids ? words : 0)
-        ids[count++] = node->machine->cpus[cpu].id;
-    return (berth_id_list){ids, count};
-}
-
-berth_id_list node_shared_cpus(const berth_node *node, struct arena *arena)
-{
-    uint32_t *ids = ARENA_NEW(arena, uint32_t, node->machine->cpu_count);
-    return ids ? node_list_shared_cpus(node, ids) : (berth_id_list){0};
-}
-
-berth_id_list node_list_shared_cpus(const berth_node *node, uint32_t *ids)
-{
-    const struct cpu_manager *manager = &node->cpus;
-    size_t count = 0;
-    for (size_t cpu = 0; cpu < node->machine->cpu_count; cpu++) {
-        bool managed = node->config->static_cpu && bits_has(manager->layout.all, cpu);
-        bool shared = bits_has(manager->reserved, cpu) ? !manager->options.strict_reservation
-                                                       : !managed || bits_has(manager->state.free, cpu);
-        if (shared)
-            ids[count++] = node->machine->cpus[cpu].id;
-    }
-    return (berth_id_list){ids, count};
 }

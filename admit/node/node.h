@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include <berth/node.h>
+#include <berth/view.h>
 
 #include "admit/node/admitted_pod.h"
 #include "admit/node/drivers.h"
@@ -43,6 +43,7 @@ struct berth_node {
     struct claim_store *claims;
     struct fit fit;
     struct admitted_pod *first, *last;
+    uint64_t confirmations; /* how many reservations have been saved */
     struct table by_uid, by_name, by_container_id;
     struct table unknown_resources; /* those that the log has been told of */
 };
@@ -57,10 +58,13 @@ static inline void node_unlock(berth_node **node)
     __attribute__((unused)) CLEANUP(node_unlock) berth_node *locked_ =                                       \
         (pthread_mutex_lock(&(node)->lock), (node))
 
-DEFINE_CLEANUP(berth_node *, berth_node_close)
+MUST_USE berth_status node_open(const berth_node_options *options, berth_node **opened, berth_error *error);
+void node_close(berth_node *node);
+
+DEFINE_CLEANUP(berth_node *, node_close)
 DEFINE_CLEANUP(struct admitted_pod *, admitted_pod_release)
 
-/* These need the lock held. */
+/* The rest need the lock held. */
 
 /* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
 MUST_USE berth_status node_update_devices(berth_node *node, const char *resource,
@@ -73,9 +77,11 @@ MUST_USE bool node_drivers(const berth_node *node, struct arena *arena, struct d
 MUST_USE berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                                 berth_node **forked, berth_error *error);
 
-/* berth_restore, for a pod that has come so far. */
+MUST_USE berth_status node_view(const berth_node *node, const berth_view **view, berth_error *error);
+
+/* Holds a pod as `decision` placed it. The pod is then node->last. */
 MUST_USE berth_status node_restore(berth_node *node, const berth_decision *decision, struct progress progress,
-                                   berth_error *error);
+                                   uint64_t spec_digest, berth_error *error);
 
 /* The part of holding a pod that can fail: room in the tables, and its claims. node_add_pod must follow. */
 MUST_USE berth_status node_make_room(berth_node *node, const struct admitted_pod *admitted,
@@ -83,6 +89,26 @@ MUST_USE berth_status node_make_room(berth_node *node, const struct admitted_pod
 
 /* Lists the pod and counts its requests. The node takes a reference. */
 void node_add_pod(berth_node *node, struct admitted_pod *admitted);
+
+/* BERTH_NOT_FOUND also for a pod that is only reserved. */
+MUST_USE berth_status node_find_pod(const berth_node *node, const char *uid, struct admitted_pod **admitted,
+                                    berth_error *error);
+
+/* BERTH_CONFLICT unless `pod` is the held pod of its uid, unchanged. */
+MUST_USE berth_status node_check_same_pod(const berth_node *node, const struct admitted_pod *held,
+                                          const berth_pod *pod, berth_error *error);
+
+/* The pod of a uid, the pods of a name, or else all that are not kept. */
+struct pod_selector {
+    const char *uid;
+    const char *namespace_name, *name;
+    const struct table *kept; /* by uid */
+    uint64_t confirmations;   /* with `kept`: pods that are saved after this many stay */
+};
+
+/* The first for a NULL `after`; NULL at the end. */
+struct admitted_pod *node_next_selected(const berth_node *node, const struct pod_selector *selector,
+                                        const struct admitted_pod *after);
 
 /* Marks the pod's CPUs and devices as held or free, as far as it has them at its progress. */
 void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held);
@@ -100,13 +126,11 @@ static inline struct progress progress_after(const struct admitted_pod *admitted
                                  admitted->decision.containers[container]->role == BERTH_ROLE_APP};
 }
 
-/* Frees what the pod no longer needs once this container has been added. */
+/* AddContainer's effect on the managers: frees what the init containers before this one no longer need. */
 void node_container_added(berth_node *node, struct admitted_pod *admitted, size_t container);
 
 /* Frees all that the pod holds, and drops the node's reference. `cancelled` is for a pod that never ran. */
 void node_release(berth_node *node, struct admitted_pod *admitted, bool cancelled);
-
-void container_map_remove_pod(berth_node *node, struct admitted_pod *admitted);
 
 /* Whether a container of a held pod still has its memory, and its CPUs and devices. */
 static inline bool holds_memory(const struct admitted_pod *admitted, size_t container)

@@ -1,5 +1,7 @@
-/* Entering a pod in the node's state, and taking it out again. */
-#include "admit/node/node.h"
+/* The pods that a node holds: adding, finding and releasing them. */
+#include <string.h>
+
+#include "admit/node/container_map.h"
 
 static struct claim_allocations claims_of(const struct admitted_pod *admitted)
 {
@@ -27,24 +29,59 @@ void node_add_pod(berth_node *node, struct admitted_pod *admitted)
     admitted->previous = node->last;
     *(node->last ? &node->last->next : &node->first) = admitted;
     node->last = admitted;
-    admitted->namesake = table_get(&node->by_name, admitted->decision.name);
+    admitted->next_of_name = table_get(&node->by_name, admitted->decision.name);
     table_put(&node->by_name, admitted->decision.name, admitted);
     table_put(&node->by_uid, admitted->decision.uid, admitted);
     fit_charge(&node->fit, requests_of(admitted), 1);
 }
 
-static void delist(berth_node *node, struct admitted_pod *admitted)
+static void unlist_pod(berth_node *node, struct admitted_pod *admitted)
 {
     *(admitted->previous ? &admitted->previous->next : &node->first) = admitted->next;
     *(admitted->next ? &admitted->next->previous : &node->last) = admitted->previous;
     table_remove(&node->by_uid, admitted->decision.uid);
     struct admitted_pod *first = table_remove(&node->by_name, admitted->decision.name), **link = &first;
     while (*link && *link != admitted)
-        link = &(*link)->namesake;
-    *link = admitted->namesake;
+        link = &(*link)->next_of_name;
+    *link = admitted->next_of_name;
     if (first)
         table_put(&node->by_name, first->decision.name, first);
     fit_charge(&node->fit, requests_of(admitted), -1);
+}
+
+berth_status node_find_pod(const berth_node *node, const char *uid, struct admitted_pod **admitted,
+                           berth_error *error)
+{
+    *admitted = table_get(&node->by_uid, uid);
+    if (!*admitted || (*admitted)->reserved)
+        return FAIL(error, BERTH_NOT_FOUND, "the node holds no pod with uid %s", uid);
+    return BERTH_OK;
+}
+
+static bool is_selected(const struct admitted_pod *admitted, const struct pod_selector *selector)
+{
+    if (selector->name)
+        return strcmp(admitted->decision.namespace_name, selector->namespace_name) == 0;
+    /* The host's list cannot know of a pod that was still being admitted when the host gave it. */
+    return !admitted->reserved && admitted->confirmation <= selector->confirmations &&
+           !table_get(selector->kept, admitted->decision.uid);
+}
+
+struct admitted_pod *node_next_selected(const berth_node *node, const struct pod_selector *selector,
+                                        const struct admitted_pod *after)
+{
+    if (selector->uid)
+        return after ? NULL : table_get(&node->by_uid, selector->uid);
+    for (;;) {
+        struct admitted_pod *next;
+        if (selector->name)
+            next = after ? after->next_of_name : table_get(&node->by_name, selector->name);
+        else
+            next = after ? after->next : node->first;
+        if (!next || is_selected(next, selector))
+            return next;
+        after = next;
+    }
 }
 
 void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held)
@@ -121,6 +158,6 @@ void node_release(berth_node *node, struct admitted_pod *admitted, bool cancelle
         (cancelled ? claim_store_cancel : claim_store_release)(node->claims, decision->uid,
                                                                decision->namespace_name, claims_of(admitted));
     container_map_remove_pod(node, admitted);
-    delist(node, admitted);
+    unlist_pod(node, admitted);
     admitted_pod_release(admitted);
 }

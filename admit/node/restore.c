@@ -2,17 +2,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "admit/live/entry.h"
+#include "admit/node/node.h"
 #include "base/id_list.h"
 
 static bool has_device(const berth_placement *placement, const char *resource, const char *id)
 {
-    for (size_t i = 0; i < placement->device_count; i++)
-        for (size_t at = 0;
-             strcmp(placement->devices[i]->resource, resource) == 0 && at < placement->devices[i]->id_count;
-             at++)
-            if (strcmp(placement->devices[i]->ids[at], id) == 0)
+    for (size_t i = 0; i < placement->device_count; i++) {
+        const berth_device_grant *grant = placement->devices[i];
+        for (size_t at = 0; at < grant->id_count; at++)
+            if (strcmp(grant->ids[at], id) == 0 && strcmp(grant->resource, resource) == 0)
                 return true;
+    }
     return false;
 }
 
@@ -80,8 +80,8 @@ static berth_status check_numa(const berth_node *node, berth_id_list ids, berth_
     return BERTH_OK;
 }
 
-/* Not against what is free: in a group, the kubelet's state of single NUMA nodes depend on the order of
- * events. */
+/* Not against what is free: how a group's free memory is split among its NUMA nodes depends on the order in
+ * which pods came and went. */
 static berth_status check_block(const berth_node *node, const berth_memory_block *block, berth_error *error)
 {
     if (!node->config->static_memory)
@@ -126,7 +126,7 @@ static void hold_memory(berth_node *node, const struct admitted_pod *admitted)
 }
 
 berth_status node_restore(berth_node *node, const berth_decision *decision, struct progress progress,
-                          berth_error *error)
+                          uint64_t spec_digest, berth_error *error)
 {
     if (!decision->admitted || !decision->uid || !decision->name || !decision->namespace_name)
         return FAIL(error, BERTH_BAD_INPUT,
@@ -138,6 +138,7 @@ berth_status node_restore(berth_node *node, const berth_decision *decision, stru
     if (!admitted)
         return FAIL_MEMORY(error);
     admitted->progress = progress;
+    admitted->spec_digest = spec_digest;
     for (size_t i = 0; i < decision->container_count; i++)
         TRY(error_wrap(error, check_container(node, admitted, i, error), "%s/%s, container %s",
                        decision->namespace_name, decision->name, decision->containers[i]->name));
@@ -146,20 +147,4 @@ berth_status node_restore(berth_node *node, const berth_decision *decision, stru
     hold_memory(node, admitted);
     node_add_pod(node, admitted);
     return BERTH_OK;
-}
-
-berth_status berth_restore(berth_node *node, const berth_decision *decision, unsigned flags,
-                           berth_error *error)
-{
-    /* The copy has every part at its full size, whatever headers the caller was built on. */
-    CLEANUP(admitted_pod_releasep) struct admitted_pod *copy = admitted_pod_new(decision);
-    if (!copy)
-        return FAIL_MEMORY(error);
-    decision = &copy->decision;
-    bool started = flags & BERTH_ADMIT_START;
-    const struct progress progress = {started ? decision->container_count : 0, started};
-    if (node->live)
-        return live_restore(node, decision, progress, error);
-    LOCK_NODE(node);
-    return node_restore(node, decision, progress, error);
 }

@@ -1,6 +1,4 @@
 /* A copy of the node's state, for people and programs to look at. */
-#include <berth/view.h>
-
 #include <string.h>
 
 #include "admit/node/node.h"
@@ -19,30 +17,33 @@ void berth_view_free(const berth_view *public)
         return;
     for (size_t i = 0; i < public->pod_count; i++)
         berth_decision_free(public->pods[i]->decision);
+    for (size_t i = 0; i < public->reserved_pod_count; i++)
+        berth_decision_free(public->reserved_pods[i]->decision);
     berth_machine_free(view->machine);
     arena_free(&view->arena);
 }
 
-static void *noted(struct view *view, const void *allocated)
+/* Remembers a failed allocation, so that it is reported once at the end. */
+static void *checked(struct view *view, const void *allocated)
 {
     view->out_of_memory |= !allocated;
     return (void *)allocated;
 }
 
-static berth_id_list noted_ids(struct view *view, berth_id_list list)
+static berth_id_list checked_ids(struct view *view, berth_id_list list)
 {
-    noted(view, list.ids);
+    checked(view, list.ids);
     return list;
 }
 
 static const char *copy_string(struct view *view, const char *string)
 {
-    return string ? noted(view, arena_strdup(&view->arena, string)) : NULL;
+    return string ? checked(view, arena_strdup(&view->arena, string)) : NULL;
 }
 
 static void *copy_struct(struct view *view, const void *item, size_t size)
 {
-    return noted(view, arena_copy(&view->arena, item, size));
+    return checked(view, arena_copy(&view->arena, item, size));
 }
 
 static void count_cpus(const berth_node *node, int64_t *allocatable, int64_t *free)
@@ -83,8 +84,8 @@ static void list_resources(struct view *view, const berth_node *node)
 {
     size_t count = (size_t)node->map.count;
     const berth_resource_view **list =
-        noted(view, ARENA_NEW(&view->arena, const berth_resource_view *, node->fit.count));
-    int64_t *counts = noted(view, ARENA_NEW(&view->arena, int64_t, 2 * count * node->fit.count));
+        checked(view, ARENA_NEW(&view->arena, const berth_resource_view *, node->fit.count));
+    int64_t *counts = checked(view, ARENA_NEW(&view->arena, int64_t, 2 * count * node->fit.count));
     for (size_t i = 0; list && counts && i < node->fit.count; i++, counts += 2 * count) {
         const struct fit_entry *entry = &node->fit.entries[i];
         bool placed = count_on_numa(node, entry->name, counts, counts + count);
@@ -119,7 +120,7 @@ static berth_status list_devices(struct view *view, const berth_node *node, bert
                                        .id = copy_string(view, device->id),
                                        .pci_address = device->pci ? device->pci->info.address : NULL,
                                        .numa_nodes =
-                                           noted_ids(view, node_numa_ids(node, device->numa, &view->arena)),
+                                           checked_ids(view, node_numa_ids(node, device->numa, &view->arena)),
                                        .healthy = device->healthy,
                                        .held = bits_has(resource->held, index)};
             if (shown.held || !bits_has(resource->withdrawn, index))
@@ -132,7 +133,7 @@ static berth_status list_devices(struct view *view, const berth_node *node, bert
                                    .pool = device->pool,
                                    .id = device->name,
                                    .numa_nodes =
-                                       noted_ids(view, node_numa_ids(node, device->numa, &view->arena)),
+                                       checked_ids(view, node_numa_ids(node, device->numa, &view->arena)),
                                    .healthy = true,
                                    .held = device->claim_name != NULL};
         list[view->public.device_count++] = copy_struct(view, &shown, sizeof shown);
@@ -140,34 +141,39 @@ static berth_status list_devices(struct view *view, const berth_node *node, bert
     return BERTH_OK;
 }
 
-static void list_pods(struct view *view, const berth_node *node)
+static const berth_held_pod **list_pods(struct view *view, const berth_node *node, bool reserved,
+                                        size_t *count)
 {
     const berth_held_pod **list =
-        noted(view, ARENA_NEW(&view->arena, const berth_held_pod *, node->by_uid.count));
-    berth_held_pod *pods = noted(view, ARENA_NEW(&view->arena, berth_held_pod, node->by_uid.count));
-    view->public.pods = list;
-    for (const struct admitted_pod *admitted = node->first; list && pods && admitted;
-         admitted = admitted->next, pods++) {
-        *pods = (berth_held_pod){sizeof *pods, &admitted_pod_retain(&admitted->decision)->decision,
-                                 admitted->progress.finished_before, admitted->progress.started};
-        list[view->public.pod_count++] = pods;
+        checked(view, ARENA_NEW(&view->arena, const berth_held_pod *, node->by_uid.count));
+    if (!list)
+        return NULL;
+    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
+        if (admitted->reserved != reserved)
+            continue;
+        const berth_held_pod pod = {sizeof pod, &admitted->decision, admitted->progress.finished_before,
+                                    admitted->progress.started};
+        if (!(list[*count] = copy_struct(view, &pod, sizeof pod)))
+            break;
+        admitted_pod_retain(list[(*count)++]->decision);
     }
+    return list;
 }
 
 static void list_cpus_and_groups(struct view *view, const berth_node *node)
 {
-    view->public.reserved_cpus = noted_ids(view, node_cpu_ids(node, node->cpus.reserved, &view->arena));
-    view->public.free_cpus = noted_ids(view, node_cpu_ids(node, node->cpus.state.free, &view->arena));
-    view->public.shared_cpus = noted_ids(view, node_shared_cpus(node, &view->arena));
-    berth_id_list *groups = noted(view, ARENA_NEW(&view->arena, berth_id_list, (size_t)node->map.count));
+    view->public.reserved_cpus = checked_ids(view, node_cpu_ids(node, node->cpus.reserved, &view->arena));
+    view->public.free_cpus = checked_ids(view, node_cpu_ids(node, node->cpus.state.free, &view->arena));
+    view->public.shared_cpus = checked_ids(view, node_shared_cpus(node, &view->arena));
+    berth_id_list *groups = checked(view, ARENA_NEW(&view->arena, berth_id_list, (size_t)node->map.count));
     FOR_EACH_NUMA (numa, groups ? node->map.all : 0)
-        groups[numa] = noted_ids(view, node_numa_ids(node, node->memory.state.groups[numa], &view->arena));
+        groups[numa] = checked_ids(view, node_numa_ids(node, node->memory.state.groups[numa], &view->arena));
     view->public.memory_groups = groups;
 }
 
 DEFINE_CLEANUP(const berth_view *, berth_view_free)
 
-berth_status berth_node_view(berth_node *node, const berth_view **result, berth_error *error)
+berth_status node_view(const berth_node *node, const berth_view **result, berth_error *error)
 {
     struct arena arena = {0};
     struct view *view = ARENA_NEW(&arena, struct view, 1);
@@ -182,10 +188,10 @@ berth_status berth_node_view(berth_node *node, const berth_view **result, berth_
                                 .pod_scope = node->config->pod_scope,
                                 .static_cpu = node->config->static_cpu,
                                 .static_memory = node->config->static_memory};
-    LOCK_NODE(node);
     list_cpus_and_groups(view, node);
     list_resources(view, node);
-    list_pods(view, node);
+    view->public.pods = list_pods(view, node, false, &view->public.pod_count);
+    view->public.reserved_pods = list_pods(view, node, true, &view->public.reserved_pod_count);
     TRY(list_devices(view, node, error));
     if (view->out_of_memory)
         return FAIL_MEMORY(error);

@@ -1,1 +1,1 @@
-engine_sources += files('contradictions.c', 'groups.c', 'restore.c')
+engine_sources += files('contradictions.c', 'groups.c')

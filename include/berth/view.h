@@ -52,6 +52,9 @@ typedef struct berth_view {
     size_t device_count;
     const berth_held_pod *const *pods; /* in order of admission */
     size_t pod_count;
+    /* Pods that a live node is still admitting, and may yet reject. What is reserved for them is not free. */
+    const berth_held_pod *const *reserved_pods;
+    size_t reserved_pod_count;
 } berth_view;
 
 /* Sets `view` to a copy of the node's state, which outlives later changes and the node. Fails only when out

@@ -184,9 +184,10 @@ static berth_status show_view(json_t *command, json_t **result, berth_error *err
         for (size_t numa = 0;
              strcmp(view->resources[i]->name, "memory") == 0 && numa < view->machine->numa_count; numa++)
             json_array_append_new(free_memory, json_integer(view->resources[i]->numa_free[numa]));
-    *result = json_pack("{so so so so}", "free_cpus", ids_json(view->free_cpus), "free_memory", free_memory,
-                        "devices", list_json(view->devices, view->device_count, device_json), "pods",
-                        list_json(view->pods, view->pod_count, pod_json));
+    *result = json_pack("{so so so so so}", "free_cpus", ids_json(view->free_cpus), "free_memory",
+                        free_memory, "devices", list_json(view->devices, view->device_count, device_json),
+                        "pods", list_json(view->pods, view->pod_count, pod_json), "reserved",
+                        list_json(view->reserved_pods, view->reserved_pod_count, pod_json));
     berth_view_free(view);
     return BERTH_OK;
 }

@@ -40,7 +40,7 @@ def test_a_shared_claim_is_prepared_once_and_unprepared_by_its_last_user(node, d
     first = node.begin_play(claim("x", GPUS), pod("a", claims="x"))
     driver.wait_for(PREPARE)
     second = node.begin_play(pod("b", claims="x"))
-    wait_until(lambda: len(node.view().pods) == 2)
+    wait_until(lambda: len(node.view().reserved) == 2)
     driver.release(PREPARE)
     assert first.result(30).claims == second.result(30).claims == [["d0"]]
     node.admit(pod("stranger"))
@@ -154,7 +154,7 @@ def test_a_removal_returns_when_a_new_user_takes_the_place_of_its_retry(node, dr
     driver.wait_for(UNPREPARE)
     updated = drive(node)
     admission = node.begin_play(pod("b", claims="x"))
-    wait_until(lambda: node.view().pods)
+    wait_until(lambda: node.view().reserved)
     driver.release(UNPREPARE)
     assert (removal.result(30), admission.result(30).reason) == (None, None)
     assert (updated.prepared(), updated.calls(UNPREPARE)) == ({"x": "x"}, [])

@@ -1,10 +1,6 @@
-/* AddContainer and RemoveContainer. */
 #include "admit/node/container_map.h"
 
 #include <string.h>
-
-#include "admit/live/entry.h"
-#include "admit/runtime/runtime.h"
 
 bool container_map_by_id(const berth_node *node, const char *id, struct container_map_entry *mapping)
 {
@@ -31,9 +27,8 @@ static berth_status check_id_is_free(const berth_node *node, const struct contai
 berth_status container_map_find(const berth_node *node, const char *pod_uid, const char *container,
                                 const char *id, struct container_map_entry *mapping, berth_error *error)
 {
-    *mapping = (struct container_map_entry){table_get(&node->by_uid, pod_uid)};
-    if (!mapping->admitted)
-        return FAIL(error, BERTH_NOT_FOUND, "the node holds no pod with uid %s", pod_uid);
+    *mapping = (struct container_map_entry){0};
+    TRY(node_find_pod(node, pod_uid, &mapping->admitted, error));
     const berth_decision *pod = &mapping->admitted->decision;
     while (mapping->container < pod->container_count &&
            strcmp(pod->containers[mapping->container]->name, container) != 0)
@@ -81,35 +76,4 @@ void container_map_remove_pod(berth_node *node, struct admitted_pod *admitted)
          container++)
         container_map_remove(node, &(struct container_map_entry){admitted, container});
     free(STEAL(admitted->container_ids));
-}
-
-berth_status berth_add_container(berth_node *node, const char *pod_uid, const char *container,
-                                 const char *container_id, const berth_runtime **runtime, berth_error *error)
-{
-    if (node->live)
-        return live_add_container(node, pod_uid, container, container_id, runtime, error);
-    CLEANUP(runtime_freep) struct runtime *described = NULL;
-    CLEANUP(container_map_entry_free) struct container_map_entry mapping = {0};
-    LOCK_NODE(node);
-    TRY(container_map_find(node, pod_uid, container, container_id, &mapping, error));
-    if (runtime)
-        TRY(runtime_describe(node, &mapping.admitted->decision, mapping.container,
-                             &(struct runtime_sources){0}, &described, error));
-    TRY(container_map_make_room(node, &mapping, container_id, error));
-    container_map_add(node, &mapping);
-    node_container_added(node, mapping.admitted, mapping.container);
-    if (runtime)
-        *runtime = runtime_finish(STEAL(described), node);
-    return BERTH_OK;
-}
-
-berth_status berth_remove_container(berth_node *node, const char *container_id, berth_error *error)
-{
-    if (node->live)
-        return live_remove_container(node, container_id, error);
-    struct container_map_entry mapping;
-    LOCK_NODE(node);
-    if (container_map_by_id(node, container_id, &mapping))
-        container_map_remove(node, &mapping);
-    return BERTH_OK;
 }

@@ -8,7 +8,7 @@ static size_t cpu_bits_size(const berth_node *node)
     return node->cpus.layout.words * sizeof(cpu_bits);
 }
 
-berth_status pool_open(berth_node *node, berth_error *error)
+berth_status shared_pool_open(berth_node *node, berth_error *error)
 {
     struct live *live = node->live;
     live->noted_free_cpus = arena_copy(&node->arena, node->cpus.state.free, cpu_bits_size(node));
@@ -16,17 +16,17 @@ berth_status pool_open(berth_node *node, berth_error *error)
     return live->noted_free_cpus && live->pool_ids ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-void pool_note(berth_node *node)
+void shared_pool_note(berth_node *node)
 {
     struct live *live = node->live;
     live->pool_changed |= memcmp(live->noted_free_cpus, node->cpus.state.free, cpu_bits_size(node)) != 0;
     memcpy(live->noted_free_cpus, node->cpus.state.free, cpu_bits_size(node));
 }
 
-static bool take_news(berth_node *node, berth_id_list *cpus)
+static bool take_change(berth_node *node, berth_id_list *cpus)
 {
     LOCK_NODE(node);
-    pool_note(node);
+    shared_pool_note(node);
     if (!node->live->pool_changed)
         return false;
     node->live->pool_changed = false;
@@ -34,14 +34,14 @@ static bool take_news(berth_node *node, berth_id_list *cpus)
     return true;
 }
 
-void pool_announce(berth_node *node)
+void shared_pool_announce(berth_node *node)
 {
     struct live *live = node->live;
     if (!live->options.shared_pool_changed)
         return;
     berth_id_list cpus;
     pthread_mutex_lock(&live->pool_lock);
-    if (take_news(node, &cpus))
+    if (take_change(node, &cpus))
         live->options.shared_pool_changed(live->options.context, cpus);
     pthread_mutex_unlock(&live->pool_lock);
 }

@@ -1,0 +1,49 @@
+/* Waiting for the unprepare of a claim that an earlier pod of the same uid had. */
+#include <string.h>
+
+#include "admit/live/claims.h"
+#include "base/os.h"
+#include "kube/pod.h"
+
+static bool blocks_pod(const struct operation *operation, const berth_pod *pod)
+{
+    const struct preparation *preparation = preparation_of(operation);
+    if (!operation_needs_undo(operation) || strcmp(preparation->first_user->decision.uid, pod->info.uid) != 0)
+        return false;
+    for (size_t i = 0; i < pod->claim_count; i++)
+        if (pod->claims[i].template_name && strcmp(pod->claims[i].name, preparation->claim->name) == 0)
+            return true;
+    return false;
+}
+
+/* One whose undo is under way, if there is one; else any. */
+static struct operation *find_blocking(const struct ledger *ledger, const berth_pod *pod)
+{
+    struct operation *found = NULL;
+    for (struct operation *operation = pod->claim_count ? ledger->first : NULL; operation;
+         operation = operation->next)
+        if (blocks_pod(operation, pod) && (!found || operation->busy || operation->waiter))
+            found = operation;
+    return found;
+}
+
+berth_status claims_await_unprepare(berth_node *node, const berth_pod *pod, bool *waited, struct blame *blame)
+{
+    struct ledger *ledger = &node->live->ledger;
+    struct operation *operation = find_blocking(ledger, pod);
+    *waited = operation != NULL;
+    for (; operation && (operation->busy || operation->waiter); operation = find_blocking(ledger, pod))
+        pthread_cond_wait(&ledger->call_ended, &node->lock);
+    if (!operation)
+        return BERTH_OK;
+    for (operation = ledger->first; operation; operation = operation->next)
+        if (blocks_pod(operation, pod))
+            ledger_retry(ledger, operation, blame);
+    ledger_await(ledger, blame, DEADLINE_NEVER);
+    operation = find_blocking(ledger, pod);
+    if (!operation)
+        return BERTH_OK;
+    error_set(&blame->error, BERTH_PLUGIN_ERROR, NOT_YET_UNPREPARED, operation->plugin,
+              pod->info.namespace_name, preparation_of(operation)->claim->claim_name);
+    return blame_driver(blame, BERTH_PLUGIN_ERROR, operation->plugin);
+}
