@@ -120,7 +120,8 @@ def test_nothing_is_written_without_a_kubelet_into_its_folder_or_over_an_earlier
     snapshot, message = collect(host, status=2)
     assert "no kubelet's checkpoint" in message and not snapshot.exists()
     lay_out(host, {"var/lib/kubelet/cpu_manager_state": CPU_STATE})
-    assert "kubelet's own folder" in refusal("collect", "--host-root", host, host / "var/lib/kubelet/out")
+    for inside in ("out", "new/folders/out"):
+        assert "kubelet's own folder" in refusal("collect", "--host-root", host, host / "var/lib/kubelet" / inside)
     collect(host)
     before = contents(snapshot)
     assert "already" in collect(host, status=2)[1] and contents(snapshot) == before

@@ -230,8 +230,13 @@ static bool is_within(const char *path, const char *folder)
 {
     CLEANUP(freep) char *inner = realpath(path, NULL), *outer = NULL;
     CLEANUP(freep) char *above = strdup(path);
-    if (!inner && above)
-        inner = realpath(dirname(above), NULL);
+    /* A path that does not exist yet lies where its nearest existing parent does. */
+    for (char *parent = above; !inner && parent && strchr(parent, '/') && parent[1];) {
+        parent = dirname(parent);
+        inner = realpath(parent, NULL);
+    }
+    if (!inner)
+        inner = realpath(".", NULL);
     outer = realpath(folder, NULL);
     size_t length = outer ? strlen(outer) : 0;
     return inner && outer && strncmp(inner, outer, length) == 0 && (!inner[length] || inner[length] == '/');
