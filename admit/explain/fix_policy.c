@@ -5,6 +5,7 @@
 
 #include "admit/explain/fixes.h"
 #include "admit/explain/words.h"
+#include "base/json_writer.h"
 
 #define ALIGNED "aligned"
 
@@ -29,31 +30,23 @@ static bool is_aligned(const struct change *change)
     return policy_is(change, ALIGNED);
 }
 
-static void put_key(const struct change *change, const char *key)
-{
-    text_printf(change->keys, "%s\"%s\": ", change->keys->length > 1 ? ", " : "", key);
-}
-
 /* Replaces a map with `kept`, in which `name` has the JSON `value`, or with NULL is left out. */
 static void put_map(const struct change *change, const char *key, const struct doc_node *kept,
                     const char *name, const char *value)
 {
-    const char *comma = "";
-    put_key(change, key);
-    text_puts(change->keys, "{");
+    json_open(change->keys, key, '{');
     for (size_t i = 0; kept && kept->kind == DOC_MAP && i < kept->count; i++) {
         const struct doc_node *item = &kept->items[i];
         if (!item->text || item->kind == DOC_NULL || strcmp(item->key, name) == 0)
             continue;
-        text_puts(change->keys, comma);
-        text_put_json_string(change->keys, item->key);
-        text_puts(change->keys, ": ");
-        (item->kind == DOC_BOOL ? text_puts : text_put_json_string)(change->keys, item->text);
-        comma = ", ";
+        if (item->kind == DOC_BOOL)
+            json_put_bool(change->keys, item->key, doc_is_true(item));
+        else
+            json_put_string(change->keys, item->key, item->text);
     }
     if (value)
-        text_printf(change->keys, "%s\"%s\": %s", comma, name, value);
-    text_puts(change->keys, "}");
+        json_put_raw(change->keys, name, value);
+    json_close(change->keys, '}');
 }
 
 static void edit_map(const struct change *change, const char *key, const char *name, const char *value)
@@ -63,10 +56,9 @@ static void edit_map(const struct change *change, const char *key, const char *n
 
 static void put_policy(const struct change *change, const char *name)
 {
-    put_key(change, "topologyManagerPolicy");
-    text_put_json_string(change->keys, name);
+    json_put_string(change->keys, "topologyManagerPolicy", name);
     if (change->config->policy_plugin)
-        text_puts(change->keys, ", \"topologyManagerPolicyPlugin\": null");
+        json_put_string(change->keys, "topologyManagerPolicyPlugin", NULL);
     text_printf(change->message, "set topologyManagerPolicy to %s", name);
 }
 
@@ -118,8 +110,7 @@ static bool draft_scope(struct change *change)
     const char *scope = change->config->pod_scope ? "container" : "pod";
     if (change->search->pod->container_count == 1 || policy_is(change, "none"))
         return false;
-    put_key(change, "topologyManagerScope");
-    text_put_json_string(change->keys, scope);
+    json_put_string(change->keys, "topologyManagerScope", scope);
     text_printf(change->message, "%sset topologyManagerScope to %s, so that %s",
                 change->message->length ? " and " : "", scope,
                 change->config->pod_scope ? "each container gets NUMA nodes of its own"
@@ -167,8 +158,7 @@ static bool draft_unpinned_memory(struct change *change)
     if (!change->config->static_memory || !blamed ||
         numa_sum(memory->state.blocks, numa_below(memory->numa_count)))
         return false;
-    put_key(change, "memoryManagerPolicy");
-    text_puts(change->keys, "\"None\"");
+    json_put_string(change->keys, "memoryManagerPolicy", "None");
     text_puts(change->message,
               "set memoryManagerPolicy to None, so that memory is no longer pinned to NUMA nodes");
     return true;
@@ -246,8 +236,7 @@ static bool draft_more_pods(struct change *change)
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         if (!limits[i].has || limits[i].has >= limits[i].needs)
             continue;
-        put_key(change, limits[i].key);
-        text_printf(change->keys, "%" PRId64, limits[i].needs);
+        json_put_integer(change->keys, limits[i].key, limits[i].needs);
         text_printf(change->message, "%sraise %s to %" PRId64, change->message->length ? " and " : "",
                     limits[i].key, limits[i].needs);
     }
@@ -260,8 +249,7 @@ static bool draft_more_steps(struct change *change)
         return false;
     int64_t steps =
         MAX(10 * MIN(change->config->search_steps, INT32_MAX), 10 * (int64_t)DEFAULT_SEARCH_STEPS);
-    put_key(change, "searchStepBudget");
-    text_printf(change->keys, "%" PRId64, steps);
+    json_put_integer(change->keys, "searchStepBudget", steps);
     text_printf(change->message, "raise searchStepBudget to %" PRId64, steps);
     return true;
 }
@@ -301,10 +289,10 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     CLEANUP(text_free) struct text keys = {0};
     struct change change = {search, search->fork->config, &keys, &search->message};
     text_clear(&search->message);
-    text_puts(&keys, "{");
+    json_open(&keys, NULL, '{');
     if (!draft->write(&change))
         return keys.failed ? FAIL_MEMORY(search->error) : BERTH_OK;
-    text_puts(&keys, "}");
+    json_close(&keys, '}');
     if (change.needs_berth && !is_aligned(&change))
         text_puts(&search->message,
                   "; this needs berth on the node, as a stock kubelet does not have that policy");

@@ -20,9 +20,9 @@ static void unequal_widths_are_fixed_by_more_cpus_or_fewer_gpus(void **state)
         "c0 cpu=17 | raise cpu of container c0 from 8 to 17, as request and limit, so that it takes as many "
         "NUMA nodes as the other resources\n"
         "c0 " GPU "=2 | lower " GPU " of container c0 from 3 to 2, as request and limit\n"
-        "{\"topologyManagerPolicy\": \"aligned\"} berth | set topologyManagerPolicy to aligned; this needs "
+        "{\"topologyManagerPolicy\":\"aligned\"} berth | set topologyManagerPolicy to aligned; this needs "
         "berth on the node, as a stock kubelet does not have that policy\n"
-        "{\"topologyManagerPolicy\": \"best-effort\"} | set topologyManagerPolicy to best-effort");
+        "{\"topologyManagerPolicy\":\"best-effort\"} | set topologyManagerPolicy to best-effort");
 }
 
 static void memory_is_fixed_to_the_mebibyte_in_both_directions(void **state)
@@ -30,7 +30,7 @@ static void memory_is_fixed_to_the_mebibyte_in_both_directions(void **state)
     NODE(TWO_SOCKETS, STATIC_CPUS STATIC_MEMORY POLICY("restricted"), NULL);
     const char *fixes = TELL_FIXES("cpu=4 memory=40Gi");
     assert_contains(fixes, "\nc0 memory=32Gi |");
-    assert_contains(fixes, "\n{\"memoryManagerPolicy\": \"None\"} |");
+    assert_contains(fixes, "\n{\"memoryManagerPolicy\":\"None\"} |");
     assert_contains(TELL_FIXES("cpu=20 memory=1Gi"), "\nc0 memory=32769Mi |");
 }
 
@@ -49,7 +49,7 @@ static void an_init_tie_is_fixed_by_scope_or_by_a_fraction(void **state)
     const char *fixes = TELL_FIXES("init cpu=1; cpu=10");
     assert_contains(fixes, "retryable\ndefault/a | remove pod default/a, or wait for it to end\nc1 cpu=3 |");
     assert_contains(fixes, "\nc0 cpu=999m |");
-    assert_contains(fixes, "\n{\"topologyManagerScope\": \"pod\"} |");
+    assert_contains(fixes, "\n{\"topologyManagerScope\":\"pod\"} |");
     assert_contains(fixes, "unaligned | set topologyManagerPolicy to best-effort; the pod is then admitted, "
                            "but not aligned: container c1 uses NUMA nodes 0-1");
 }
@@ -62,7 +62,7 @@ static void an_odd_count_goes_either_way_and_other_cpu_options_stay(void **state
     const char *fixes = TELL_FIXES("cpu=5");
     assert_contains(fixes, "\nc0 cpu=4 |");
     assert_contains(fixes, "\nc0 cpu=6 |");
-    assert_contains(fixes, "\n{\"cpuManagerPolicyOptions\": {\"strict-cpu-reservation\": \"true\"}} |");
+    assert_contains(fixes, "\n{\"cpuManagerPolicyOptions\":{\"strict-cpu-reservation\":\"true\"}} |");
 }
 
 static void options_of_another_policy_are_replaced_in_the_same_fix(void **state)
@@ -72,22 +72,21 @@ static void options_of_another_policy_are_replaced_in_the_same_fix(void **state)
              "aligned") "topologyManagerPolicyOptions: {numa-allocation-strategy: least-allocated}",
          INVENTORY(NIC ": [" ON("n", "0") "]"));
     const char *fixes = TELL_FIXES("cpu=4 " NIC "=1");
-    assert_contains(fixes, "{\"topologyManagerPolicy\": \"best-effort\", \"topologyManagerPolicyOptions\": "
-                           "{\"max-allowable-numa-nodes\": \"10\"}} unaligned");
-    assert_contains(fixes,
-                    "{\"numa-allocation-strategy\": \"least-allocated\", \"unaligned-resources\": \"" NIC
-                    "\"}} berth unaligned");
+    assert_contains(fixes, "{\"topologyManagerPolicy\":\"best-effort\",\"topologyManagerPolicyOptions\":"
+                           "{\"max-allowable-numa-nodes\":\"10\"}} unaligned");
+    assert_contains(fixes, "{\"numa-allocation-strategy\":\"least-allocated\",\"unaligned-resources\":\"" NIC
+                           "\"}} berth unaligned");
 }
 
 static void whole_sockets_are_offered_where_one_numa_node_is_too_narrow(void **state)
 {
     NODE(FOUR_NODES, STATIC_CPUS POLICY("restricted"), INVENTORY(TWO_GPUS_ON_0));
-    assert_contains(TELL_FIXES("cpu=8 " GPU "=1"), "{\"alignment\": \"socket\"}} berth |");
+    assert_contains(TELL_FIXES("cpu=8 " GPU "=1"), "{\"alignment\":\"socket\"}} berth |");
     CLEANUP(close_node)
     berth_node *wide = open_node(FOUR_NODES, STATIC_CPUS POLICY("restricted"), INVENTORY(TWO_GPUS_EACH));
     assert_contains(
         tell_fixes(wide, make_pod("p", "cpu=2 " GPU "=3")),
-        "{\"align-by-socket\": \"true\"}, \"featureGates\": {\"CPUManagerPolicyAlphaOptions\": true}} |");
+        "{\"align-by-socket\":\"true\"},\"featureGates\":{\"CPUManagerPolicyAlphaOptions\":true}} |");
 }
 
 static void a_full_node_is_fixed_by_one_small_pod_or_a_higher_limit(void **state)
@@ -96,7 +95,7 @@ static void a_full_node_is_fixed_by_one_small_pod_or_a_higher_limit(void **state
     run(node, "small", "cpu=1");
     run(node, "large", "cpu=8");
     assert_string_equal(TELL_FIXES("cpu=1"), "retryable\ndefault/small | remove pod default/small, or wait "
-                                             "for it to end\n{\"maxPods\": 3} | raise maxPods to 3");
+                                             "for it to end\n{\"maxPods\":3} | raise maxPods to 3");
 }
 
 static void removal_clears_the_numa_node_that_takes_the_fewest_pods(void **state)
@@ -133,7 +132,7 @@ static void an_unfinished_pod_is_refused(void **state)
 static void a_nic_may_be_exempt_from_alignment_but_not_a_gpu(void **state)
 {
     NODE(TWO_SOCKETS, POLICY("single-numa-node"), INVENTORY(TWO_GPUS_ON_0 NIC ": [" ON("n", "1") "]"));
-    assert_contains(TELL_FIXES(GPU "=1 " NIC "=1"), "{\"unaligned-resources\": \"" NIC "\"}");
+    assert_contains(TELL_FIXES(GPU "=1 " NIC "=1"), "{\"unaligned-resources\":\"" NIC "\"}");
     CLEANUP(close_node)
     berth_node *split = open_node(TWO_SOCKETS, POLICY("single-numa-node"),
                                   INVENTORY(GPU ": [" ON("a", "0") SICK("b", "0") ON("c", "1") "]"));
