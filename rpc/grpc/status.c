@@ -11,16 +11,6 @@ const char *rpc_code_name(enum rpc_code code)
     return names[(size_t)code < COUNT_OF(names) ? code : RPC_UNKNOWN];
 }
 
-const char *rpc_outcome_name(enum rpc_outcome outcome)
-{
-    static const char *const names[] = {
-        [RPC_DONE] = "done",
-        [RPC_REFUSED] = "refused",
-        [RPC_UNCERTAIN] = "uncertain",
-    };
-    return names[outcome];
-}
-
 enum rpc_code rpc_fail(struct rpc_status *status, enum rpc_code code, const char *format, ...)
 {
     va_list arguments;

@@ -51,9 +51,6 @@ struct rpc_status {
 /* "DEADLINE_EXCEEDED" */
 const char *rpc_code_name(enum rpc_code code);
 
-/* "done", "refused" or "uncertain" */
-const char *rpc_outcome_name(enum rpc_outcome outcome);
-
 /* Both set the code and the message, and return the code. */
 PRINTF_LIKE(3, 4)
 enum rpc_code rpc_fail(struct rpc_status *status, enum rpc_code code, const char *format, ...);

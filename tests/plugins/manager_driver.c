@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "plugins/dra_driver.h"
+#include "tests/support/outcome_name.h"
 
 enum {
     MAX_COMMANDS = 4096

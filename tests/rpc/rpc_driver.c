@@ -8,6 +8,7 @@
 
 #include "rpc/grpc/client.h"
 #include "tests/rpc/echo_service.h"
+#include "tests/support/outcome_name.h"
 
 static int serve(const char *socket)
 {
