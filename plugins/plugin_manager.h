@@ -41,8 +41,8 @@ struct plugin_manager_events {
     void (*call_finished)(void *context, const struct plugin_call_report *report);
 };
 
-/* In milliseconds. `connect` is for a new plugin to start serving, and `options` for each call that
- * registers it. */
+/* In milliseconds, and none is 0. `connect` is for a new plugin to start serving, and `options` for each call
+ * that registers it. */
 struct plugin_manager_timeouts {
     unsigned connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare;
 };

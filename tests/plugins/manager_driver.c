@@ -257,7 +257,7 @@ int main(int argc, char **argv)
     unsigned ms = (unsigned)strtoul(argv[2], NULL, 10);
     const struct plugin_manager_settings settings = {
         .root = argv[1],
-        .timeouts = {.connect = ms, .options = ms, .allocate = ms, .prepare = ms},
+        .timeouts = {ms, ms, ms, ms, ms, ms, ms},
         .log = &(berth_log){sizeof(berth_log), on_log},
         .events = {NULL, on_listed, on_lost, on_driver, on_call},
     };
