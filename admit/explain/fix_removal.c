@@ -118,8 +118,7 @@ static void replay_memory(const struct removal *removal)
 static berth_status apply_to_fork(struct removal *removal)
 {
     berth_node *fork = removal->search->fork;
-    for (struct candidate *candidate = removal->candidates; candidate < removal->candidates + removal->count;
-         candidate++) {
+    for (EACH_OF(candidate, removal->candidates, removal->count)) {
         const struct admitted_pod *admitted = candidate->admitted;
         if (candidate->gone == candidate->leader->leaves)
             continue;

@@ -14,7 +14,7 @@ enum {
 };
 
 /* One request of a copy of the pod. Amounts are counted in steps here. */
-struct dial {
+struct varied_request {
     struct fix_search *search;
     berth_pod *pod;
     const struct container *container;
@@ -31,58 +31,58 @@ struct dial {
 
 DEFINE_CLEANUP(berth_pod *, berth_pod_free)
 
-static void calibrate_memory(struct dial *dial, bool pinned)
+static void choose_memory_steps(struct varied_request *request, bool pinned)
 {
-    const berth_node *node = dial->search->fork;
-    int type = memory_find_type(&node->memory, dial->resource->name);
-    dial->step = type > 0 ? node->machine->page_sizes[type - 1] : MEBIBYTE;
-    dial->widths = pinned && type != NO_MEMORY_TYPE ? node->memory.largest[type] : NULL;
+    const berth_node *node = request->search->fork;
+    int type = memory_find_type(&node->memory, request->resource->name);
+    request->step = type > 0 ? node->machine->page_sizes[type - 1] : MEBIBYTE;
+    request->widths = pinned && type != NO_MEMORY_TYPE ? node->memory.largest[type] : NULL;
 }
 
-static void calibrate(struct dial *dial)
+static void choose_steps(struct varied_request *request)
 {
-    const berth_node *node = dial->search->fork;
-    bool pinned = dial->pod->info.pinned;
-    dial->step = dial->scale = 1;
-    if (dial->resource->kind == RESOURCE_EXTENDED) {
-        const struct device_resource *devices = device_manager_find(&node->devices, dial->resource->name);
-        dial->widths = devices && devices->has_numa ? devices->largest : NULL;
-        dial->one_by_one = true;
-    } else if (dial->resource->kind != RESOURCE_CPU) {
-        calibrate_memory(dial, pinned && node->config->static_memory);
-    } else if (pinned && node->config->static_cpu && dial->original % 1000 == 0) {
-        dial->scale = 1000;
-        dial->step =
+    const berth_node *node = request->search->fork;
+    bool pinned = request->pod->info.pinned;
+    request->step = request->scale = 1;
+    if (request->resource->kind == RESOURCE_EXTENDED) {
+        const struct device_resource *devices = device_manager_find(&node->devices, request->resource->name);
+        request->widths = devices && devices->has_numa ? devices->largest : NULL;
+        request->one_by_one = true;
+    } else if (request->resource->kind != RESOURCE_CPU) {
+        choose_memory_steps(request, pinned && node->config->static_memory);
+    } else if (pinned && node->config->static_cpu && request->original % 1000 == 0) {
+        request->scale = 1000;
+        request->step =
             1000 * (node->cpus.options.full_pcpus_only ? (int64_t)node->cpus.layout.threads_per_core : 1);
-        dial->widths = node->cpus.largest;
-        dial->one_by_one = true;
+        request->widths = node->cpus.largest;
+        request->one_by_one = true;
     }
-    const struct fit_entry *entry = fit_find(&node->fit, dial->resource->name);
-    dial->highest = entry ? MAX(0, entry->allocatable - entry->requested) / dial->step : 0;
+    const struct fit_entry *entry = fit_find(&node->fit, request->resource->name);
+    request->highest = entry ? MAX(0, entry->allocatable - entry->requested) / request->step : 0;
 }
 
-static berth_status turn_to(const struct dial *dial, int64_t amount)
+static berth_status set_amount(const struct varied_request *request, int64_t amount)
 {
-    dial->resource->request = dial->resource->limit = amount;
-    dial->resource->has_request = dial->resource->has_limit = true;
-    return pod_summarize(dial->pod, dial->search->error);
+    request->resource->request = request->resource->limit = amount;
+    request->resource->has_request = request->resource->has_limit = true;
+    return pod_summarize(request->pod, request->search->error);
 }
 
-static berth_status fits(const struct dial *dial, int64_t steps, bool *admitted)
+static berth_status fits(const struct varied_request *request, int64_t steps, bool *admitted)
 {
-    struct arena mark = dial->pod->arena;
-    ++*dial->trials;
-    TRY(turn_to(dial, steps * dial->step));
-    TRY(fix_admits(dial->search->fork, dial->pod, admitted, dial->search->error));
-    arena_rewind(&dial->pod->arena, &mark);
+    struct arena mark = request->pod->arena;
+    ++*request->trials;
+    TRY(set_amount(request, steps * request->step));
+    TRY(fix_admits(request->search->fork, request->pod, admitted, request->search->error));
+    arena_rewind(&request->pod->arena, &mark);
     return BERTH_OK;
 }
 
 /* The lowest of the amounts that take as many NUMA nodes as `steps`. Among those, less fits more easily. */
-static int64_t lowest_of_width(const struct dial *dial, int64_t steps)
+static int64_t lowest_of_width(const struct varied_request *request, int64_t steps)
 {
-    for (int width = dial->widths ? dial->search->fork->map.count : 0; width > 0; width--) {
-        int64_t lowest = dial->widths[width] * dial->scale / dial->step + 1;
+    for (int width = request->widths ? request->search->fork->map.count : 0; width > 0; width--) {
+        int64_t lowest = request->widths[width] * request->scale / request->step + 1;
         if (lowest <= steps)
             return lowest;
     }
@@ -90,12 +90,12 @@ static int64_t lowest_of_width(const struct dial *dial, int64_t steps)
 }
 
 /* `low` fits. */
-static berth_status bisect(const struct dial *dial, int64_t low, int64_t high, int64_t *found)
+static berth_status bisect(const struct varied_request *request, int64_t low, int64_t high, int64_t *found)
 {
     while (low < high) {
         int64_t middle = high - (high - low) / 2;
         bool admitted;
-        TRY(fits(dial, middle, &admitted));
+        TRY(fits(request, middle, &admitted));
         low = admitted ? middle : low;
         high = admitted ? high : middle - 1;
     }
@@ -104,12 +104,13 @@ static berth_status bisect(const struct dial *dial, int64_t low, int64_t high, i
 }
 
 /* Tries amounts from `*steps` on, in one direction, and leaves it at the first that was not tried. */
-static berth_status walk(const struct dial *dial, int64_t *steps, int direction, int64_t *found)
+static berth_status walk(const struct varied_request *request, int64_t *steps, int direction, int64_t *found)
 {
-    for (int tried = 0; tried < (dial->one_by_one ? NEIGHBOURS : 1) && *steps >= 1 && *steps <= dial->highest;
+    for (int tried = 0;
+         tried < (request->one_by_one ? NEIGHBOURS : 1) && *steps >= 1 && *steps <= request->highest;
          tried++) {
         bool admitted;
-        TRY(fits(dial, *steps, &admitted));
+        TRY(fits(request, *steps, &admitted));
         if (admitted) {
             *found = *steps;
             break;
@@ -119,98 +120,98 @@ static berth_status walk(const struct dial *dial, int64_t *steps, int direction,
     return BERTH_OK;
 }
 
-static berth_status find_smaller(const struct dial *dial, int64_t *found)
+static berth_status find_smaller(const struct varied_request *request, int64_t *found)
 {
-    int64_t high = MIN((dial->original - 1) / dial->step, dial->highest);
-    TRY(walk(dial, &high, -1, found));
+    int64_t high = MIN((request->original - 1) / request->step, request->highest);
+    TRY(walk(request, &high, -1, found));
     for (int64_t low; *found == NONE_FITS && high >= 1; high = low - 1) {
         bool admitted;
-        low = lowest_of_width(dial, high);
-        TRY(fits(dial, low, &admitted));
+        low = lowest_of_width(request, high);
+        TRY(fits(request, low, &admitted));
         if (admitted)
-            TRY(bisect(dial, low, high, found));
+            TRY(bisect(request, low, high, found));
     }
     return BERTH_OK;
 }
 
-static berth_status find_larger(const struct dial *dial, int64_t *found)
+static berth_status find_larger(const struct varied_request *request, int64_t *found)
 {
-    if (!dial->widths || dial->original / dial->step >= dial->highest)
+    if (!request->widths || request->original / request->step >= request->highest)
         return BERTH_OK;
-    int64_t next = dial->original / dial->step + 1;
-    TRY(walk(dial, &next, 1, found));
-    for (int width = 1; *found == NONE_FITS && width < dial->search->fork->map.count; width++) {
-        int64_t lowest = dial->widths[width] * dial->scale / dial->step + 1;
+    int64_t next = request->original / request->step + 1;
+    TRY(walk(request, &next, 1, found));
+    for (int width = 1; *found == NONE_FITS && width < request->search->fork->map.count; width++) {
+        int64_t lowest = request->widths[width] * request->scale / request->step + 1;
         bool admitted = false;
-        if (lowest >= next && lowest <= dial->highest)
-            TRY(fits(dial, lowest, &admitted));
+        if (lowest >= next && lowest <= request->highest)
+            TRY(fits(request, lowest, &admitted));
         *found = admitted ? lowest : NONE_FITS;
         next = MAX(next, lowest + 1);
     }
     return BERTH_OK;
 }
 
-static berth_status offer(const struct dial *dial, int64_t amount, const char *remark)
+static berth_status offer(const struct varied_request *request, int64_t amount, const char *remark)
 {
-    struct fix_search *search = dial->search;
-    const char *name = dial->resource->name;
-    TRY(turn_to(dial, amount));
+    struct fix_search *search = request->search;
+    const char *name = request->resource->name;
+    TRY(set_amount(request, amount));
     struct pod_fault fault;
-    berth_status validity = pod_check(dial->pod, &fault, NULL);
+    berth_status validity = pod_check(request->pod, &fault, NULL);
     if (validity != BERTH_OK)
         return validity == BERTH_NO_MEMORY ? FAIL_MEMORY(search->error) : BERTH_OK;
     char from[QUANTITY_TEXT_SIZE], to[QUANTITY_TEXT_SIZE];
     berth_fix fix = {.kind = BERTH_FIX_SET_RESOURCE,
-                     .container = arena_strdup(search->arena, dial->container->name),
+                     .container = arena_strdup(search->arena, request->container->name),
                      .resource = arena_strdup(search->arena, name),
                      .quantity = arena_strdup(search->arena, amount_format(amount, name, to))};
     if (!fix.container || !fix.resource || !fix.quantity)
         return FAIL_MEMORY(search->error);
     text_printf(&search->message, "%s %s of %scontainer %s from %s to %s, as request and limit%s",
-                amount < dial->original ? "lower" : "raise", name,
-                dial->container->role == BERTH_ROLE_INIT ? "init " : "", fix.container,
-                amount_format(dial->original, name, from), to, remark);
-    return fix_offer_if_admitted(search, fix, search->fork, dial->pod);
+                amount < request->original ? "lower" : "raise", name,
+                request->container->role == BERTH_ROLE_INIT ? "init " : "", fix.container,
+                amount_format(request->original, name, from), to, remark);
+    return fix_offer_if_admitted(search, fix, search->fork, request->pod);
 }
 
-static berth_status offer_larger(const struct dial *dial, int64_t steps)
+static berth_status offer_larger(const struct varied_request *request, int64_t steps)
 {
-    bool wider = lowest_of_width(dial, steps) * dial->step > dial->original + dial->step - 1;
-    return offer(dial, steps * dial->step,
-                 wider && fix_has_cause(dial->search, UNEQUAL_WIDTHS)
+    bool wider = lowest_of_width(request, steps) * request->step > request->original + request->step - 1;
+    return offer(request, steps * request->step,
+                 wider && fix_has_cause(request->search, UNEQUAL_WIDTHS)
                      ? ", so that it takes as many NUMA nodes as the other resources"
                      : "");
 }
 
-static berth_status offer_nearest(const struct dial *dial)
+static berth_status offer_nearest(const struct varied_request *request)
 {
     int64_t smaller = NONE_FITS, larger = NONE_FITS;
-    TRY(find_smaller(dial, &smaller));
-    TRY(find_larger(dial, &larger));
+    TRY(find_smaller(request, &smaller));
+    TRY(find_larger(request, &larger));
     if (smaller != NONE_FITS)
-        TRY(offer(dial, smaller * dial->step, ""));
+        TRY(offer(request, smaller * request->step, ""));
     if (larger != NONE_FITS)
-        TRY(offer_larger(dial, larger));
-    if (smaller == NONE_FITS && dial->container->role == BERTH_ROLE_INIT && dial->scale == 1000)
-        return offer(dial, dial->original - 1,
+        TRY(offer_larger(request, larger));
+    if (smaller == NONE_FITS && request->container->role == BERTH_ROLE_INIT && request->scale == 1000)
+        return offer(request, request->original - 1,
                      ": with a fraction it runs in the shared pool, and ties up no CPU");
-    bool unknown = !fit_find(&dial->search->fork->fit, dial->resource->name);
-    return unknown ? offer(dial, 0, ", since the node has none") : BERTH_OK;
+    bool unknown = !fit_find(&request->search->fork->fit, request->resource->name);
+    return unknown ? offer(request, 0, ", since the node has none") : BERTH_OK;
 }
 
-static berth_status try_container(struct dial common, size_t index)
+static berth_status try_container(struct varied_request common, size_t index)
 {
     struct container *container = &common.pod->containers[index];
     for (size_t i = 0; i < container->resource_count; i++) {
         struct container_resource saved = container->resources[i];
         if (!saved.request || !fix_is_blamed(common.search, saved.name))
             continue;
-        struct dial dial = common;
-        dial.container = container;
-        dial.resource = &container->resources[i];
-        dial.original = saved.request;
-        calibrate(&dial);
-        TRY(offer_nearest(&dial));
+        struct varied_request request = common;
+        request.container = container;
+        request.resource = &container->resources[i];
+        request.original = saved.request;
+        choose_steps(&request);
+        TRY(offer_nearest(&request));
         container->resources[i] = saved;
         TRY(pod_summarize(common.pod, common.search->error));
     }
@@ -235,6 +236,6 @@ berth_status fix_by_request(struct fix_search *search)
     for (int named = 1; named >= 0; named--)
         for (size_t i = 0; i < pod->container_count && trials < MOST_TRIALS && search->count < most; i++)
             if (is_named_by_a_cause(search, i) == named)
-                TRY(try_container((struct dial){search, pod, .trials = &trials}, i));
+                TRY(try_container((struct varied_request){search, pod, .trials = &trials}, i));
     return BERTH_OK;
 }

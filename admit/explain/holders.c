@@ -39,36 +39,32 @@ numa_set numa_of_cpu_ids(const berth_node *node, berth_id_list cpus)
     return set;
 }
 
-/* Marks a CPU or device. Returns 1 if no later container of the pod has it, else 0. */
-static int64_t see(uint64_t *seen, size_t index)
+/* Counts a CPU or device, unless a later container of the pod has it too. */
+static int64_t count_once(const struct counting *counting, size_t index)
 {
-    if (seen && bits_has(seen, index))
-        return 0;
-    if (seen)
-        bits_set(seen, index);
-    return 1;
+    bool is_new = !bits_has(counting->seen, index);
+    bits_set(counting->seen, index);
+    return is_new;
 }
 
-static int64_t count_cpus(const berth_node *node, berth_id_list cpus, uint64_t *seen, numa_set *numa)
+static int64_t count_exclusive(const struct counting *counting, const berth_placement *placement,
+                               numa_set *numa)
 {
+    const struct device_resource *resource = counting->devices;
     int64_t count = 0;
-    for (size_t i = 0; i < cpus.count; i++) {
-        size_t cpu = cpu_find(&node->cpus, cpus.ids[i]);
-        count += see(seen, cpu);
-        *numa |= numa_only(node->cpus.layout.places[cpu].group[LEVEL_NUMA]);
+    if (!resource) {
+        for (EACH_OF(id, placement->cpus.ids, placement->cpus.count))
+            count += 1000 * count_once(counting, cpu_find(&counting->node->cpus, *id));
+        *numa |= numa_of_cpu_ids(counting->node, placement->cpus);
+        return count;
     }
-    return 1000 * count;
-}
-
-static int64_t count_devices(const struct device_resource *resource, const berth_placement *placement,
-                             uint64_t *seen, numa_set *numa)
-{
-    int64_t count = 0;
     for (size_t i = 0; i < placement->device_count; i++) {
         const berth_device_grant *grant = placement->devices[i];
-        for (size_t id = strcmp(grant->resource, resource->name) == 0 ? grant->id_count : 0; id--;) {
-            size_t index = device_find(resource, grant->ids[id]);
-            count += see(seen, index);
+        if (strcmp(grant->resource, resource->name) != 0)
+            continue;
+        for (EACH_OF(id, grant->ids, grant->id_count)) {
+            size_t index = device_find(resource, *id);
+            count += count_once(counting, index);
             *numa |= resource->devices[index].numa;
         }
     }
@@ -78,15 +74,11 @@ static int64_t count_devices(const struct device_resource *resource, const berth
 static struct tally tally_exclusive(const struct counting *counting, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
-    uint64_t *seen = admitted->decision.container_count > 1
-                         ? memset(counting->seen, 0, counting->words * sizeof *seen)
-                         : NULL;
+    memset(counting->seen, 0, counting->words * sizeof *counting->seen);
     for (size_t i = admitted->decision.container_count; i--;) {
         const berth_placement *placement = admitted->decision.containers[i];
-        if (!holds_cpus_and_devices(admitted, i))
-            continue;
-        int64_t amount = counting->devices ? count_devices(counting->devices, placement, seen, &tally.numa)
-                                           : count_cpus(counting->node, placement->cpus, seen, &tally.numa);
+        int64_t amount =
+            holds_cpus_and_devices(admitted, i) ? count_exclusive(counting, placement, &tally.numa) : 0;
         tally.amount += amount;
         tally.idle += placement->role == BERTH_ROLE_INIT && admitted->progress.started ? amount : 0;
     }
@@ -122,10 +114,10 @@ static struct tally tally_all_claimed(const struct counting *counting, const str
     for (size_t i = 0; i < admitted->decision.claim_count; i++) {
         const berth_claim_allocation *claim = admitted->decision.claims[i];
         for (size_t at = 0; at < claim->device_count; at++) {
-            tally.amount += !claim->devices[at]->admin_access;
-            tally.numa |= claim->devices[at]->admin_access
-                              ? 0
-                              : node_numa_set(counting->node, claim->devices[at]->numa_nodes);
+            if (claim->devices[at]->admin_access)
+                continue;
+            tally.amount++;
+            tally.numa |= node_numa_set(counting->node, claim->devices[at]->numa_nodes);
         }
     }
     return tally;
@@ -135,7 +127,7 @@ static struct tally tally_claimed(const struct counting *counting, const struct 
 {
     const struct berth_evidence *evidence = counting->cause->evidence;
     struct tally tally = {0};
-    for (size_t i = 0; admitted->decision.claim_count && i < evidence->user_count; i++) {
+    for (size_t i = 0; i < evidence->user_count; i++) {
         if (strcmp(evidence->users[i]->pod_uid, admitted->decision.uid) == 0) {
             tally.amount++;
             tally.numa |= evidence->users[i]->numa;

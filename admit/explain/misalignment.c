@@ -4,6 +4,7 @@
 
 #include "admit/explain/holders.h"
 #include "admit/explain/words.h"
+#include "kube/dra/model.h"
 
 /* Something that a container has, and where. */
 struct part {
@@ -48,8 +49,8 @@ static void add_part(struct survey *survey, struct part part)
     survey->used |= part.numa;
 }
 
-/* A device on several NUMA nodes is at home on any of them: best on one that the container uses anyway. */
-static numa_set home_of(const struct survey *survey, numa_set device, numa_set siblings)
+/* A device on several NUMA nodes counts on just one: if possible, one that the container uses anyway. */
+static numa_set counted_numa(const struct survey *survey, numa_set device, numa_set siblings)
 {
     const numa_set choices[] = {survey->used | siblings, survey->hint, device};
     for (size_t i = 0; i < COUNT_OF(choices); i++)
@@ -88,19 +89,16 @@ static void add_grant(struct survey *survey, const berth_device_grant *grant)
         width_from_largest(resource->largest, survey->node->map.count, (int64_t)grant->id_count)};
     for (size_t i = 0; i < grant->id_count; i++) {
         size_t index = device_find(resource, grant->ids[i]);
-        part.numa |= index == NO_BIT ? 0 : home_of(survey, resource->devices[index].numa, part.numa);
+        part.numa |= index == NO_BIT ? 0 : counted_numa(survey, resource->devices[index].numa, part.numa);
     }
     add_part(survey, part);
 }
 
-/* A device's request may be "request/alternative". */
 static bool uses_device(const berth_placement *placement, const char *claim, const char *request)
 {
     for (size_t i = 0; i < placement->claim_use_count; i++) {
         const berth_claim_use *use = placement->claim_uses[i];
-        size_t length = use->request ? strlen(use->request) : 0;
-        if (strcmp(use->claim, claim) == 0 &&
-            (!use->request || (strncmp(use->request, request, length) == 0 && strchr("/", request[length]))))
+        if (strcmp(use->claim, claim) == 0 && (!use->request || dra_is_of_request(request, use->request)))
             return true;
     }
     return false;
@@ -143,7 +141,7 @@ static void add_claim(struct survey *survey, size_t container, const berth_claim
             if (!device->numa_nodes.count || strcmp(device->driver, claim->drivers[driver]) != 0 ||
                 !device_is_for(survey->decision, container, claim->name, device->request))
                 continue;
-            part.numa |= home_of(survey, node_numa_set(survey->node, device->numa_nodes), part.numa);
+            part.numa |= counted_numa(survey, node_numa_set(survey->node, device->numa_nodes), part.numa);
             count++;
         }
         if (count > 1 && numa_width(part.numa) > 1)

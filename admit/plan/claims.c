@@ -5,18 +5,12 @@
 
 #define ANYWHERE (~UINT64_C(0))
 
-static bool is_filtered(const struct plan_claims *claims, const numa_set *filters)
-{
-    for (size_t request = 0; request < claims->request_count; request++)
-        if (filters[request] != ANYWHERE)
-            return true;
-    return false;
-}
-
 static enum claim_outcome allocate(berth_plan *plan, const numa_set *filters)
 {
     struct plan_claims *claims = &plan->claims;
-    bool filtered = filters && is_filtered(claims, filters);
+    bool filtered = false;
+    for (size_t request = 0; filters && request < claims->request_count; request++)
+        filtered |= filters[request] != ANYWHERE;
     struct claim_limits limits = {filtered ? filters : NULL, filtered && claims->keep_alternatives,
                                   plan->node->config->search_steps};
     struct claim_verdict result;
@@ -158,15 +152,13 @@ size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *dema
     return count;
 }
 
-bool plan_claim_results(berth_plan *plan, struct claim_allocations *results)
+bool plan_claim_results(berth_plan *plan)
 {
     struct plan_claims *claims = &plan->claims;
-    if (claims->plan && !claims->results.items) {
-        /* The allocator's last answer may be that of a trial. */
-        if (claims->confined && allocate(plan, claims->filters) != CLAIMS_MET)
-            return plan_fault(plan, "left the claims without an allocation");
-        plan_note(plan, claim_plan_results(claims->plan, &claims->results, plan->error));
-    }
-    *results = claims->results;
-    return plan->status == BERTH_OK;
+    if (!claims->plan || claims->results.items)
+        return true;
+    /* The allocator's last answer may be that of a trial. */
+    if (claims->confined && allocate(plan, claims->filters) != CLAIMS_MET)
+        return plan_fault(plan, "left the claims without an allocation");
+    return plan_note(plan, claim_plan_results(claims->plan, &claims->results, plan->error));
 }

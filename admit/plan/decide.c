@@ -1,34 +1,26 @@
 /* Turns a finished plan into its decision: dense indexes become ids and names here. */
 #include "admit/plan/plan.h"
 
-/* Not zeroed: each is filled at once. */
-#define DRAFT(plan, type, count) ((type *)drafted(plan, arena_alloc((plan)->arena, (count) * sizeof(type))))
-
-static void *drafted(berth_plan *plan, void *memory)
+static berth_id_list checked(berth_plan *plan, berth_id_list list)
 {
-    if (!memory)
+    if (!list.ids)
         plan_had_memory(plan, false);
-    return memory;
-}
-
-static berth_id_list drafted_ids(berth_plan *plan, berth_id_list list)
-{
-    drafted(plan, (void *)list.ids);
     return list;
 }
 
 static void list_blocks(berth_plan *plan, size_t container, berth_placement *placement)
 {
     size_t most = plan->memory.blocks ? plan->memory.blocks->count : 0;
-    const berth_memory_block **list = DRAFT(plan, const berth_memory_block *, most);
+    const berth_memory_block **list = PLAN_NEW(plan, const berth_memory_block *, most);
     for (size_t i = 0; list && i < most; i++) {
         const struct memory_block *block = &plan->memory.blocks->items[i];
-        berth_memory_block *shown = block->container == container ? DRAFT(plan, berth_memory_block, 1) : NULL;
+        berth_memory_block *shown =
+            block->container == container ? PLAN_NEW(plan, berth_memory_block, 1) : NULL;
         if (!shown)
             continue;
         *shown =
             (berth_memory_block){sizeof *shown, plan->memory.manager->types[block->type].name, block->bytes,
-                                 drafted_ids(plan, node_numa_ids(plan->node, block->numa, plan->arena))};
+                                 checked(plan, node_numa_ids(plan->node, block->numa, plan->arena))};
         list[placement->block_count++] = shown;
     }
     placement->blocks = list;
@@ -36,13 +28,12 @@ static void list_blocks(berth_plan *plan, size_t container, berth_placement *pla
 
 static void list_grants(berth_plan *plan, const struct wants *wants, berth_placement *placement)
 {
-    const berth_device_grant **list = DRAFT(plan, const berth_device_grant *, wants->device_count);
-    for (const struct device_want *want = wants->devices; list && want < wants->devices + wants->device_count;
-         want++) {
+    const berth_device_grant **list = PLAN_NEW(plan, const berth_device_grant *, wants->device_count);
+    for (EACH_OF(want, wants->devices, wants->device_count)) {
         const struct device_resource *resource = want->plan->resource;
-        berth_device_grant *grant = DRAFT(plan, berth_device_grant, 1);
-        const char **ids = DRAFT(plan, const char *, (size_t)want->count);
-        if (!want->count || !grant || !ids)
+        berth_device_grant *grant = PLAN_NEW(plan, berth_device_grant, 1);
+        const char **ids = PLAN_NEW(plan, const char *, (size_t)want->count);
+        if (!want->count || !list || !grant || !ids)
             continue;
         *grant = (berth_device_grant){sizeof *grant, resource->name, ids, 0};
         FOR_EACH_BIT (index, want->taken, resource->words)
@@ -56,8 +47,8 @@ static const berth_placement *draft_placement(berth_plan *plan, size_t index)
 {
     const struct container *container = &plan->pod->containers[index];
     const struct placed *placed = &plan->placed[index];
-    berth_placement *placement = DRAFT(plan, berth_placement, 1);
-    const berth_claim_use **uses = DRAFT(plan, const berth_claim_use *, container->claim_use_count);
+    berth_placement *placement = PLAN_NEW(plan, berth_placement, 1);
+    const berth_claim_use **uses = PLAN_NEW(plan, const berth_claim_use *, container->claim_use_count);
     if (!placement || !uses)
         return NULL;
     for (size_t i = 0; i < container->claim_use_count; i++)
@@ -67,9 +58,9 @@ static const berth_placement *draft_placement(berth_plan *plan, size_t index)
         .name = container->name,
         .role = container->role,
         .preferred = placed->hint.preferred,
-        .numa_nodes = drafted_ids(plan, node_numa_ids(plan->node, placed->hint.numa, plan->arena)),
-        .cpus = drafted_ids(plan, node_cpu_ids(plan->node, placed->cpus, plan->arena)),
-        .memory_nodes = drafted_ids(plan, node_numa_ids(plan->node, placed->memory_nodes, plan->arena)),
+        .numa_nodes = checked(plan, node_numa_ids(plan->node, placed->hint.numa, plan->arena)),
+        .cpus = checked(plan, node_cpu_ids(plan->node, placed->cpus, plan->arena)),
+        .memory_nodes = checked(plan, node_numa_ids(plan->node, placed->memory_nodes, plan->arena)),
         .claim_uses = uses,
         .claim_use_count = container->claim_use_count};
     list_blocks(plan, index, placement);
@@ -79,16 +70,15 @@ static const berth_placement *draft_placement(berth_plan *plan, size_t index)
 
 static void draft_admission(berth_plan *plan, berth_decision *draft)
 {
-    const berth_placement **list = DRAFT(plan, const berth_placement *, plan->pod->container_count);
+    const berth_placement **list = PLAN_NEW(plan, const berth_placement *, plan->pod->container_count);
     for (size_t i = 0; list && i < plan->pod->container_count; i++)
         list[i] = draft_placement(plan, i);
     draft->containers = list;
     draft->container_count = plan->pod->container_count;
     draft->frees_init = plan->node->policy.table.frees_init;
-    struct claim_allocations claims = {0};
-    plan_claim_results(plan, &claims);
-    draft->claims = claims.items;
-    draft->claim_count = claims.count;
+    plan_claim_results(plan);
+    draft->claims = plan->claims.results.items;
+    draft->claim_count = plan->claims.results.count;
 }
 
 berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)

@@ -63,7 +63,7 @@ bool plan_gather_wants(berth_plan *plan)
 static void add_memory_types(const berth_plan *plan, struct memory_wants *whole,
                              struct memory_wants container)
 {
-    for (const struct memory_want *want = container.items; want < container.items + container.count; want++) {
+    for (EACH_OF(want, container.items, container.count)) {
         size_t at = 0;
         while (at < whole->count && strcmp(whole->items[at].name, want->name) != 0)
             at++;
@@ -93,7 +93,7 @@ const struct wants *plan_wants(berth_plan *plan, size_t container, bool confined
             add_memory_types(plan, &whole->memory, plan->wants[i].memory);
     }
     whole->cpus = cpus.peak;
-    for (struct device_plan *devices = plan->devices; devices < plan->devices + plan->device_count; devices++)
+    for (EACH_OF(devices, plan->devices, plan->device_count))
         whole->devices[whole->device_count++] =
             (struct device_want){devices, pod_effective_request(pod, devices->resource->name), NULL};
     return whole;

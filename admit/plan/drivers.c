@@ -53,11 +53,10 @@ static bool is_ready(const struct drivers *drivers, const char *driver, const ch
 
 bool plan_check_drivers(berth_plan *plan)
 {
-    struct claim_allocations claims = {0};
-    if (plan->claims.drivers.known && !plan_claim_results(plan, &claims))
-        return false;
-    for (size_t i = 0; i < claims.count; i++) {
-        const berth_claim_allocation *claim = claims.items[i];
+    if (!plan->claims.drivers.known || !plan_claim_results(plan))
+        return plan->status == BERTH_OK;
+    for (size_t i = 0; i < plan->claims.results.count; i++) {
+        const berth_claim_allocation *claim = plan->claims.results.items[i];
         for (EACH_OF(driver, claim->drivers, claim->driver_count))
             if (needs_preparing(plan, claim) && !is_ready(&plan->claims.drivers, *driver, claim->claim_uid))
                 return refuse(plan, *driver,

@@ -77,8 +77,7 @@ bool plan_check_fit(berth_plan *plan)
     const char *resource = first_insufficient(plan);
     if (!resource)
         return true;
-    char *reason = PLAN_NEW(plan, char, sizeof "OutOf" + strlen(resource));
-    if (reason)
-        stpcpy(stpcpy(reason, "OutOf"), resource);
+    const char *reason = arena_printf(plan->arena, "OutOf%s", resource);
+    plan_had_memory(plan, reason);
     return refuse(plan, REFUSED_BY_FIT, reason, resource);
 }

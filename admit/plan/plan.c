@@ -117,9 +117,8 @@ void plan_commit(const berth_plan *plan)
     cpu_state_commit(&plan->node->cpus, &plan->cpus);
     if (plan->memory.blocks)
         memory_state_commit(&plan->node->memory, &plan->memory.state);
-    for (const struct wants *wants = plan->wants; wants < plan->wants + plan->pod->container_count; wants++)
-        for (const struct device_want *want = wants->devices; want < wants->devices + wants->device_count;
-             want++)
+    for (EACH_OF(wants, plan->wants, plan->pod->container_count))
+        for (EACH_OF(want, wants->devices, wants->device_count))
             FOR_EACH_BIT (index, want->taken, want->plan->resource->words)
                 device_set_held(want->plan->resource, index, true);
 }

@@ -178,8 +178,8 @@ bool plan_claim_is_for(const berth_plan *plan, size_t request, size_t container)
 /* Adds a container's claims to `demands`, which has room for claims.request_count more. Returns how many. */
 size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *demands);
 
-/* Call it only after the policy has run. False after an error. */
-bool plan_claim_results(berth_plan *plan, struct claim_allocations *results);
+/* Fills claims.results. Call it only after the policy has run. False after an error. */
+bool plan_claim_results(berth_plan *plan);
 
 /* drivers.c. False refuses the pod. */
 

@@ -73,7 +73,7 @@ static const berth_demands *demands(berth_plan *plan, size_t container, bool con
     berth_demand *items = arena_alloc(plan->arena, room * sizeof *items);
     if (!plan_had_memory(plan, items))
         return NULL;
-    for (const struct demand *demand = own.items; demand < own.items + own.count; demand++)
+    for (EACH_OF(demand, own.items, own.count))
         for (size_t row = 0; row < demand->row_count; row++)
             items[count++] = show_row(plan, demand, &demand->rows[row]);
     return list_demands(plan, items,
@@ -195,7 +195,7 @@ static void count_devices(berth_plan *plan, size_t container, int64_t *per_numa)
     if (container >= plan->allocated[PART_DEVICES])
         return;
     const struct wants *wants = &plan->wants[container];
-    for (const struct device_want *want = wants->devices; want < wants->devices + wants->device_count; want++)
+    for (EACH_OF(want, wants->devices, wants->device_count))
         FOR_EACH_BIT (index, want->taken, want->plan->resource->words)
             FOR_EACH_NUMA (numa, want->plan->resource->devices[index].numa)
                 per_numa[numa]++;

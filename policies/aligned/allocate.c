@@ -81,8 +81,7 @@ static const int64_t *preferred_cpus(const struct problem *problem, const struct
 
 static const int64_t *cpu_quota(const struct problem *problem, size_t container)
 {
-    for (struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++) {
+    for (EACH(resource, problem->resources, problem->resource_count)) {
         if (resource->demand->kind != BERTH_DEMAND_CPUS || !resource->need[container])
             continue;
         const int64_t *preferred = preferred_cpus(problem, resource, container);

@@ -54,8 +54,7 @@ static bool knows_pci(const struct problem *problem, const struct resource *reso
 static bool has_cluster(const struct problem *problem, size_t container)
 {
     int64_t count = 0;
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         count += wanted_devices(resource, container) && knows_pci(problem, resource)
                      ? least(resource->need[container], MAX_CLUSTER + 1)
                      : 0;
@@ -64,8 +63,7 @@ static bool has_cluster(const struct problem *problem, size_t container)
 
 bool closeness_matters(const struct problem *problem, size_t container)
 {
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (resource->exempt && wanted_devices(resource, container))
             return true;
     return has_cluster(problem, container);
@@ -109,8 +107,7 @@ static bool can_join(const struct cluster *cluster, const struct candidate *cand
 static struct candidate *nearest(const struct cluster *cluster)
 {
     struct candidate *best = NULL;
-    for (struct candidate *candidate = cluster->candidates; candidate < cluster->candidates + cluster->count;
-         candidate++)
+    for (EACH(candidate, cluster->candidates, cluster->count))
         if (can_join(cluster, candidate) && (!best || 2 * candidate->pull - candidate->device->reusable <
                                                           2 * best->pull - best->device->reusable))
             best = candidate;
@@ -132,14 +129,12 @@ static void join(struct cluster *cluster, struct candidate *joining)
 
 static void start_afresh(struct cluster *cluster)
 {
-    for (struct candidate_devices *group = cluster->groups; group < cluster->groups + cluster->group_count;
-         group++) {
+    for (EACH(group, cluster->groups, cluster->group_count)) {
         group->lacking = group->need;
         if (group->quota)
             memset(group->used, 0, group->resource->bin_count * sizeof *group->used);
     }
-    for (struct candidate *candidate = cluster->candidates; candidate < cluster->candidates + cluster->count;
-         candidate++) {
+    for (EACH(candidate, cluster->candidates, cluster->count)) {
         candidate->chosen = false;
         candidate->pull = candidate->remoteness;
     }
@@ -172,7 +167,7 @@ static int distance(const struct cluster *cluster, const struct candidate *a, co
 static void set_best(struct cluster *cluster, struct candidate *moved, bool best)
 {
     moved->best = best;
-    for (struct candidate *other = cluster->candidates; other < cluster->candidates + cluster->count; other++)
+    for (EACH(other, cluster->candidates, cluster->count))
         other->pull += (best ? 1 : -1) * distance(cluster, moved, other);
 }
 
@@ -238,8 +233,7 @@ static berth_device_choice *add_choice(const struct problem *problem, const stru
 static bool name_the_best(const struct cluster *cluster, struct device_choices *chosen)
 {
     const struct candidate *candidate = cluster->candidates;
-    for (const struct candidate_devices *group = cluster->groups;
-         group < cluster->groups + cluster->group_count; group++) {
+    for (EACH(group, cluster->groups, cluster->group_count)) {
         berth_device_choice *choice = add_choice(cluster->problem, group->resource, chosen);
         size_t *indexes = PROBLEM_NEW(cluster->problem, size_t, (size_t)group->need);
         if (!choice || !indexes)

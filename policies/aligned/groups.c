@@ -5,8 +5,7 @@
 
 static bool wants_memory(const struct problem *problem, size_t container)
 {
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (is_memory(resource) && resource->need[container])
             return problem->sets[container];
     return false;
@@ -21,8 +20,7 @@ static size_t next_with_memory(const struct problem *problem, size_t container)
 
 static bool holds(const struct problem *problem, size_t container, berth_numa_set set)
 {
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (is_memory(resource) && resource->need[container] > berth_numa_sum(resource->left, set))
             return false;
     return set;
@@ -60,8 +58,7 @@ static bool group_from(struct problem *problem, size_t container);
 /* Only a group's sum matters, so its lowest NUMA node is charged with all. */
 static void charge(struct problem *problem, size_t container, berth_numa_set part, int64_t sign)
 {
-    for (struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         resource->left[berth_numa_lowest(part)] -= is_memory(resource) ? sign * resource->need[container] : 0;
 }
 
@@ -110,8 +107,7 @@ static bool try_new_groups(struct problem *problem, size_t container, int width)
                          .viable = could_hold,
                          .context = &search};
     /* These only cut the search short: could_hold looks at every type. */
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (is_memory(resource) && query.supply_count < sizeof supplies / sizeof *supplies)
             supplies[query.supply_count++] = (berth_supply){resource->need[container], resource->left};
     while ((search.above = problem->planner->search(problem->plan, &query))) {

@@ -32,8 +32,7 @@ bool is_aligned(const struct problem *problem, const berth_demand *demand)
 
 struct resource *resource_for(const struct problem *problem, const berth_demand *demand)
 {
-    for (struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (resource->demand->kind == demand->kind &&
             (resource->demand->resource == demand->resource ||
              strcmp(resource->demand->resource, demand->resource) == 0))

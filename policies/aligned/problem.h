@@ -71,6 +71,12 @@ struct problem {
 #define PROBLEM_NEW(problem, type, count)                                                                    \
     ((type *)(problem)->planner->scratch((problem)->plan, count, sizeof(type)))
 
+/* The head of a for loop over an array that is not NULL. */
+#define EACH(item, array, count)                                                                             \
+    __typeof__(*(array)) *(item) = (array);                                                                  \
+    (item) < (array) + (count);                                                                              \
+    (item)++
+
 static inline int64_t least(int64_t a, int64_t b)
 {
     return a < b ? a : b;

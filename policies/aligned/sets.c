@@ -33,8 +33,7 @@ static void assign(struct problem *problem, const struct scope *scope, berth_num
 
 static bool all_suffice(struct problem *problem)
 {
-    for (struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (!resource->exempt && !is_memory(resource) && !shares_suffice(problem, resource))
             return false;
     return groups_suffice(problem) &&
@@ -236,8 +235,7 @@ static bool are_alike(const struct problem *problem, const struct scope *a, cons
     if (problem->has_claims || problem->pod->containers[a->container]->role != BERTH_ROLE_APP ||
         problem->pod->containers[b->container]->role != BERTH_ROLE_APP)
         return false;
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++)
+    for (EACH(resource, problem->resources, problem->resource_count))
         if (resource->need[a->container] != resource->need[b->container])
             return false;
     return true;
@@ -257,8 +255,7 @@ static bool fits_alone(struct problem *problem, size_t index)
 
 static bool has_enough_in_all(const struct problem *problem)
 {
-    for (const struct resource *resource = problem->resources;
-         resource < problem->resources + problem->resource_count; resource++) {
+    for (EACH(resource, problem->resources, problem->resource_count)) {
         int64_t left = berth_numa_sum(resource->demand->free, problem->all);
         for (size_t container = 0; !resource->exempt && container < problem->pod->container_count;
              container++) {

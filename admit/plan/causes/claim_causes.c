@@ -1,16 +1,13 @@
 /* The causes of a claim that cannot be allocated. */
-#include <string.h>
-
 #include "admit/plan/causes/diagnosis.h"
 
 /* "claim/request", or the claim alone. */
 static const char *name_request(berth_plan *plan, const char *claim, const char *request)
 {
-    char *name = claim && request ? PLAN_NEW(plan, char, strlen(claim) + strlen(request) + sizeof "/") : NULL;
-    if (!name)
+    if (!claim || !request)
         return claim ? claim : plan->pod->claims[0].name;
-    stpcpy(stpcpy(stpcpy(name, claim), "/"), request);
-    return name;
+    const char *name = arena_printf(plan->arena, "%s/%s", claim, request);
+    return plan_had_memory(plan, name) ? name : claim;
 }
 
 static void note_users(berth_plan *plan, const struct claim_filter_step *held,

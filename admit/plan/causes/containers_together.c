@@ -36,16 +36,15 @@ static void fit_alone(struct diagnosis *diagnosis, size_t container, struct lone
     lone->solo_fit.where = requester->open ? plan->node->map.all : 0;
     FOR_EACH_DEMAND (index, requester->open) {
         const struct demand *demand = &requester->demands[index];
-        for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++)
+        for (EACH_OF(row, demand->rows, demand->row_count))
             lone->solo_fit.where &= probe_single_places(plan->node, demand, row);
     }
 }
 
 static int64_t need_of(const struct requester *requester, const char *resource)
 {
-    for (const struct demand *demand = requester->demands; demand < requester->demands + requester->count;
-         demand++)
-        for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++)
+    for (EACH_OF(demand, requester->demands, requester->count))
+        for (EACH_OF(row, demand->rows, demand->row_count))
             if (strcmp(row->resource, resource) == 0)
                 return row->need;
     return 0;
@@ -91,8 +90,7 @@ static struct finding *note_overflow(const struct whole_pod *whole_pod, numa_set
 
 static const struct demand *wide_memory(const struct whole_pod *whole_pod)
 {
-    for (const struct lone_container *lone = whole_pod->containers;
-         lone < whole_pod->containers + whole_pod->count; lone++)
+    for (EACH_OF(lone, whole_pod->containers, whole_pod->count))
         FOR_EACH_DEMAND (index, lone->requester.open)
             if (lone->requester.demands[index].kind == BERTH_DEMAND_MEMORY &&
                 lone->requester.demands[index].min_width > 1)

@@ -73,10 +73,8 @@ static void note_excess(struct diagnosis *diagnosis, const struct fit_entry *ent
     finding->evidence.other = plan->pod->runtime_class;
 }
 
-static void check_unknown(struct diagnosis *diagnosis, const berth_amount *request)
+static void note_unknown(struct diagnosis *diagnosis, const berth_amount *request)
 {
-    if (fit_ignores(diagnosis->plan->node, request->resource))
-        return;
     bool extended = strchr(request->resource, '/');
     struct finding *finding =
         note_finding(diagnosis, NO_SUCH_RESOURCE, BERTH_WHOLE_POD, request->resource, request->amount);
@@ -88,9 +86,9 @@ static void check_unknown(struct diagnosis *diagnosis, const berth_amount *reque
 static void check_request(struct diagnosis *diagnosis, const berth_amount *request)
 {
     const struct fit_entry *entry = fit_find(&diagnosis->plan->node->fit, request->resource);
-    if (!entry)
-        check_unknown(diagnosis, request);
-    else if (!fit_has_room(entry, request->amount))
+    if (!entry && !fit_ignores(diagnosis->plan->node, request->resource))
+        note_unknown(diagnosis, request);
+    else if (entry && !fit_has_room(entry, request->amount))
         note_excess(diagnosis, entry, request->amount);
 }
 

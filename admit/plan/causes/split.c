@@ -56,7 +56,7 @@ static struct split name_split(const berth_node *node, const struct demand *dema
 static const struct demand_row *row_that_is_split(const berth_node *node, const struct demand *demand,
                                                   int width)
 {
-    for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++)
+    for (EACH_OF(row, demand->rows, demand->row_count))
         if (demand->kind != BERTH_DEMAND_MEMORY || richest_sum(row->free, node->map.all, width) < row->need)
             return row;
     return NULL;

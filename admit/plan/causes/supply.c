@@ -188,7 +188,7 @@ static bool check_memory(struct diagnosis *diagnosis, const struct requester *re
                          const struct demand *demand)
 {
     bool enough = true;
-    for (const struct demand_row *row = demand->rows; row < demand->rows + demand->row_count; row++) {
+    for (EACH_OF(row, demand->rows, demand->row_count)) {
         /* The check of requests names a page size that the machine lacks. */
         bool known = memory_find_type(&diagnosis->plan->node->memory, row->resource) != NO_MEMORY_TYPE;
         enough &= known ? check_amount(diagnosis, requester, demand, row) : !row->need;
