@@ -56,13 +56,11 @@ void *table_get(const struct table *table, const char *key)
     return found ? table->entries[found - 1].value : NULL;
 }
 
-bool table_reserve(struct table *table, size_t more)
+static bool grow(struct table *table, size_t capacity)
 {
     size_t slot_count = MAX(table->slot_count, 16);
-    while (slot_count < 2 * (table->count + more))
+    while (slot_count < 2 * capacity)
         slot_count *= 2;
-    if (slot_count == table->slot_count)
-        return true;
     struct table_entry *entries = realloc(table->entries, slot_count / 2 * sizeof *entries);
     if (!entries)
         return false;
@@ -79,6 +77,11 @@ bool table_reserve(struct table *table, size_t more)
     for (uint32_t i = 0; i < table->count; i++)
         *probe(table, entries[i]) = i + 1;
     return true;
+}
+
+bool table_reserve(struct table *table, size_t more)
+{
+    return 2 * (table->count + more) <= table->slot_count || grow(table, table->count + more);
 }
 
 bool table_put(struct table *table, const char *key, void *value)
