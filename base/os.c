@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 int64_t clock_now(void)
 {
     struct timespec now;
@@ -162,4 +164,30 @@ berth_status ensure_folder(const char *path, mode_t mode, berth_error *error)
     if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
         return FAIL(error, BERTH_CONFLICT, "%s exists and is not a folder", path);
     return BERTH_OK;
+}
+
+static bool copy_owner_and_mode(int fd, const char *path)
+{
+    struct stat old;
+    if (stat(path, &old) < 0)
+        return true;
+    return (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM) &&
+           fchmod(fd, old.st_mode & ACCESSPERMS) == 0;
+}
+
+berth_status replace_file(const char *path, const char *bytes, size_t length, mode_t mode, berth_error *error)
+{
+    CLEANUP(text_free) struct text draft = {0};
+    text_printf(&draft, "%s.%d.new", path, getpid());
+    if (draft.failed)
+        return FAIL_MEMORY(error);
+    unlink(draft.data); /* left by a crash */
+    CLEANUP(close_fd) int fd = open(draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd >= 0 && copy_owner_and_mode(fd, path) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
+        rename(draft.data, path) == 0)
+        return BERTH_OK;
+    berth_status status = FAIL_ERRNO(error, "cannot write %s", path);
+    if (fd >= 0)
+        unlink(draft.data);
+    return status;
 }

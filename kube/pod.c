@@ -1,11 +1,10 @@
-/* A pod's life, its setters and its lookups. */
+/* A pod's lookups, its deep copy, and what follows from its parts: UID, `pinned` and requests. */
 #include "kube/pod.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "kube/pod_check.h"
-#include "kube/resource.h"
 
 /* Where the resource is, or belongs. */
 static size_t position_of(const struct container *container, const char *name, bool *found)
@@ -53,7 +52,7 @@ bool container_put_resource(struct container *container, const struct container_
     return true;
 }
 
-static void remove_resource(struct container *container, const char *name)
+void container_remove_resource(struct container *container, const char *name)
 {
     bool found;
     size_t at = position_of(container, name, &found);
@@ -70,217 +69,257 @@ const char *pod_annotation(const struct berth_pod *pod, const char *key)
     return NULL;
 }
 
-berth_status berth_pod_new(const char *namespace_name, const char *name, const char *uid, berth_pod **pod,
-                           berth_error *error)
+/* Remembers a failed allocation, so that it is checked once at the end. */
+struct copier {
+    struct arena *arena;
+    bool failed;
+};
+
+/* On failure the array is left empty. */
+static void *copy_array(struct copier *copier, const void *items, size_t *count, size_t size)
 {
-    if (!namespace_name || !*namespace_name)
-        namespace_name = "default";
-    TRY(pod_check_name(namespace_name, "the namespace", error));
-    TRY(pod_check_name(name, "the pod's name", error));
-    char derived[UID_SIZE];
-    if (!uid || !*uid) {
-        derive_uid("Pod", namespace_name, name, derived);
-        uid = derived;
+    void *copy = *count ? arena_copy(copier->arena, items, *count * size) : NULL;
+    if (*count && !copy) {
+        copier->failed = true;
+        *count = 0;
     }
-    TRY(pod_check_name(uid, "the pod's uid", error));
-    const berth_pod named = {.info = {sizeof(berth_pod_info), namespace_name, name, uid}};
-    berth_pod *made = calloc(1, sizeof *made);
-    if (!made || !pod_copy_parts(&named, made, &made->arena)) {
-        berth_pod_free(made);
-        return FAIL_MEMORY(error);
-    }
-    *pod = made;
-    return BERTH_OK;
+    return copy;
 }
 
-static struct container *find_container(berth_pod *pod, const char *name)
+static void copy_string(struct copier *copier, const char **string)
+{
+    if (*string)
+        *string = copy_array(copier, *string, &(size_t){strlen(*string) + 1}, 1);
+}
+
+static void copy_container(struct copier *copier, struct container *container)
+{
+    copy_string(copier, &container->name);
+    container->resources =
+        copy_array(copier, container->resources, &container->resource_count, sizeof *container->resources);
+    for (size_t i = 0; i < container->resource_count; i++)
+        copy_string(copier, &container->resources[i].name);
+    container->claim_uses =
+        copy_array(copier, container->claim_uses, &container->claim_use_count, sizeof *container->claim_uses);
+    for (size_t i = 0; i < container->claim_use_count; i++) {
+        copy_string(copier, &container->claim_uses[i].claim);
+        copy_string(copier, &container->claim_uses[i].request);
+    }
+}
+
+static void copy_lists(struct copier *copier, struct berth_pod *pod)
+{
+    pod->containers = copy_array(copier, pod->containers, &pod->container_count, sizeof *pod->containers);
+    for (size_t i = 0; i < pod->container_count; i++)
+        copy_container(copier, &pod->containers[i]);
+    pod->claims = copy_array(copier, pod->claims, &pod->claim_count, sizeof *pod->claims);
+    for (size_t i = 0; i < pod->claim_count; i++) {
+        copy_string(copier, &pod->claims[i].name);
+        copy_string(copier, &pod->claims[i].claim_name);
+        copy_string(copier, &pod->claims[i].template_name);
+        copy_string(copier, &pod->claims[i].generated_name);
+    }
+    pod->annotations = copy_array(copier, pod->annotations, &pod->annotation_count, sizeof *pod->annotations);
+    for (size_t i = 0; i < pod->annotation_count; i++) {
+        copy_string(copier, &pod->annotations[i].key);
+        copy_string(copier, &pod->annotations[i].value);
+    }
+}
+
+bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy, struct arena *arena)
+{
+    struct copier copier = {arena, false};
+    struct berth_pod parts = *pod;
+    const char **strings[] = {
+        &parts.info.namespace_name, &parts.info.name, &parts.info.uid, &parts.info.file,
+        &parts.info.kubelet_reason, &parts.os_label,  &parts.os_name,  &parts.runtime_class};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        copy_string(&copier, strings[i]);
+    copy_lists(&copier, &parts);
+    copy_container(&copier, &parts.whole);
+    copy_container(&copier, &parts.overhead);
+    parts.info.requests = NULL;
+    parts.info.request_count = 0;
+    parts.finished = false;
+    parts.arena = copy->arena;
+    *copy = parts;
+    return !copier.failed;
+}
+
+__extension__ typedef unsigned __int128 uid_bits;
+
+/* A step of FNV-1a in 128 bits. */
+static uid_bits hash_number(uid_bits hash, uint64_t number)
+{
+    return (hash ^ number) * ((uid_bits)1 << 88 | 0x13b);
+}
+
+/* Over the string and its NUL. */
+static uid_bits hash_string(uid_bits hash, const char *string)
+{
+    do
+        hash = hash_number(hash, (unsigned char)*string);
+    while (*string++);
+    return hash;
+}
+
+void derive_uid(const char *kind, const char *namespace_name, const char *name, char uid[UID_SIZE])
+{
+    /* A UUID of version 8, the one for a scheme of one's own. */
+    static const char layout[UID_SIZE] = "xxxxxxxx-xxxx-8xxx-axxx-xxxxxxxxxxxx";
+    const uid_bits basis = (uid_bits)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
+    uid_bits hash =
+        hash_string(hash_string(hash_string(basis, name), namespace_name ? namespace_name : ""), kind);
+    memcpy(uid, layout, UID_SIZE);
+    for (char *digit = uid; *digit; digit++) {
+        if (*digit == 'x') {
+            *digit = "0123456789abcdef"[hash & 0xf];
+            hash >>= 4;
+        }
+    }
+}
+
+int64_t pod_effective_request(const struct berth_pod *pod, const char *resource)
+{
+    struct effective effective = {0};
+    for (size_t i = 0; i < pod->container_count; i++) {
+        const struct container_resource *own = container_resource(&pod->containers[i], resource);
+        effective_add(&effective, pod->containers[i].role, own ? own->request : 0);
+    }
+    return effective.peak;
+}
+
+static bool is_guaranteed(const struct container *container, const char *name)
+{
+    const struct container_resource *resource = container_resource(container, name);
+    return resource && resource->limit > 0 && resource->request == resource->limit;
+}
+
+static bool is_pinned(const struct berth_pod *pod)
 {
     for (size_t i = 0; i < pod->container_count; i++)
-        if (strcmp(pod->containers[i].name, name) == 0)
-            return &pod->containers[i];
-    return NULL;
+        if (!is_guaranteed(&pod->containers[i], "cpu") || !is_guaranteed(&pod->containers[i], "memory"))
+            return false;
+    return pod->whole.resource_count == 0;
 }
 
-static bool make_room_for_container(berth_pod *pod)
+/* A resource, as one part of the pod names it. */
+struct mention {
+    const struct container_resource *resource;
+    size_t part;
+};
+
+/* The parts are the containers, then spec.resources, then the overhead. */
+static const struct container *part_of(const struct berth_pod *pod, size_t part)
 {
-    if (pod->container_count < pod->container_capacity)
-        return true;
-    size_t capacity = pod->container_count * 2 + 1;
-    struct container *larger = ARENA_NEW(&pod->arena, struct container, capacity);
-    if (!larger)
+    if (part < pod->container_count)
+        return &pod->containers[part];
+    return part == pod->container_count ? &pod->whole : &pod->overhead;
+}
+
+static int compare_mentions(const void *left, const void *right)
+{
+    const struct mention *a = left, *b = right;
+    int order = strcmp(a->resource->name, b->resource->name);
+    return order ? order : (a->part > b->part) - (a->part < b->part);
+}
+
+/* By resource name, then by part. */
+static struct mention *gather_mentions(struct berth_pod *pod, size_t *count)
+{
+    size_t parts = pod->container_count + 2, total = 0;
+    for (size_t part = 0; part < parts; part++)
+        total += part_of(pod, part)->resource_count;
+    struct mention *mentions = ARENA_NEW(&pod->arena, struct mention, total);
+    if (!mentions)
+        return NULL;
+    for (size_t part = 0; part < parts; part++)
+        for (size_t i = 0; i < part_of(pod, part)->resource_count; i++)
+            mentions[(*count)++] = (struct mention){&part_of(pod, part)->resources[i], part};
+    qsort(mentions, total, sizeof *mentions, compare_mentions);
+    return mentions;
+}
+
+/* From all mentions of one resource. */
+static int64_t fit_request(const struct berth_pod *pod, const struct mention *mentions, size_t count)
+{
+    struct effective effective = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct container *part = part_of(pod, mentions[i].part);
+        const struct container_resource *resource = mentions[i].resource;
+        if (part == &pod->overhead)
+            return amount_add(effective.peak, resource->request);
+        if (part != &pod->whole)
+            effective_add(&effective, part->role, resource->request);
+        else if (resource->has_request || i == 0)
+            effective.peak = resource->request;
+    }
+    return effective.peak;
+}
+
+static bool sum_requests(struct berth_pod *pod)
+{
+    size_t count = 0;
+    const struct mention *mentions = gather_mentions(pod, &count);
+    berth_amount *amounts = ARENA_NEW(&pod->arena, berth_amount, count);
+    const berth_amount **requests = ARENA_NEW(&pod->arena, const berth_amount *, count);
+    if (!mentions || !amounts || !requests)
         return false;
-    for (size_t i = 0; i < pod->container_count; i++)
-        larger[i] = pod->containers[i];
-    pod->containers = larger;
-    pod->container_capacity = capacity;
+    pod->info.requests = requests;
+    pod->info.request_count = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        const char *name = mentions[first].resource->name;
+        for (end = first + 1; end < count && strcmp(mentions[end].resource->name, name) == 0;)
+            end++;
+        amounts[first] =
+            (berth_amount){sizeof(berth_amount), name, fit_request(pod, mentions + first, end - first)};
+        if (amounts[first].amount)
+            requests[pod->info.request_count++] = &amounts[first];
+    }
     return true;
 }
 
-berth_status berth_pod_add_container(berth_pod *pod, const char *name, berth_role role, berth_error *error)
+static uid_bits hash_container(uid_bits hash, const struct container *container)
 {
-    TRY(pod_check_name(name, "a container's name", error));
-    if ((unsigned)role > BERTH_ROLE_SIDECAR)
-        return FAIL(error, BERTH_BAD_INPUT, "container %s: unknown role %u", name, (unsigned)role);
-    if (find_container(pod, name))
-        return FAIL(error, BERTH_BAD_INPUT, "two containers are named \"%s\"", name);
-    if (pod->container_count == BERTH_MAX_CONTAINERS)
-        return FAIL(error, BERTH_BAD_INPUT, "more than the limit of %d containers in a pod",
-                    BERTH_MAX_CONTAINERS);
-    const char *kept = arena_strdup(&pod->arena, name);
-    if (!kept || !make_room_for_container(pod))
-        return FAIL_MEMORY(error);
-    size_t at = pod->container_count++;
-    for (; role != BERTH_ROLE_APP && at > 0 && pod->containers[at - 1].role == BERTH_ROLE_APP; at--)
-        pod->containers[at] = pod->containers[at - 1];
-    pod->containers[at] = (struct container){.name = kept, .role = role};
-    pod->finished = false;
-    return BERTH_OK;
-}
-
-static berth_status put_resource(berth_pod *pod, struct container *container, const char *name,
-                                 const char *request, const char *limit, berth_error *error)
-{
-    struct container_resource resource;
-    TRY(resource_init(&resource, name, error));
-    if (limit)
-        TRY(resource_set_limit(&resource, limit, error));
-    if (request)
-        TRY(resource_set_request(&resource, request, error));
-    resource.name = arena_strdup(&pod->arena, name);
-    if (!resource.name || !container_put_resource(container, &resource, &pod->arena))
-        return FAIL_MEMORY(error);
-    return BERTH_OK;
-}
-
-static berth_status set_resource(berth_pod *pod, struct container *target, const char *resource,
-                                 const char *request, const char *limit, berth_error *error)
-{
-    if (!resource)
-        return FAIL(error, BERTH_BAD_INPUT, "the resource's name is missing");
-    if (request || limit)
-        TRY(put_resource(pod, target, resource, request, limit, error));
-    else
-        remove_resource(target, resource);
-    pod->finished = false;
-    return BERTH_OK;
-}
-
-berth_status berth_pod_set_resource(berth_pod *pod, const char *container, const char *resource,
-                                    const char *request, const char *limit, berth_error *error)
-{
-    struct container *target = container ? find_container(pod, container) : &pod->whole;
-    if (container && !target)
-        return FAIL(error, BERTH_NOT_FOUND, "pod %s has no container \"%s\"", pod->info.name, container);
-    return set_resource(pod, target, resource, request, limit, error);
-}
-
-berth_status berth_pod_set_overhead(berth_pod *pod, const char *resource, const char *quantity,
-                                    berth_error *error)
-{
-    return set_resource(pod, &pod->overhead, resource, quantity, NULL, error);
-}
-
-/* A copy of an array with `item` at its end, or NULL. The array may have been made by a reader or by a copy.
- */
-static void *with_item(berth_pod *pod, const void *array, size_t count, const void *item, size_t size)
-{
-    char *longer = arena_zeroed(&pod->arena, count + 1, size);
-    if (longer && count)
-        memcpy(longer, array, count * size);
-    if (longer)
-        memcpy(longer + count * size, item, size);
-    pod->finished &= !longer;
-    return longer;
-}
-
-berth_status berth_pod_set_annotation(berth_pod *pod, const char *key, const char *value, berth_error *error)
-{
-    if (!key || !value)
-        return FAIL(error, BERTH_BAD_INPUT, "an annotation needs a key and a value");
-    struct annotation annotation = {key, value};
-    if (!arena_keep_string(&pod->arena, &annotation.key) ||
-        !arena_keep_string(&pod->arena, &annotation.value))
-        return FAIL_MEMORY(error);
-    for (size_t i = 0; i < pod->annotation_count; i++) {
-        if (strcmp(pod->annotations[i].key, key) == 0) {
-            pod->annotations[i] = annotation;
-            return BERTH_OK;
-        }
+    for (size_t i = 0; i < container->resource_count; i++) {
+        const struct container_resource *resource = &container->resources[i];
+        uint64_t request = (uint64_t)resource->request, limit = (uint64_t)resource->limit;
+        if (request || limit)
+            hash = hash_number(hash_number(hash_string(hash, resource->name), request), limit);
     }
-    struct annotation *annotations =
-        with_item(pod, pod->annotations, pod->annotation_count, &annotation, sizeof annotation);
-    if (!annotations)
+    for (size_t i = 0; i < container->claim_use_count; i++) {
+        const berth_claim_use *use = &container->claim_uses[i];
+        hash = hash_string(hash_string(hash, use->claim), use->request ? use->request : "");
+    }
+    return hash_number(hash_string(hash, container->name ? container->name : ""), container->role);
+}
+
+uint64_t pod_digest_spec(const struct berth_pod *pod)
+{
+    uid_bits hash = 1;
+    for (size_t part = 0; part < pod->container_count + 2; part++)
+        hash = hash_container(hash, part_of(pod, part));
+    for (size_t i = 0; i < pod->claim_count; i++) {
+        const struct pod_claim *claim = &pod->claims[i];
+        hash = hash_number(hash_string(hash, claim->name), claim->claim_name != NULL);
+        hash = hash_string(hash, claim->claim_name ? claim->claim_name : claim->template_name);
+    }
+    return (uint64_t)(hash ^ hash >> 64) | 1;
+}
+
+berth_status pod_summarize(struct berth_pod *pod, berth_error *error)
+{
+    if (!pod->info.uid) {
+        char *uid = arena_alloc(&pod->arena, UID_SIZE);
+        if (!uid)
+            return FAIL_MEMORY(error);
+        derive_uid("Pod", pod->info.namespace_name, pod->info.name, uid);
+        pod->info.uid = uid;
+    }
+    if (!sum_requests(pod))
         return FAIL_MEMORY(error);
-    pod->annotations = annotations;
-    pod->annotation_count++;
+    pod->info.pinned = is_pinned(pod);
+    pod->spec_digest = pod_digest_spec(pod);
+    pod->finished = true;
     return BERTH_OK;
-}
-
-berth_status berth_pod_set_os(berth_pod *pod, const char *label, const char *name, berth_error *error)
-{
-    if (!arena_keep_string(&pod->arena, &label) || !arena_keep_string(&pod->arena, &name))
-        return FAIL_MEMORY(error);
-    pod->os_label = label;
-    pod->os_name = name;
-    pod->finished = false;
-    return BERTH_OK;
-}
-
-berth_status berth_pod_add_claim(berth_pod *pod, const char *name, const char *claim_name,
-                                 const char *template_name, berth_error *error)
-{
-    TRY(pod_check_name(name, "a claim's name", error));
-    if (!claim_name == !template_name)
-        return FAIL(error, BERTH_BAD_INPUT, "claim %s needs either a ResourceClaim or a template", name);
-    struct pod_claim claim = {.name = name, .claim_name = claim_name, .template_name = template_name};
-    bool kept = arena_keep_string(&pod->arena, &claim.name) &&
-                arena_keep_string(&pod->arena, &claim.claim_name) &&
-                arena_keep_string(&pod->arena, &claim.template_name);
-    struct pod_claim *claims =
-        kept ? with_item(pod, pod->claims, pod->claim_count, &claim, sizeof claim) : NULL;
-    if (!claims)
-        return FAIL_MEMORY(error);
-    pod->claims = claims;
-    pod->claim_count++;
-    return BERTH_OK;
-}
-
-berth_status berth_pod_use_claim(berth_pod *pod, const char *container, const char *claim,
-                                 const char *request, berth_error *error)
-{
-    TRY(pod_check_name(container, "a container's name", error));
-    TRY(pod_check_name(claim, "a claim's name", error));
-    struct container *user = find_container(pod, container);
-    if (!user)
-        return FAIL(error, BERTH_NOT_FOUND, "pod %s has no container \"%s\"", pod->info.name, container);
-    berth_claim_use use = {sizeof use, claim, request};
-    bool kept = arena_keep_string(&pod->arena, &use.claim) && arena_keep_string(&pod->arena, &use.request);
-    berth_claim_use *uses =
-        kept ? with_item(pod, user->claim_uses, user->claim_use_count, &use, sizeof use) : NULL;
-    if (!uses)
-        return FAIL_MEMORY(error);
-    user->claim_uses = uses;
-    user->claim_use_count++;
-    return BERTH_OK;
-}
-
-berth_status berth_pod_finish(berth_pod *pod, berth_error *error)
-{
-    if (pod->finished)
-        return BERTH_OK;
-    TRY(error_wrap(error, pod_check(pod, &(struct pod_fault){0}, error), "pod %s", pod->info.name));
-    return pod_summarize(pod, error);
-}
-
-const berth_pod_info *berth_pod_describe(const berth_pod *pod)
-{
-    return &pod->info;
-}
-
-void berth_pod_free(berth_pod *pod)
-{
-    if (!pod)
-        return;
-    arena_free(&pod->arena);
-    free(pod);
 }

@@ -62,7 +62,6 @@ struct berth_pod {
     const char *os_label;      /* the label kubernetes.io/os, or NULL */
     const char *os_name;       /* spec.os.name, or NULL */
     const char *runtime_class; /* spec.runtimeClassName, or NULL */
-    size_t container_capacity;
 };
 
 /* NULL when the container does not name it. */
@@ -84,9 +83,13 @@ MUST_USE bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy
 /* Finishes a pod that is known to be valid: derives its uid if it has none, `pinned` and the requests. */
 MUST_USE berth_status pod_summarize(struct berth_pod *pod, berth_error *error);
 
+/* What pod_summarize stores as spec_digest. */
+uint64_t pod_digest_spec(const struct berth_pod *pod);
+
 /* Adds or replaces a resource. Its name is borrowed. */
 MUST_USE bool container_put_resource(struct container *container, const struct container_resource *resource,
                                      struct arena *arena);
+void container_remove_resource(struct container *container, const char *name);
 
 struct doc_source;
 struct doc_node;

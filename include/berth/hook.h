@@ -93,7 +93,9 @@
     X(node_interrupt)                                                                                        \
     X(keep_pods)                                                                                             \
     X(list_prepared)                                                                                         \
-    X(prepared_free)
+    X(prepared_free)                                                                                         \
+    X(reader_resume)                                                                                         \
+    X(reader_save)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

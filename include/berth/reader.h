@@ -4,13 +4,14 @@
 
 #include <berth/claims.h>
 #include <berth/pod.h>
+#include <berth/view.h>
 
 /* For one thread at a time. Add all input, then take the steps. */
 typedef struct berth_reader berth_reader;
 
 typedef enum berth_step_kind {
     BERTH_STEP_ADMIT,   /* berth_admit(pod) */
-    BERTH_STEP_REMOVE,  /* berth_remove_pod_named(namespace_name, name) */
+    BERTH_STEP_REMOVE,  /* berth_remove_pod_named(namespace_name, name); but see `uid` */
     BERTH_STEP_APPLY,   /* berth_node_apply(object) */
     BERTH_STEP_RETRACT, /* berth_node_retract(object) */
 } berth_step_kind;
@@ -22,6 +23,7 @@ typedef struct berth_step {
     const char *namespace_name;
     const char *name;
     const berth_object *object;
+    const char *uid; /* of the pod to remove, or NULL; a pod of that name with another UID must stay */
 } berth_step;
 
 /* Makes a reader without input. The log is copied, and gets warnings about the input. Fails only when out of
@@ -52,6 +54,20 @@ BERTH_API void berth_reader_rewind(berth_reader *reader);
 
 /* Returns how many BERTH_STEP_ADMIT steps there are in all. */
 BERTH_API size_t berth_reader_pod_count(const berth_reader *reader);
+
+/* For a host that plays documents on one node with a new reader each time: lets this reader go on where the
+ * earlier ones stopped. Call it before any input is added. `history` is the last text that berth_reader_save
+ * gave, or NULL. `view` shows the node now; with NULL, no pod or workload is taken over. BERTH_BAD_STATE says
+ * that `history` is no such text. After a failure the reader can only be freed. */
+BERTH_API berth_status berth_reader_resume(berth_reader *reader, const char *history, const berth_view *view,
+                                           berth_error *error);
+
+/* Gives `history`, which may be newer than the one resumed, with the names that this reader has generated and
+ * the steps that were played: all once berth_reader_next has given NULL, else those before the last that it
+ * gave. Pods and workloads that have left `view` are dropped; with a NULL view none is added or dropped.
+ * `updated` is empty when there is nothing to keep; free it with berth_text_free. */
+BERTH_API berth_status berth_reader_save(const berth_reader *reader, const char *history,
+                                         const berth_view *view, char **updated, berth_error *error);
 
 BERTH_API void berth_reader_free(berth_reader *reader);
 

@@ -12,25 +12,22 @@ static berth_status add_definition(struct input *input, const struct manifest *m
                                    const char *namespace_name, const struct container *supplies)
 {
     berth_reader *reader = input->reader;
-    /* Pods that were made before a deletion keep what they got. */
-    if (manifest->event == EVENT_DELETED)
-        return BERTH_OK;
     struct berth_pod kept = {0};
-    struct manifest_record *record = record_add(reader, RECORD_DEFINITION, manifest->event);
-    if (!record || !pod_copy_parts(&(struct berth_pod){.overhead = *supplies}, &kept, &reader->arena))
+    struct entry *entry = entry_add(reader, ENTRY_DEFINITION, manifest->event);
+    if (!entry || !pod_copy_parts(&(struct berth_pod){.overhead = *supplies}, &kept, &reader->arena))
         return FAIL_MEMORY(input->source.error);
-    record->key = record_key(&reader->arena, manifest->kind, namespace_name, reader->current.info.name);
-    record->supplies = arena_copy(&reader->arena, &kept.overhead, sizeof kept.overhead);
-    return record->key && record->supplies ? BERTH_OK : FAIL_MEMORY(input->source.error);
+    entry->key = entry_key(&reader->arena, manifest->kind, namespace_name, reader->current.info.name);
+    entry->supplies = kept.overhead;
+    return entry->key ? BERTH_OK : FAIL_MEMORY(input->source.error);
 }
 
-berth_status record_runtime_class(struct input *input, const struct manifest *manifest)
+berth_status read_runtime_class_entry(struct input *input, const struct manifest *manifest)
 {
     static const char *const keys[] = {"overhead", NULL}, *const overhead_keys[] = {"podFixed", NULL};
     const struct doc_source *source = &input->source;
     const struct doc_node *overhead = NULL;
     struct container supplies = {0};
-    TRY(record_begin_pod(input, manifest));
+    TRY(input_begin_pod(input, manifest));
     doc_warn_near_misses(source, manifest->node, keys);
     TRY(doc_map(source, manifest->node, "overhead", &overhead));
     doc_warn_near_misses(source, overhead, overhead_keys);
@@ -38,13 +35,13 @@ berth_status record_runtime_class(struct input *input, const struct manifest *ma
     return add_definition(input, manifest, "", &supplies);
 }
 
-berth_status record_network(struct input *input, const struct manifest *manifest)
+berth_status read_network_entry(struct input *input, const struct manifest *manifest)
 {
     static const char *const keys[] = {"k8s.v1.cni.cncf.io/resourceName", NULL};
     const struct doc_source *source = &input->source;
     const struct doc_node *metadata = doc_get(manifest->node, "metadata"), *annotations = NULL;
     const char *name = "", *namespace_name = "";
-    TRY(record_begin_pod(input, manifest));
+    TRY(input_begin_pod(input, manifest));
     TRY(doc_string(source, metadata, "namespace", &namespace_name));
     TRY(doc_map(source, metadata, "annotations", &annotations));
     doc_warn_near_misses(source, annotations, keys);
@@ -60,7 +57,7 @@ berth_status record_network(struct input *input, const struct manifest *manifest
                           &(struct container){.resources = &resource, .resource_count = *name != '\0'});
 }
 
-/* A pod that is getting its additions. */
+/* A pod while its overhead and its networks' devices are added. */
 struct completion {
     const berth_reader *reader;
     const struct doc_source *source;
@@ -73,11 +70,13 @@ static berth_status find_definition(const struct completion *completion, const c
                                     const char *namespace_name, const char *name,
                                     const struct container **supplies)
 {
-    const char *key = record_key(&completion->pod->arena, kind, namespace_name, name);
+    const char *key = entry_key(&completion->pod->arena, kind, namespace_name, name);
     if (!key)
         return FAIL_MEMORY(completion->source->error);
-    const struct manifest_record *record = table_get(&completion->reader->latest, key);
-    *supplies = record && record->kind == RECORD_DEFINITION ? record->supplies : NULL;
+    const struct entry *entry = table_get(&completion->reader->definitions, key);
+    if (entry && entry->in_force)
+        entry = entry->in_force;
+    *supplies = entry && !entry->ended ? &entry->supplies : NULL;
     return BERTH_OK;
 }
 

@@ -37,7 +37,7 @@ static berth_status warn_of_unread(struct input *input, const struct manifest *m
     return BERTH_OK;
 }
 
-/* Its patterns have the shape of pod templates. */
+/* A Kyverno policy's patterns would be mistaken for pod templates. */
 static berth_status skip_policy(struct input *input, const struct manifest *manifest)
 {
     return input_skip(input, manifest->kind);
@@ -46,22 +46,22 @@ static berth_status skip_policy(struct input *input, const struct manifest *mani
 static const struct {
     const char *kind;
     const char *group; /* operators reuse names such as Job in groups of their own */
-    berth_status (*record)(struct input *input, const struct manifest *manifest);
+    berth_status (*read)(struct input *input, const struct manifest *manifest);
 } readers[] = {
-    {"Pod", "", record_pod},
-    {"Deployment", "apps", record_workload},
-    {"ReplicaSet", "apps", record_workload},
-    {"StatefulSet", "apps", record_workload},
-    {"DaemonSet", "apps", record_workload},
-    {"ReplicationController", "", record_workload},
-    {"Job", "batch", record_workload},
-    {"CronJob", "batch", record_workload},
-    {RUNTIME_CLASS_KIND, "node.k8s.io", record_runtime_class},
-    {NETWORK_KIND, "k8s.cni.cncf.io", record_network},
-    {"DeviceClass", "resource.k8s.io", record_dra_object},
-    {"ResourceSlice", "resource.k8s.io", record_dra_object},
-    {"ResourceClaim", "resource.k8s.io", record_dra_object},
-    {"ResourceClaimTemplate", "resource.k8s.io", record_dra_object},
+    {"Pod", "", read_pod_entry},
+    {"Deployment", "apps", read_workload_entry},
+    {"ReplicaSet", "apps", read_workload_entry},
+    {"StatefulSet", "apps", read_workload_entry},
+    {"DaemonSet", "apps", read_workload_entry},
+    {"ReplicationController", "", read_workload_entry},
+    {"Job", "batch", read_workload_entry},
+    {"CronJob", "batch", read_workload_entry},
+    {RUNTIME_CLASS_KIND, "node.k8s.io", read_runtime_class_entry},
+    {NETWORK_KIND, "k8s.cni.cncf.io", read_network_entry},
+    {"DeviceClass", "resource.k8s.io", read_dra_object_entry},
+    {"ResourceSlice", "resource.k8s.io", read_dra_object_entry},
+    {"ResourceClaim", "resource.k8s.io", read_dra_object_entry},
+    {"ResourceClaimTemplate", "resource.k8s.io", read_dra_object_entry},
     {"LimitRange", "", warn_of_unread},
     {"Template", "template.openshift.io", warn_of_unread},
     {"Kustomization", "kustomize.config.k8s.io", warn_of_unread},
@@ -98,7 +98,7 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
         if (!may_be_in_group(api_version, readers[i].group))
             continue;
         if (strcmp(manifest->kind, readers[i].kind) == 0)
-            return readers[i].record(input, manifest);
+            return readers[i].read(input, manifest);
         *candidate++ = readers[i].kind;
     }
     *candidate = NULL;
@@ -112,8 +112,8 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
                         "\"%.64s\" is not a kind, which has only ASCII letters and digits", manifest->kind);
     /* A slip in the group must not hide an object that pods depend on. */
     if (dra_is_kind(manifest->kind) && strstr(api_version, "k8s.io/"))
-        return record_dra_object(input, manifest);
-    return record_by_shape(input, manifest);
+        return read_dra_object_entry(input, manifest);
+    return read_custom_workload(input, manifest);
 }
 
 /* What to do about text that people take for a manifest, or NULL. */
@@ -173,8 +173,7 @@ static bool is_list_kind(const char *kind)
     return length >= LIST_LENGTH && strcmp(kind + length - LIST_LENGTH, "List") == 0;
 }
 
-/* The items of a typed list, such as a PodList, need no kind of their own. NULL when there is none to tell.
- */
+/* The items of a typed list, such as a PodList, need no kind of their own. NULL if none is implied. */
 static const char *implied_kind(const struct doc_node *item, char buffer[KIND_SIZE])
 {
     const struct doc_node *list =
@@ -199,8 +198,10 @@ static berth_status read_event(struct input *input, const struct doc_node *node)
 {
     const char *type = text_of(node, "type");
     const struct doc_node *object = doc_get(node, "object");
-    if (strcmp(type, "ADDED") == 0 || strcmp(type, "MODIFIED") == 0)
-        return read_object(input, object, EVENT_CHANGED);
+    if (strcmp(type, "ADDED") == 0)
+        return read_object(input, object, EVENT_ADDED);
+    if (strcmp(type, "MODIFIED") == 0)
+        return read_object(input, object, EVENT_MODIFIED);
     if (strcmp(type, "DELETED") == 0)
         return read_object(input, object, EVENT_DELETED);
     if (strcmp(type, "ERROR") == 0)
@@ -258,7 +259,7 @@ static berth_status visit_document(void *context, const struct doc_node *root)
     return read_object(input, root, EVENT_NONE);
 }
 
-/* An item waits for the rest of its list only if it needs the list's kind. */
+/* Reads a list's item as soon as it is parsed, unless it needs the list's kind, which may come later. */
 static berth_status visit_item(void *context, const struct doc_node *item, bool *taken)
 {
     char buffer[KIND_SIZE];

@@ -1,129 +1,143 @@
-/* Works out what each record changes, given the earlier ones about the same object. */
+/* Works out what each entry changes, given the earlier ones about the same object. */
 #include <stdio.h>
 #include <string.h>
 
 #include "kube/manifest/reader.h"
 
-bool workload_has_listed_pods(const berth_reader *reader, const struct manifest_record *record)
+bool workload_has_listed_pods(const berth_reader *reader, const struct entry *entry)
 {
-    return record->kind == RECORD_WORKLOAD && table_get(&reader->owners, record->key);
+    return entry->kind == ENTRY_WORKLOAD && table_get(&reader->owners, entry->key);
 }
 
-/* A stem that is another workload's, or another template's of this one, gets a suffix. */
-static void claim_name_prefixes(berth_reader *reader, struct manifest_record *record)
+/* Whether another workload that still exists, or another template of this one, has the prefix. */
+static bool is_prefix_taken(const berth_reader *reader, const struct entry *entry, const char *name_prefix)
 {
-    for (uint32_t i = 0; i < record->group_count; i++) {
-        char *name_prefix = record->groups[i].name_prefix, *end = name_prefix + strlen(name_prefix);
-        uint64_t suffix = hash_bytes(record->key, strlen(record->key)) + i;
-        for (const struct manifest_record *holder;
-             (holder = table_get(&reader->name_prefixes, name_prefix)) &&
-             (holder == record || strcmp(holder->key, record->key) != 0);
-             suffix++)
-            snprintf(end, NAME_PREFIX_SUFFIX_SIZE, "-%05x", (unsigned)(suffix & 0xfffff));
-        table_put(&reader->name_prefixes, name_prefix, record);
+    const struct entry *holder = table_get(&reader->name_prefixes, name_prefix);
+    if (!holder || holder == entry)
+        return holder;
+    const struct entry *latest = table_get(&reader->latest, holder->key);
+    return latest != entry && !latest->ended;
+}
+
+static void make_prefixes_unique(berth_reader *reader, struct entry *entry)
+{
+    for (uint32_t i = 0; i < entry->group_count; i++) {
+        char *name_prefix = entry->groups[i].name_prefix, *end = name_prefix + strlen(name_prefix);
+        uint64_t suffix = hash_bytes(entry->key, strlen(entry->key)) + i;
+        while (is_prefix_taken(reader, entry, name_prefix))
+            snprintf(end, NAME_PREFIX_SUFFIX_SIZE, "-%05x", (unsigned)(suffix++ & 0xfffff));
+        table_put(&reader->name_prefixes, name_prefix, entry);
     }
 }
 
-static void hand_on(const struct manifest_record *earlier, struct manifest_record *record)
+/* False if either is unknown. */
+static bool differ(const char *a, const char *b)
 {
-    for (uint32_t i = 0; i < MIN(earlier->group_count, record->group_count); i++) {
-        struct pod_group *old = &earlier->groups[i], *group = &record->groups[i];
-        if (old->version == group->version && old->first == group->first &&
+    return a && b && strcmp(a, b) != 0;
+}
+
+/* Whether the entry is about an object that `current` has replaced under the same name. */
+static bool is_late(const struct entry *entry, const struct entry *current)
+{
+    if (!differ(entry->uid, current->uid))
+        return false;
+    if (entry->ended)
+        return true;
+    /* The API server writes times in UTC, so they sort as text. */
+    if (differ(entry->created, current->created))
+        return strcmp(entry->created, current->created) < 0;
+    return entry->event == EVENT_MODIFIED;
+}
+
+static void keep_unchanged_pods(const struct entry *earlier, struct entry *entry)
+{
+    for (uint32_t i = 0; i < MIN(earlier->group_count, entry->group_count); i++) {
+        struct pod_group *old = &earlier->groups[i], *group = &entry->groups[i];
+        if (!differ(old->digest, group->digest) && old->first == group->first &&
             strcmp(old->name_prefix, group->name_prefix) == 0)
-            old->handed_on = group->inherited = MIN(old->count, group->count);
+            old->kept = group->inherited = MIN(old->count, group->count);
     }
 }
 
-static void follow_up_pod(struct input *input, const struct manifest_record *earlier,
-                          struct manifest_record *record)
+static void warn_of_pod(struct input *input, const struct entry *entry, const char *what)
 {
-    struct pod_group *group = record->groups;
-    if (!group->inherited)
-        return;
-    if (record->event == EVENT_NONE) {
-        /* Every Pod document gets a decision. */
-        group->inherited = 0;
-        input->source.file = group->pod->info.file;
-        doc_warn(
-            &input->source, &(struct doc_node){.line = group->pod->info.line},
-            "pod %s is given again, without a deletion between; if it was admitted, it keeps what it has",
-            record->key);
+    const berth_pod_info *info = &entry->groups->pod->info;
+    input->source.file = info->file;
+    doc_warn(&input->source, &(struct doc_node){.line = info->line}, "pod %s %s", entry->key, what);
+}
+
+static void keep_same_pod(struct input *input, const struct entry *earlier, struct entry *entry)
+{
+    struct pod_group *old = earlier->groups, *group = entry->groups;
+    old->kept = group->inherited = 1;
+    if (entry->event == EVENT_NONE) {
+        if (!earlier->resumed)
+            warn_of_pod(
+                input, entry,
+                "is given again, without a deletion between; if it was admitted, it keeps what it has");
         return;
     }
-    /* In a watch, the kubelet's verdict comes after the pod. Records share the pod that was admitted. */
+    if (differ(old->digest, group->digest))
+        warn_of_pod(input, entry,
+                    "has changed its resources, which is not followed; delete it and add it again");
+    if (!old->pod)
+        return;
+    /* In a watch, the kubelet's verdict comes after the pod. Entries share the pod that was admitted. */
     if (group->pod->info.kubelet_reason)
-        earlier->groups->pod->info.kubelet_reason = group->pod->info.kubelet_reason;
-    group->pod = earlier->groups->pod;
+        old->pod->info.kubelet_reason = group->pod->info.kubelet_reason;
+    group->pod = old->pod;
 }
 
-static const char *given_uid(const struct manifest_record *record)
-{
-    return record->kind == RECORD_POD && record->groups->pod ? record->groups->pod->info.uid : NULL;
-}
-
-/* A pod that was copied and renamed is another pod: the API server would give it a UID of its own. */
-static void claim_uid(struct input *input, struct manifest_record *record)
-{
-    berth_pod_info *info = &record->groups->pod->info;
-    const struct manifest_record *holder = table_get(&input->reader->uids, info->uid);
-    if (!holder) {
-        table_put(&input->reader->uids, info->uid, record);
-    } else if (strcmp(holder->key, record->key) != 0) {
-        input->source.file = info->file;
-        doc_warn(&input->source, &(struct doc_node){.line = info->line},
-                 "pod %s has the UID of %s, and gets a new one", record->key, holder->key);
-        info->uid = NULL;
-    }
-}
-
-static void link_record(struct input *input, struct manifest_record *record)
+static void link_pods(struct input *input, struct entry *entry)
 {
     berth_reader *reader = input->reader;
-    const struct manifest_record *earlier = table_get(&reader->latest, record->key);
-    table_put(&reader->latest, record->key, record);
-    if (record->owner)
-        table_put(&reader->owners, record->owner, record);
-    if (record->kind == RECORD_WORKLOAD)
-        claim_name_prefixes(reader, record);
-    if (given_uid(record))
-        claim_uid(input, record);
-    if (record->kind == RECORD_DEFINITION)
+    const struct entry *earlier = table_get(&reader->latest, entry->key);
+    if (earlier && (earlier->ended || earlier->kind != entry->kind))
+        earlier = NULL;
+    if (earlier && is_late(entry, earlier)) {
+        input_note(input, "ignored %s with the UID %s, since that name now belongs to the UID %s", entry->key,
+                   entry->uid, earlier->uid);
+        *entry = (struct entry){.next = entry->next, .kind = ENTRY_POD};
         return;
-    if (earlier && earlier->kind == record->kind && !earlier->ended) {
-        record->replaces = earlier;
-        if (!record->ended)
-            hand_on(earlier, record);
-        if (record->kind == RECORD_POD)
-            follow_up_pod(input, earlier, record);
-    } else if (record->ended && record->event != EVENT_NONE) {
-        /* The node may hold its pods from a snapshot, or from another input. */
-        record->replaces = record;
     }
+    table_put(&reader->latest, entry->key, entry);
+    if (entry->owner)
+        table_put(&reader->owners, entry->owner, entry);
+    if (entry->was_listed)
+        table_put(&reader->owners, entry->key, entry);
+    if (entry->kind == ENTRY_WORKLOAD)
+        make_prefixes_unique(reader, entry);
+    /* With no earlier entry, the node may still hold the pods, as from a snapshot. */
+    entry->replaces = !earlier && entry->ended && entry->event != EVENT_NONE ? entry : earlier;
+    if (!earlier || entry->ended || differ(earlier->uid, entry->uid))
+        return;
+    if (entry->kind == ENTRY_WORKLOAD)
+        keep_unchanged_pods(earlier, entry);
+    else if (!earlier->uid == !entry->uid)
+        keep_same_pod(input, earlier, entry);
 }
 
-static void note_stand_downs(struct input *input, const struct manifest_record *settled)
-{
-    for (const struct manifest_record *record = settled->next; record; record = record->next)
-        if (record->event == EVENT_NONE && workload_has_listed_pods(input->reader, record))
-            input_note(input, "%s adds no pods, since what it made is in the input too", record->key);
-}
-
-berth_status history_extend(struct input *input, struct manifest_record *settled)
+berth_status history_extend(struct input *input, struct entry *settled)
 {
     berth_reader *reader = input->reader;
-    size_t keys = 0, owners = 0, name_prefixes = 0, uids = 0;
-    for (const struct manifest_record *record = settled->next; record; record = record->next) {
-        keys += record->key != NULL;
-        owners += record->owner != NULL;
-        uids += given_uid(record) != NULL;
-        name_prefixes += record->kind == RECORD_WORKLOAD ? record->group_count : 0;
+    size_t keys = 0, definitions = 0, owners = 0, name_prefixes = 0;
+    for (const struct entry *entry = settled->next; entry; entry = entry->next) {
+        keys++;
+        definitions += entry->kind == ENTRY_DEFINITION;
+        owners += (entry->owner != NULL) + entry->was_listed;
+        name_prefixes += entry->kind == ENTRY_WORKLOAD ? entry->group_count : 0;
     }
-    if (!table_reserve(&reader->latest, keys) || !table_reserve(&reader->owners, owners) ||
-        !table_reserve(&reader->name_prefixes, name_prefixes) || !table_reserve(&reader->uids, uids))
+    if (!table_reserve(&reader->latest, keys) || !table_reserve(&reader->definitions, definitions) ||
+        !table_reserve(&reader->owners, owners) || !table_reserve(&reader->name_prefixes, name_prefixes))
         return FAIL_MEMORY(input->source.error);
-    for (struct manifest_record *record = settled->next; record; record = record->next)
-        if (record->key)
-            link_record(input, record);
-    note_stand_downs(input, settled);
+    for (struct entry *entry = settled->next; entry; entry = entry->next) {
+        if (entry->kind == ENTRY_POD || entry->kind == ENTRY_WORKLOAD)
+            link_pods(input, entry);
+        else if (entry->kind == ENTRY_DEFINITION && !table_get(&reader->definitions, entry->key))
+            table_put(&reader->definitions, entry->key, entry);
+    }
+    for (const struct entry *entry = settled->next; entry; entry = entry->next)
+        if (entry->event == EVENT_NONE && workload_has_listed_pods(reader, entry))
+            input_note(input, "%s adds no pods, since what it made is in the input too", entry->key);
     return BERTH_OK;
 }

@@ -1,15 +1,15 @@
 engine_sources += files(
+  'custom_workload.c',
   'definitions.c',
   'documents.c',
+  'entries.c',
   'history.c',
   'notes.c',
-  'paths.c',
   'pod_object.c',
   'pod_spec.c',
   'reader.c',
-  'records.c',
+  'resume.c',
   'resources.c',
-  'shape.c',
   'steps.c',
   'workload.c',
 )

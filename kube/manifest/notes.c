@@ -60,6 +60,7 @@ void input_finish(struct input *input)
                    input->notes - SHOWN_NOTES);
     log_skipped(input);
     doc_tally_finish(input->source.tally, input->source.log);
+    table_free(&input->pod_keys);
     table_free(&input->skipped_by_kind);
     arena_free(&input->arena);
 }

@@ -25,12 +25,7 @@ static berth_status read_name(const struct doc_source *source, const struct doc_
 
 static void warn_of_odd_name(const struct doc_source *source, const struct doc_node *node)
 {
-    if (!node)
-        return;
-    const char *at = node->text;
-    while ((*at >= 'a' && *at <= 'z') || (*at >= '0' && *at <= '9') || *at == '-' || *at == '.')
-        at++;
-    if (*at)
+    if (node && node->text[strspn(node->text, "abcdefghijklmnopqrstuvwxyz0123456789-.")])
         doc_warn(source, node,
                  "the API server would refuse this %s: it takes lower-case letters, digits, '-' and '.'",
                  node->key);

@@ -5,7 +5,7 @@
 #include "kube/manifest/resources.h"
 #include "kube/pod_check.h"
 
-/* Large records that tools keep on a pod, and that no policy wants. */
+/* Large annotations that tools keep on a pod, and that no policy wants. */
 static bool is_bookkeeping(const char *key)
 {
     static const char *const keys[] = {

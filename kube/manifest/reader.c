@@ -1,5 +1,7 @@
-/* A reader's life, and adding input to it: all of a call's input, or none. */
+/* Makes and frees a reader, and adds input to it: all of a call's input, or none. */
 #include "kube/manifest/reader.h"
+
+#include <string.h>
 
 #include "base/sized.h"
 #include "kube/dra/object.h"
@@ -23,28 +25,49 @@ void berth_reader_set_progress(berth_reader *reader,
     reader->report_context = context;
 }
 
-static void drop_records_after(berth_reader *reader, struct manifest_record *last)
+static void drop_entries_after(berth_reader *reader, struct entry *last)
 {
-    for (struct manifest_record *record = last->next; record; record = record->next)
-        if (record->kind == RECORD_DRA_OBJECT && record->object)
-            dra_object_release(record->object);
+    for (struct entry *entry = last->next; entry; entry = entry->next)
+        if (entry->kind == ENTRY_DRA_OBJECT && entry->object)
+            dra_object_release(entry->object);
     last->next = NULL;
     reader->last = last;
+}
+
+static berth_status read_file(void *context, const char *path)
+{
+    struct input *input = context;
+    CLEANUP(freep) char *bytes = NULL;
+    size_t length;
+    TRY(doc_read_file(path, &bytes, &length, input->source.error));
+    return input_read_text(input, strcmp(path, "-") == 0 ? "standard input" : path, bytes, length);
+}
+
+static berth_status read_path(struct input *input, const char *path)
+{
+    input->in_folder = doc_is_folder(path);
+    TRY(input->in_folder ? doc_walk_folder(path, read_file, input, input->source.error)
+                         : read_file(input, path));
+    if (!input->documents)
+        log_printf(input->source.log, BERTH_LOG_WARNING,
+                   "%s: holds no document; did the command that wrote it fail?",
+                   input->in_folder ? path : input->source.file);
+    return BERTH_OK;
 }
 
 /* Reads `text`, or without one the path `name`. */
 static berth_status add_input(berth_reader *reader, const char *name, const char *text, size_t length,
                               berth_error *error)
 {
-    struct manifest_record *settled = reader->last;
+    struct entry *settled = reader->last;
     const struct arena mark = reader->arena;
     size_t generated_names = reader->generated_names;
     CLEANUP(input_finish) struct input input = {reader, {name, &reader->log, error, &reader->tally}};
-    berth_status status = text ? input_read_text(&input, name, text, length) : input_read_path(&input, name);
+    berth_status status = text ? input_read_text(&input, name, text, length) : read_path(&input, name);
     if (status == BERTH_OK)
         status = history_extend(&input, settled);
     if (status != BERTH_OK) {
-        drop_records_after(reader, settled);
+        drop_entries_after(reader, settled);
         arena_rewind(&reader->arena, &mark);
         reader->generated_names = generated_names;
     }
@@ -66,11 +89,11 @@ void berth_reader_free(berth_reader *reader)
 {
     if (!reader)
         return;
-    drop_records_after(reader, &reader->head);
+    drop_entries_after(reader, &reader->head);
     doc_tally_finish(&reader->tally, NULL);
     table_free(&reader->latest);
     table_free(&reader->owners);
-    table_free(&reader->uids);
+    table_free(&reader->definitions);
     table_free(&reader->name_prefixes);
     arena_free(&reader->current.arena);
     arena_free(&reader->arena);

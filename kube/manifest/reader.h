@@ -1,5 +1,5 @@
-/* Inside a berth_reader. Input becomes records; once all of a call's input is read, each record is linked
- * to the one that it follows up; steps are then made from the records, one at a time. */
+/* Inside a berth_reader. Each object of the input becomes an entry. Once all of a call's input is read, each
+ * entry is linked to the previous one about the same object. Steps are then made from the entries. */
 #pragma once
 
 #include <berth/reader.h>
@@ -15,52 +15,58 @@ enum {
     NAME_PREFIX_SUFFIX_SIZE = sizeof "-12345"
 };
 
-enum record_kind {
-    RECORD_POD,
-    RECORD_WORKLOAD,
-    RECORD_DRA_OBJECT,
-    RECORD_DEFINITION, /* a RuntimeClass or a NetworkAttachmentDefinition */
+enum entry_kind {
+    ENTRY_POD,
+    ENTRY_WORKLOAD,
+    ENTRY_DRA_OBJECT,
+    ENTRY_DEFINITION, /* a RuntimeClass or a NetworkAttachmentDefinition */
 };
 
 enum event {
-    EVENT_NONE,    /* a plain object */
-    EVENT_CHANGED, /* ADDED or MODIFIED */
+    EVENT_NONE, /* a plain object */
+    EVENT_ADDED,
+    EVENT_MODIFIED,
     EVENT_DELETED,
 };
 
 /* Pods from one template. A Pod object is a group of one. */
 struct pod_group {
-    struct berth_pod *pod; /* unfinished, and named by the stem; NULL when only the names are known */
+    struct berth_pod *pod; /* unfinished; NULL when only the names are known */
     char *name_prefix;     /* "namespace/name"; a workload's has room for NAME_PREFIX_SUFFIX_SIZE more */
-    uint64_t version;      /* pods outlive a change of the object while this stays the same */
+    const char *digest;    /* of the template, or of the spec in a pod's event; may be NULL */
     uint32_t first;        /* the number in the first pod's name */
     uint32_t count;
-    uint32_t inherited; /* how many of them an earlier record admitted */
-    uint32_t handed_on; /* how many of them a later record keeps */
+    uint32_t inherited; /* how many of them the previous entry had too */
+    uint32_t kept;      /* how many of them the next entry has too */
     bool warned;
 };
 
-struct manifest_record {
-    struct manifest_record *next;
-    enum record_kind kind : 8;
-    enum event event : 8;
-    bool ended; /* deleted or finished */
+struct entry {
+    struct entry *next;
+    enum entry_kind kind;
+    enum event event;
+    bool ended;      /* deleted or finished */
+    bool resumed;    /* from berth_reader_resume: an earlier reader has played it */
+    bool was_listed; /* workload_has_listed_pods was true for that reader */
+    const char *key; /* "Kind/namespace/name", or "namespace/name" for a pod; NULL for a DRA object */
+    const char *owner, *uid, *created; /* its controller's key, metadata.uid, creationTimestamp; or NULL */
+
+    struct pod_group *groups;
     uint32_t group_count;
-    const char *key;                        /* "Kind/namespace/name"; a pod's is its stem */
-    const char *owner;                      /* the key of its controller, or NULL */
-    const struct manifest_record *replaces; /* whose pods go, but for those handed on */
-    union {
-        struct pod_group *groups;
-        berth_object *object;
-        struct container *supplies; /* a runtime class's overhead, or a network's resource */
-    };
+    const struct entry *replaces; /* its pods are removed first, except those that are kept */
+
+    berth_object *object;
+
+    struct container supplies;    /* a runtime class's overhead, or a network's resource */
+    const struct entry *in_force; /* in the first entry of a definition: the last that the cursor passed */
 };
 
 struct cursor {
-    const struct manifest_record *record; /* NULL before the first */
-    bool admitting;                       /* else still removing */
+    const struct entry *entry; /* NULL before the first */
+    bool admitting;            /* else still removing */
     uint32_t group;
     uint32_t done; /* pods of that group */
+    bool at_end;
 };
 
 struct berth_reader {
@@ -69,13 +75,13 @@ struct berth_reader {
     void *report_context;
 
     struct arena arena;
-    struct manifest_record head; /* before the first record */
-    struct manifest_record *last;
+    struct entry head; /* before the first entry */
+    struct entry *last;
     size_t generated_names;
-    struct table latest;        /* the last record of each key */
+    struct table latest;        /* the last entry of each pod and workload */
+    struct table definitions;   /* the first entry of each definition */
     struct table owners;        /* keys of the workloads whose pods are in the input themselves */
-    struct table uids;          /* the first pod record with each UID */
-    struct table name_prefixes; /* the workload that has each stem */
+    struct table name_prefixes; /* the workload that has each name prefix */
 
     struct cursor cursor;
     struct doc_tally tally;
@@ -96,6 +102,7 @@ struct input {
     size_t documents;
     size_t notes;
     struct arena arena;
+    struct table pod_keys; /* of the pods read so far */
     struct table skipped_by_kind;
     struct skipped_kind **skipped;
     size_t skipped_count;
@@ -108,25 +115,27 @@ struct manifest {
     enum event event;
 };
 
-/* documents.c: reads text into records. */
+/* documents.c: reads text into entries. */
 MUST_USE berth_status input_read_text(struct input *input, const char *name, const char *text, size_t length);
 
-/* paths.c: reads a file or a folder into records. */
-MUST_USE berth_status input_read_path(struct input *input, const char *path);
+/* entries.c */
+struct entry *entry_add(berth_reader *reader, enum entry_kind kind, enum event event);
+const char *entry_key(struct arena *arena, const char *kind, const char *namespace_name, const char *name);
 
-/* records.c */
-struct manifest_record *record_add(berth_reader *reader, enum record_kind kind, enum event event);
-const char *record_key(struct arena *arena, const char *kind, const char *namespace_name, const char *name);
+/* Makes it the entry of the pod "namespace/name". False when out of memory. */
+MUST_USE bool entry_set_one_pod(berth_reader *reader, struct entry *entry, char *key);
 
 /* Starts reading a pod into the reader's `current`, from the identity of a Pod or a workload. */
-MUST_USE berth_status record_begin_pod(struct input *input, const struct manifest *manifest);
-MUST_USE berth_status record_read_owner(struct input *input, const struct manifest *manifest,
-                                        struct manifest_record *record);
+MUST_USE berth_status input_begin_pod(struct input *input, const struct manifest *manifest);
+
+/* Sets the entry's owner, uid and time of creation. */
+MUST_USE berth_status entry_read_metadata(struct input *input, const struct manifest *manifest,
+                                          struct entry *entry);
 
 /* Stores the reader's `current` as a group's pod. */
-MUST_USE berth_status record_keep_pod(struct input *input, struct pod_group *group);
-MUST_USE berth_status record_pod(struct input *input, const struct manifest *manifest);
-MUST_USE berth_status record_dra_object(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status input_keep_pod(struct input *input, struct pod_group *group);
+MUST_USE berth_status read_pod_entry(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_dra_object_entry(struct input *input, const struct manifest *manifest);
 
 /* notes.c */
 PRINTF_LIKE(2, 3) void input_note(struct input *input, const char *format, ...);
@@ -135,20 +144,27 @@ MUST_USE berth_status input_skip(struct input *input, const char *kind);
 /* Logs what was skipped, and frees the input. */
 void input_finish(struct input *input);
 
-/* workload.c and shape.c: a kind of Kubernetes' own that stands for pods, or any other, by its shape. */
-MUST_USE berth_status record_workload(struct input *input, const struct manifest *manifest);
-MUST_USE berth_status record_by_shape(struct input *input, const struct manifest *manifest);
+/* workload.c and custom_workload.c: Kubernetes' own kinds that have a pod template, and any other kind. */
+MUST_USE berth_status read_workload_entry(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_custom_workload(struct input *input, const struct manifest *manifest);
 
 /* definitions.c */
-MUST_USE berth_status record_runtime_class(struct input *input, const struct manifest *manifest);
-MUST_USE berth_status record_network(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_runtime_class_entry(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_network_entry(struct input *input, const struct manifest *manifest);
 
 /* Gives a pod what its runtime class and networks stand for. Warnings go to the source's log. */
 MUST_USE berth_status definitions_apply(const berth_reader *reader, const struct doc_source *source,
                                         struct berth_pod *pod);
 
-/* history.c: links the records after `settled` to earlier ones. A failure changes nothing. */
-MUST_USE berth_status history_extend(struct input *input, struct manifest_record *settled);
+/* history.c: links the entries after `settled` to earlier ones. A failure changes nothing. */
+MUST_USE berth_status history_extend(struct input *input, struct entry *settled);
 
 /* Whether a workload's pods, or the workloads that it made, are in the input themselves. */
-bool workload_has_listed_pods(const berth_reader *reader, const struct manifest_record *record);
+bool workload_has_listed_pods(const berth_reader *reader, const struct entry *entry);
+
+/* The index of the first pod to admit. A plain object gets a decision for each pod, as often as it is given;
+ * an event only for new pods. */
+static inline uint32_t first_admitted(const struct entry *entry, const struct pod_group *group)
+{
+    return entry->event == EVENT_NONE ? 0 : group->inherited;
+}

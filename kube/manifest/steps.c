@@ -1,45 +1,55 @@
-/* Makes steps from records, one pod at a time: first a record's removals, then its admissions. */
+/* Makes steps from entries, one pod at a time: first an entry's removals, then its admissions. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "kube/manifest/reader.h"
 
-static bool admits_pods(const berth_reader *reader, const struct manifest_record *record)
+static bool admits_pods(const berth_reader *reader, const struct entry *entry)
 {
-    return !record->ended && !workload_has_listed_pods(reader, record);
+    return !entry->ended && !entry->resumed && !workload_has_listed_pods(reader, entry);
 }
 
 size_t berth_reader_pod_count(const berth_reader *reader)
 {
     size_t count = 0;
-    for (const struct manifest_record *record = reader->head.next; record; record = record->next)
-        for (uint32_t i = 0; i < record->group_count && admits_pods(reader, record); i++)
-            count += record->groups[i].count - record->groups[i].inherited;
+    for (const struct entry *entry = reader->head.next; entry; entry = entry->next)
+        for (uint32_t i = 0; i < entry->group_count && admits_pods(reader, entry); i++)
+            count += entry->groups[i].count - first_admitted(entry, &entry->groups[i]);
     return count;
 }
 
 void berth_reader_rewind(berth_reader *reader)
 {
     reader->cursor = (struct cursor){0};
+    for (struct entry *entry = reader->head.next; entry; entry = entry->next)
+        entry->in_force = NULL;
 }
 
-/* The record whose groups the cursor walks, or NULL for none. */
-static const struct manifest_record *walked_record(const berth_reader *reader)
+/* The entry whose groups the cursor walks, or NULL for none. */
+static const struct entry *walked_entry(const berth_reader *reader)
 {
-    const struct manifest_record *record = reader->cursor.record;
+    const struct entry *entry = reader->cursor.entry;
     if (reader->cursor.admitting)
-        return admits_pods(reader, record) ? record : NULL;
-    return workload_has_listed_pods(reader, record) ? NULL : record->replaces;
+        return admits_pods(reader, entry) ? entry : NULL;
+    if (!workload_has_listed_pods(reader, entry))
+        return entry->replaces;
+    /* Pods that an earlier reader made from the template give way to the workload's real ones. */
+    return entry->resumed && !entry->was_listed ? entry : NULL;
 }
 
-/* The group of the record's next pod, with the pod's index in it; NULL when this half of it is done. */
+/* The group of the entry's next pod, with the pod's index in it; NULL when none is left to remove or admit.
+ */
 static struct pod_group *seek_pod(berth_reader *reader, uint32_t *index)
 {
     struct cursor *cursor = &reader->cursor;
-    const struct manifest_record *record = walked_record(reader);
-    for (; record && cursor->group < record->group_count; cursor->group++, cursor->done = 0) {
-        struct pod_group *group = &record->groups[cursor->group];
-        *index = cursor->done + (cursor->admitting ? group->inherited : group->handed_on);
+    const struct entry *entry = walked_entry(reader);
+    for (; entry && cursor->group < entry->group_count; cursor->group++, cursor->done = 0) {
+        struct pod_group *group = &entry->groups[cursor->group];
+        *index = cursor->done;
+        if (cursor->admitting)
+            *index += first_admitted(entry, group);
+        else if (entry != cursor->entry)
+            *index += group->kept;
         if (*index < group->count)
             return group;
     }
@@ -49,7 +59,7 @@ static struct pod_group *seek_pod(berth_reader *reader, uint32_t *index)
 static bool name_pod(berth_reader *reader, const struct pod_group *group, uint32_t index)
 {
     struct arena *arena = &reader->current.arena;
-    char *name = reader->cursor.record->kind == RECORD_POD
+    char *name = reader->cursor.entry->kind == ENTRY_POD
                      ? arena_strdup(arena, group->name_prefix)
                      : arena_printf(arena, "%s-%" PRIu32, group->name_prefix, group->first + index);
     if (!name)
@@ -61,17 +71,11 @@ static bool name_pod(berth_reader *reader, const struct pod_group *group, uint32
 
 static berth_status make_pod(berth_reader *reader, struct pod_group *group, berth_error *error)
 {
-    /* The copy is shallow, but for the containers, which a network may add to. */
     struct berth_pod *pod = &reader->current;
-    struct arena arena = pod->arena;
-    *pod = *group->pod;
-    pod->arena = arena;
+    if (!pod_copy_parts(group->pod, pod, &pod->arena))
+        return FAIL_MEMORY(error);
     pod->info.namespace_name = reader->step.namespace_name;
     pod->info.name = reader->step.name;
-    pod->containers =
-        arena_copy(&pod->arena, pod->containers, pod->container_count * sizeof *pod->containers);
-    if (!pod->containers)
-        return FAIL_MEMORY(error);
     const struct doc_source source = {pod->info.file, group->warned ? NULL : &reader->log, error,
                                       &reader->tally};
     TRY(definitions_apply(reader, &source, pod));
@@ -90,41 +94,46 @@ static berth_status make_pod_step(berth_reader *reader, struct pod_group *group,
         return FAIL_MEMORY(error);
     if (reader->cursor.admitting)
         TRY(make_pod(reader, group, error));
+    else if (reader->cursor.entry->kind == ENTRY_POD)
+        reader->step.uid = reader->cursor.entry->replaces->uid;
     reader->cursor.done++;
     return BERTH_OK;
 }
 
-/* Moves to the second half of the record, or to the next record. False at the end. */
+/* Moves from an entry's removals to its admissions, or on to the next entry. False at the end. */
 static bool advance(struct cursor *cursor)
 {
-    if (cursor->admitting && !cursor->record->next)
+    if (cursor->admitting && !cursor->entry->next)
         return false;
-    *cursor = (struct cursor){cursor->admitting ? cursor->record->next : cursor->record, !cursor->admitting};
+    *cursor = (struct cursor){cursor->admitting ? cursor->entry->next : cursor->entry, !cursor->admitting};
     return true;
 }
 
 berth_status berth_reader_next(berth_reader *reader, const berth_step **step, berth_error *error)
 {
     struct cursor *cursor = &reader->cursor;
-    if (!cursor->record)
-        cursor->record = &reader->head;
+    if (!cursor->entry)
+        cursor->entry = &reader->head;
     uint32_t index = 0;
     struct pod_group *group;
     while (!(group = seek_pod(reader, &index))) {
         if (!advance(cursor)) {
             doc_tally_finish(&reader->tally, &reader->log);
+            cursor->at_end = true;
             *step = NULL;
             return BERTH_OK;
         }
-        if (cursor->record->kind == RECORD_DRA_OBJECT && cursor->admitting)
+        if (cursor->entry->kind == ENTRY_DEFINITION)
+            ((struct entry *)table_get(&reader->definitions, cursor->entry->key))->in_force = cursor->entry;
+        if (cursor->entry->kind == ENTRY_DRA_OBJECT && cursor->admitting)
             break;
     }
     if (group)
         TRY(make_pod_step(reader, group, index, error));
     else
         reader->step =
-            (berth_step){sizeof(berth_step), cursor->record->ended ? BERTH_STEP_RETRACT : BERTH_STEP_APPLY,
-                         .object = cursor->record->object};
+            (berth_step){sizeof(berth_step), cursor->entry->ended ? BERTH_STEP_RETRACT : BERTH_STEP_APPLY,
+                         .object = cursor->entry->object};
     *step = &reader->step;
     return BERTH_OK;
 }

@@ -15,12 +15,12 @@ void workload_free(struct workload *workload)
     arena_free(&workload->arena);
 }
 
-berth_status workload_add_template(struct workload *workload, struct pod_template pattern)
+berth_status workload_add_template(struct workload *workload, struct pod_template template)
 {
     struct pod_template *added = ARENA_PUSH(&workload->arena, workload->templates, workload->template_count);
     if (!added)
         return FAIL_MEMORY(workload->input->source.error);
-    *added = pattern;
+    *added = template;
     return BERTH_OK;
 }
 
@@ -80,26 +80,28 @@ static char *make_name_prefix(const struct workload *workload, const berth_pod_i
     return kept ? memcpy(kept, name_prefix.data, name_prefix.length + 1) : NULL;
 }
 
-static berth_status read_group(const struct workload *workload, const struct pod_template *pattern,
+static berth_status read_group(const struct workload *workload, const struct pod_template *template,
                                struct pod_group *group)
 {
     static const char *const keys[] = {"labels", "annotations", NULL};
     struct input *input = workload->input;
     struct berth_pod *pod = &input->reader->current;
     const struct doc_node *whole =
-        strcmp(pattern->spec->key, "spec") == 0 ? pattern->spec->parent : pattern->spec;
+        strcmp(template->spec->key, "spec") == 0 ? template->spec->parent : template->spec;
     const struct doc_node *metadata = NULL;
     TRY(doc_map(&input->source, whole, "metadata", &metadata));
     doc_warn_near_misses(&input->source, metadata, keys);
     *pod = (struct berth_pod){.info = pod->info, .arena = pod->arena};
     pod->info.uid = NULL;
-    TRY(pod_read_spec(&input->source, metadata, pattern->spec, workload->by_shape, pod));
+    TRY(pod_read_spec(&input->source, metadata, template->spec, workload->is_custom, pod));
     CLEANUP(text_free) struct text json = {0};
     doc_write_json(whole, &json);
-    if (json.failed)
+    char digest[UID_SIZE];
+    derive_uid("", "", text_string(&json), digest);
+    group->digest = arena_strdup(&input->reader->arena, digest);
+    if (json.failed || !group->digest)
         return FAIL_MEMORY(input->source.error);
-    group->version = hash_bytes(json.data, json.length);
-    return record_keep_pod(input, group);
+    return input_keep_pod(input, group);
 }
 
 static bool has_finished(const struct doc_node *object)
@@ -115,27 +117,27 @@ static bool has_finished(const struct doc_node *object)
     return false;
 }
 
-static void note_workload(const struct workload *workload, const struct manifest_record *record)
+static void note_workload(const struct workload *workload, const struct entry *entry)
 {
     struct input *input = workload->input;
     const berth_pod_info *info = &input->reader->current.info;
     const char *file = input->source.file, *kind = workload->manifest->kind;
     int64_t pod_count = pod_count_of(workload);
-    if (record->event != EVENT_NONE)
+    if (entry->event != EVENT_NONE)
         return;
-    if (record->ended)
+    if (entry->ended)
         input_note(input, "%s: skipped %s %s, which has finished", file, kind, info->name);
-    else if (workload->by_shape)
+    else if (workload->is_custom)
         input_note(
             input,
             "%s: %s is not a kind that berth knows; by its shape, %s has %zu pod template%s for %d pod%s",
             file, kind, info->name, workload->template_count, workload->template_count == 1 ? "" : "s",
             (int)pod_count, pod_count == 1 ? "" : "s");
-    else if (!pod_count && !record->owner)
+    else if (!pod_count && !entry->owner)
         input_note(input, "%s: %s %s is scaled to no pods", file, kind, info->name);
 }
 
-berth_status workload_record(const struct workload *workload)
+berth_status workload_add_entry(const struct workload *workload)
 {
     struct input *input = workload->input;
     if (pod_count_of(workload) > MAX_WORKLOAD_PODS)
@@ -144,26 +146,26 @@ berth_status workload_record(const struct workload *workload)
                         workload->manifest->kind, MAX_WORKLOAD_PODS);
     berth_reader *reader = input->reader;
     const berth_pod_info *info = &reader->current.info;
-    struct manifest_record *record = record_add(reader, RECORD_WORKLOAD, workload->manifest->event);
-    if (!record ||
-        !(record->key =
-              record_key(&reader->arena, workload->manifest->kind, info->namespace_name, info->name)) ||
-        !(record->groups = ARENA_NEW(&reader->arena, struct pod_group, workload->template_count)))
+    struct entry *entry = entry_add(reader, ENTRY_WORKLOAD, workload->manifest->event);
+    if (!entry ||
+        !(entry->key =
+              entry_key(&reader->arena, workload->manifest->kind, info->namespace_name, info->name)) ||
+        !(entry->groups = ARENA_NEW(&reader->arena, struct pod_group, workload->template_count)))
         return FAIL_MEMORY(input->source.error);
-    TRY(record_read_owner(input, workload->manifest, record));
-    record->ended |= has_finished(workload->manifest->node);
+    TRY(entry_read_metadata(input, workload->manifest, entry));
+    entry->ended |= has_finished(workload->manifest->node);
     for (size_t i = 0; i < workload->template_count; i++) {
-        const struct pod_template *pattern = &workload->templates[i];
-        struct pod_group *group = &record->groups[record->group_count++];
+        const struct pod_template *template = &workload->templates[i];
+        struct pod_group *group = &entry->groups[entry->group_count++];
         group->first = (uint32_t)workload->first;
-        group->count = (uint32_t)pattern->count;
-        group->name_prefix = make_name_prefix(workload, info, pattern->role);
+        group->count = (uint32_t) template->count;
+        group->name_prefix = make_name_prefix(workload, info, template->role);
         if (!group->name_prefix)
             return FAIL_MEMORY(input->source.error);
-        if (!record->ended)
-            TRY(read_group(workload, pattern, group));
+        if (!entry->ended)
+            TRY(read_group(workload, template, group));
     }
-    note_workload(workload, record);
+    note_workload(workload, entry);
     return BERTH_OK;
 }
 
@@ -173,33 +175,33 @@ static berth_status enter_template(const struct doc_source *source, const char *
 {
     static const char *const template_keys[] = {"metadata", "spec", NULL};
     const char *const keys[] = {key, "replicas", "parallelism", "completions", "ordinals", NULL};
-    const struct doc_node *pattern = NULL;
+    const struct doc_node *template = NULL;
     doc_warn_near_misses(source, *map, keys);
-    TRY(doc_map(source, *map, key, &pattern));
-    doc_warn_near_misses(source, pattern, template_keys);
+    TRY(doc_map(source, *map, key, &template));
+    doc_warn_near_misses(source, template, template_keys);
     *map = NULL;
-    return doc_map(source, pattern, "spec", map);
+    return doc_map(source, template, "spec", map);
 }
 
-berth_status record_workload(struct input *input, const struct manifest *manifest)
+berth_status read_workload_entry(struct input *input, const struct manifest *manifest)
 {
     const struct doc_source *source = &input->source;
     CLEANUP(workload_free) struct workload workload = {input, manifest};
     bool is_cron = strcmp(manifest->kind, "CronJob") == 0;
-    struct pod_template pattern = {.count = 1};
-    TRY(record_begin_pod(input, manifest));
-    TRY(doc_map(source, manifest->node, "spec", &pattern.spec));
+    struct pod_template template = {.count = 1};
+    TRY(input_begin_pod(input, manifest));
+    TRY(doc_map(source, manifest->node, "spec", &template.spec));
     if (is_cron)
-        TRY(enter_template(source, "jobTemplate", &pattern.spec));
+        TRY(enter_template(source, "jobTemplate", &template.spec));
     if (is_cron || strcmp(manifest->kind, "Job") == 0)
-        TRY(workload_read_parallelism(source, pattern.spec, &pattern.count));
+        TRY(workload_read_parallelism(source, template.spec, &template.count));
     else if (strcmp(manifest->kind, "DaemonSet") != 0)
-        TRY(workload_read_replicas(source, pattern.spec, &pattern.count));
-    TRY(doc_integer(source, doc_get(pattern.spec, "ordinals"), "start", 0, INT32_MAX, &workload.first));
-    TRY(enter_template(source, "template", &pattern.spec));
-    if (!pattern.spec && manifest->event != EVENT_DELETED)
+        TRY(workload_read_replicas(source, template.spec, &template.count));
+    TRY(doc_integer(source, doc_get(template.spec, "ordinals"), "start", 0, INT32_MAX, &workload.first));
+    TRY(enter_template(source, "template", &template.spec));
+    if (!template.spec && manifest->event != EVENT_DELETED)
         return DOC_FAIL(source, manifest->node, "this %s has no spec.%stemplate.spec", manifest->kind,
                         is_cron ? "jobTemplate.spec." : "");
-    TRY(workload_add_template(&workload, pattern));
-    return workload_record(&workload);
+    TRY(workload_add_template(&workload, template));
+    return workload_add_entry(&workload);
 }

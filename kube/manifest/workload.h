@@ -1,4 +1,4 @@
-/* An object that stands for pods, while it is read. */
+/* A workload, which is an object with pod templates, while it is read. */
 #pragma once
 
 #include "kube/manifest/reader.h"
@@ -13,22 +13,21 @@ struct pod_template {
 struct workload {
     struct input *input;
     const struct manifest *manifest;
-    bool by_shape;
+    bool is_custom;
     int64_t first; /* the number of the first pod */
     struct pod_template *templates;
     size_t template_count;
     struct arena arena;
 };
 
-MUST_USE berth_status workload_add_template(struct workload *workload, struct pod_template pattern);
+MUST_USE berth_status workload_add_template(struct workload *workload, struct pod_template template);
 
-/* Each leaves `count` as it is when the map has no such key. A job runs no more pods than it must complete.
- */
+/* Each leaves `count` as it is when the map has no such key. Parallelism is capped by completions. */
 MUST_USE berth_status workload_read_replicas(const struct doc_source *source, const struct doc_node *map,
                                              int64_t *count);
 MUST_USE berth_status workload_read_parallelism(const struct doc_source *source, const struct doc_node *map,
                                                 int64_t *count);
 
-/* Adds the record, after record_begin_pod. */
-MUST_USE berth_status workload_record(const struct workload *workload);
+/* Adds the entry, after input_begin_pod. */
+MUST_USE berth_status workload_add_entry(const struct workload *workload);
 void workload_free(struct workload *workload);

@@ -14,6 +14,7 @@ python_tests += {
   ),
   'cli_pictures': files('test_browser.py', 'test_picture.py'),
   'conformance': files('test_conformance.py'),
+  'faults': files('test_faults.py'),
 }
 
 subdir('agent')

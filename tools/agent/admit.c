@@ -1,11 +1,15 @@
 /* Admit: reads a request's documents, and plays them on the node or on a copy of it. */
+#include <errno.h>
 #include <malloc.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/document/document.h"
 #include "base/os.h"
 #include "tools/agent/agent.h"
+#include "tools/agent/lock.h"
 #include "tools/agent/log.h"
-#include "tools/common/report.h"
+#include "tools/common/play.h"
 
 enum {
     MOST_NOTES = 1000,
@@ -18,8 +22,7 @@ struct session {
     const Berth__V1__AdmitRequest *request;
     Berth__V1__Report *answer;
     berth_log notes;
-    berth_node *node;
-    struct report report;
+    berth_reader *reader;
 };
 
 static void add_note(void *context, berth_log_level level, const char *message)
@@ -98,74 +101,84 @@ static berth_status add_outline(struct session *session, const struct verdict *v
     return outline->pod && outline->reason ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-static void release_verdict(struct verdict *verdict)
+static berth_status note_verdict(struct player *player, struct verdict *verdict, berth_error *error)
 {
-    berth->fixes_free(verdict->fixes);
-    berth->explanation_free(verdict->explanation);
-    berth->decision_free(verdict->decision);
+    struct session *session = player->context;
+    if (!session->request->dry_run)
+        metrics_count_admission(&session->agent->metrics, verdict->decision, verdict->nanoseconds);
+    log_decision(verdict, session->request->dry_run, verdict->nanoseconds);
+    if (!session->request->timings)
+        verdict->nanoseconds = 0;
+    return add_outline(session, verdict, error);
 }
 
-static berth_status play_pod(struct session *session, const berth_pod *pod, berth_error *error)
+static berth_status note_removal(struct player *player, const berth_step *step, berth_error *error)
 {
-    const Berth__V1__AdmitRequest *request = session->request;
-    CLEANUP(release_pod) berth_pod *renamed = NULL;
-    if (*request->rename) {
-        TRY(berth->pod_copy(pod, request->rename, &renamed, error));
-        pod = renamed;
-    }
-    CLEANUP(release_verdict)
-    struct verdict verdict = {.machine = berth->machine_describe(session->agent->machine),
-                              .kubelet_reason = berth->pod_describe(pod)->kubelet_reason};
-    int64_t start = clock_now();
-    TRY(berth->admit(session->node, pod, request->no_start ? 0 : BERTH_ADMIT_START, &verdict.decision,
-                     error));
-    int64_t taken = clock_now() - start;
-    verdict.nanoseconds = request->timings ? MAX(taken, 1) : 0;
-    if (!request->dry_run)
-        metrics_count_admission(&session->agent->metrics, verdict.decision, taken);
-    berth_status explained = berth->explain(session->node, verdict.decision, &verdict.explanation, error);
-    log_decision(&verdict, request->dry_run, taken);
-    TRY(explained);
-    if (request->fixes && !verdict.decision->admitted)
-        TRY(berth->find_fixes(session->node, pod, &verdict.fixes, error));
-    report_add(&session->report, &verdict);
-    return add_outline(session, &verdict, error);
-}
-
-static berth_status play_removal(struct session *session, const berth_step *step, berth_error *error)
-{
-    TRY(berth->remove_pod_named(session->node, step->namespace_name, step->name, error));
+    (void)error;
+    const struct session *session = player->context;
     if (!session->request->dry_run)
         log_removal(step->namespace_name, step->name);
-    report_removal(&session->report, step->namespace_name, step->name);
     return BERTH_OK;
 }
 
-static berth_status play_step(struct session *session, const berth_step *step, berth_error *error)
+static berth_status play_steps(struct session *session, struct player *player, berth_error *error)
 {
-    switch (step->kind) {
-    case BERTH_STEP_ADMIT:
-        return play_pod(session, step->pod, error);
-    case BERTH_STEP_REMOVE:
-        return play_removal(session, step, error);
-    case BERTH_STEP_APPLY:
-        return berth->node_apply(session->node, step->object, error);
-    case BERTH_STEP_RETRACT:
-        return berth->node_retract(session->node, step->object, error);
-    }
-    return FAIL(error, BERTH_BAD_INPUT, "the library gave a step that this agent does not know; upgrade it");
-}
-
-static berth_status play_steps(struct session *session, berth_reader *reader, berth_error *error)
-{
-    for (const berth_step *step;;) {
-        TRY(berth->reader_next(reader, &step, error));
-        if (!step)
+    for (const berth_step *next;;) {
+        TRY(berth->reader_next(session->reader, &next, error));
+        if (!next)
             return BERTH_OK;
         if (rpc_exchange_abandoned(session->exchange))
             return FAIL(error, BERTH_CONFLICT, "the caller has gone, or the agent is stopping");
-        TRY(play_step(session, step, error));
+        berth_step step = *next;
+        CLEANUP(release_pod) berth_pod *renamed = NULL;
+        if (step.pod && *session->request->rename) {
+            TRY(berth->pod_copy(step.pod, session->request->rename, &renamed, error));
+            step.pod = renamed;
+        }
+        TRY(play_step(player, &step, error));
     }
+}
+
+/* The node's view is left NULL for a renamed pod, which is not the object that its document describes. */
+static berth_status read_history(struct session *session, char **history, const berth_view **view,
+                                 berth_error *error)
+{
+    const char *path = session->agent->history_path;
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        TRY(doc_read_file(path, history, &(size_t){0}, error));
+    return *session->request->rename ? BERTH_OK : berth->node_view(session->agent->node, view, error);
+}
+
+static berth_status save_history(struct session *session, const char *history, const berth_view *view,
+                                 berth_error *error)
+{
+    CLEANUP(release_text) char *updated = NULL;
+    TRY(berth->reader_save(session->reader, history, view, &updated, error));
+    if (session->request->dry_run || strcmp(updated, history ? history : "") == 0)
+        return BERTH_OK;
+    return replace_file(session->agent->history_path, updated, strlen(updated), 0660, error);
+}
+
+/* Generated names are saved before any is played, so that no other call takes them meanwhile. */
+static berth_status resume_and_read(struct session *session, berth_error *error)
+{
+    LOCK(&session->agent->history_lock);
+    CLEANUP(freep) char *history = NULL;
+    CLEANUP(release_view) const berth_view *view = NULL;
+    TRY(read_history(session, &history, &view, error));
+    TRY(error_wrap(error, berth->reader_resume(session->reader, history, view, error),
+                   "cannot use %s (move it away to go on without it)", session->agent->history_path));
+    TRY(read_documents(session->request, session->reader, error));
+    return save_history(session, history, NULL, error);
+}
+
+static berth_status save_played(struct session *session, berth_error *error)
+{
+    LOCK(&session->agent->history_lock);
+    CLEANUP(freep) char *history = NULL;
+    CLEANUP(release_view) const berth_view *view = NULL;
+    TRY(read_history(session, &history, &view, error));
+    return save_history(session, history, view, error);
 }
 
 static berth_status play_documents(struct session *session, struct output *out, berth_error *error)
@@ -174,17 +187,31 @@ static berth_status play_documents(struct session *session, struct output *out, 
     CLEANUP(release_reader) berth_reader *reader = NULL;
     CLEANUP(release_node) berth_node *copy = NULL;
     TRY(berth->reader_new(&session->notes, &reader, error));
-    TRY(read_documents(request, reader, error));
+    session->reader = reader;
+    TRY(resume_and_read(session, error));
     if (request->dry_run)
         TRY(berth->node_fork(session->agent->node, NULL, &copy, error));
-    session->node = copy ? copy : session->agent->node;
-    session->report =
+    struct report report =
         report_begin(out, request->display && request->display->text ? FORMAT_TEXT : FORMAT_JSON);
+    struct player player = {
+        .node = copy ? copy : session->agent->node,
+        .machine = berth->machine_describe(session->agent->machine),
+        .flags = ADMIT_TIMED | (request->fixes ? ADMIT_FIXES : 0) | (request->no_start ? ADMIT_NO_START : 0),
+        .report = &report,
+        .decided = note_verdict,
+        .removed = note_removal,
+        .context = session,
+    };
     log_copy_to(&session->notes);
-    berth_status status = play_steps(session, reader, error);
+    berth_status status = play_steps(session, &player, error);
     log_copy_to(NULL);
-    report_end(&session->report);
-    size_t admitted = request->dry_run ? 0 : session->report.tally.admitted;
+    report_end(&report);
+    if (request->dry_run)
+        return status;
+    berth_status saved = save_played(session, status == BERTH_OK ? error : NULL);
+    if (status == BERTH_OK)
+        status = saved;
+    size_t admitted = player.tally.admitted;
     return admitted ? error_wrap(error, status, "stopped after admitting %zu pod%s, which the node keeps",
                                  admitted, plural(admitted))
                     : status;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "rpc/grpc/server.h"
-#include "tools/agent/library.h"
 #include "tools/agent/metrics.h"
 #include "tools/agent/protocol.h"
 #include "tools/agent/transfers.h"
+#include "tools/common/library.h"
 #include "tools/common/output.h"
 
 struct agent {
@@ -14,6 +14,9 @@ struct agent {
     berth_node *node;
     struct metrics metrics;
     struct transfers transfers;
+    const char *history_path; /* what berth_reader_save gave last */
+    pthread_mutex_t
+        history_lock; /* covers that file; taken before the node's lock, and never held for a plugin */
 };
 
 /* A method fills in the exchange's response, which may point only into the exchange's arena. */

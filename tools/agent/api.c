@@ -7,7 +7,6 @@
 #include "tools/agent/status.h"
 
 DEFINE_RELEASE(runtime, const berth_runtime *, runtime_free)
-DEFINE_RELEASE(text, char *, text_free)
 
 static berth_status report_status(struct agent *agent, struct rpc_exchange *exchange, berth_error *error)
 {

@@ -24,27 +24,13 @@ struct daemon {
     struct rpc_server *api, *pod_resources;
 };
 
-static berth_status open_machine(const struct arguments *arguments, berth_machine **machine,
-                                 berth_error *error)
-{
-    const char *links = option_value(arguments, &option_links), *value;
-    TRY(berth->machine_open(option_value(arguments, &option_machine), &agent_log, machine, error));
-    for (size_t i = 0; (value = option_nth(arguments, &option_hugepages, i)); i++) {
-        struct hugepages_request pages;
-        TRY(hugepages_parse(value, &pages, error));
-        berth_status status =
-            berth->machine_set_hugepages(*machine, pages.numa_node, pages.page_size, pages.count, error);
-        TRY(error_wrap(error, status, "--hugepages %s", value));
-    }
-    return links ? berth->machine_read_links(*machine, links, error) : BERTH_OK;
-}
-
 static berth_status read_inputs(struct daemon *daemon, berth_error *error)
 {
     const struct arguments *arguments = &daemon->arguments;
     struct agent *agent = &daemon->agent;
     const char *devices = option_value(arguments, &option_devices);
-    TRY(open_machine(arguments, &agent->machine, error));
+    TRY(open_machine(arguments, option_value(arguments, &option_machine), &agent_log, &agent->machine,
+                     error));
     TRY(berth->config_open(option_value(arguments, &option_policy), &agent_log, &agent->config, error));
     return devices ? berth->inventory_open(devices, agent->machine, &agent_log, &daemon->inventory, error)
                    : BERTH_OK;
@@ -95,6 +81,7 @@ static berth_status open_node(struct daemon *daemon, berth_error *error)
 static berth_status open_sockets(struct daemon *daemon, berth_error *error)
 {
     const char *path;
+    TRY(path_in_root(daemon, "state/documents.json", &daemon->agent.history_path, error));
     TRY(path_in_root(daemon, AGENT_SOCKET, &path, error));
     TRY(api_open(&daemon->agent, path, &daemon->api, error));
     TRY(path_in_root(daemon, POD_RESOURCES_FOLDER, &path, error));
@@ -199,8 +186,9 @@ static bool say_information(const struct arguments *arguments, struct output *ou
 static berth_status run(char **words, berth_error *error)
 {
     CLEANUP(daemon_close)
-    struct daemon daemon = {
-        .agent = {.metrics.lock = PTHREAD_MUTEX_INITIALIZER, .transfers.lock = PTHREAD_MUTEX_INITIALIZER}};
+    struct daemon daemon = {.agent = {.metrics.lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .transfers.lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .history_lock = PTHREAD_MUTEX_INITIALIZER}};
     CLEANUP(output_free) struct output out = output_for(STDOUT_FILENO);
     berth_status parsed = arguments_parse(&agent_command, words, &daemon.arguments, error);
     if (say_information(&daemon.arguments, &out))

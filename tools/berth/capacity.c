@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "base/json_writer.h"
-#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/commands.h"
-#include "tools/berth/play.h"
 #include "tools/berth/progress.h"
+#include "tools/berth/simulation.h"
 #include "tools/berth/totals.h"
 #include "tools/common/amount.h"
+#include "tools/common/play.h"
 
 enum {
     MAX_COPIES = 100000,
@@ -263,12 +263,12 @@ static berth_status answer(struct invocation *call, berth_node *node, const bert
     return BERTH_OK;
 }
 
-static berth_status answer_each(struct invocation *call, berth_node *node, struct step_source *workload,
+static berth_status answer_each(struct invocation *call, berth_node *node, struct step_source *steps,
                                 berth_error *error)
 {
     CLEANUP(text_free) struct text template = {0};
     for (const berth_step *step;;) {
-        TRY(steps_next(workload, &step, error));
+        TRY(steps_next(steps, &step, error));
         if (!step)
             return BERTH_OK;
         if (step->kind == BERTH_STEP_ADMIT && !repeats_template(&template, step->pod))
@@ -282,30 +282,30 @@ static berth_status play_running(const struct invocation *call, berth_node *node
     const char *path;
     for (size_t i = 0; (path = option_nth(&call->arguments, &option_running, i)); i++)
         TRY(steps_read(&running, path, &call->log, error));
-    struct play play = {node};
-    TRY(play_workload(&play, &running, error));
-    if (play.tally.rejected)
+    struct player player = {node};
+    TRY(play_steps(&player, &running, NULL, error));
+    if (player.tally.rejected)
         log_printf(&call->log, BERTH_LOG_WARNING,
                    "the node rejects %zu of the pods of --running; `berth explain` says why",
-                   play.tally.rejected);
+                   player.tally.rejected);
     return BERTH_OK;
 }
 
 static berth_status run_capacity(struct invocation *call, berth_error *error)
 {
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(steps_free) struct step_source workload = {0};
+    CLEANUP(steps_free) struct step_source steps = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
-    TRY(open_simulation(call, &setup, &node, &workload, error));
-    if (!workload.pod_count)
+    TRY(open_simulation(call, &setup, &node, &steps, error));
+    if (!steps.pod_count)
         return FAIL(error, BERTH_BAD_INPUT, "there is no pod to make copies of");
-    TRY(steps_apply_objects(&workload, node, error));
+    TRY(steps_apply_objects(&steps, node, error));
     TRY(play_running(call, node, error));
     if (output_format(&call->arguments) != FORMAT_JSON)
-        return answer_each(call, node, &workload, error);
+        return answer_each(call, node, &steps, error);
     json_open(&call->out.text, NULL, '{');
     json_open(&call->out.text, "pods", '[');
-    TRY(answer_each(call, node, &workload, error));
+    TRY(answer_each(call, node, &steps, error));
     json_close(&call->out.text, ']');
     json_finish(&call->out.text);
     return BERTH_OK;

@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/setup.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 struct lines {
     const char **items;
@@ -136,7 +136,7 @@ static void say_findings(struct output *out, const struct findings *findings, co
     if (problems || !view)
         return;
     say_text(out, FAINT, "  machine: ");
-    say_shape(out, view->machine);
+    say_machine(out, view->machine);
     end_line(out, 4);
     say_text(out, FAINT, "  policy:  ");
     say_policy(out, view);

@@ -7,6 +7,7 @@
 #include "tools/berth/progress.h"
 #include "tools/common/columns.h"
 #include "tools/common/help.h"
+#include "tools/common/library.h"
 
 const char program_summary[] =
     "decide as the kubelet does whether pods fit a node, what they get, and why not";
@@ -118,6 +119,7 @@ static void invocation_free(struct invocation *call)
 
 int main(int count, char **words)
 {
+    berth = berth_hook(BERTH_ABI);
     int descriptor = count > 1 ? STDOUT_FILENO : STDERR_FILENO;
     CLEANUP(invocation_free)
     struct invocation call = {.out = output_for(descriptor), .log = {sizeof(berth_log), write_log}};

@@ -26,21 +26,6 @@ static const char *option_or(const struct invocation *call, const struct option_
     return value ? value : fallback;
 }
 
-static berth_status equip_machine(berth_machine *machine, const struct arguments *arguments,
-                                  berth_error *error)
-{
-    const char *value;
-    for (size_t i = 0; (value = option_nth(arguments, &option_hugepages, i)); i++) {
-        struct hugepages_request pages;
-        TRY(hugepages_parse(value, &pages, error));
-        TRY(error_wrap(
-            error, berth_machine_set_hugepages(machine, pages.numa_node, pages.page_size, pages.count, error),
-            "--hugepages %s", value));
-    }
-    const char *links = option_value(arguments, &option_links);
-    return links ? berth_machine_read_links(machine, links, error) : BERTH_OK;
-}
-
 berth_status setup_open_machine(struct setup *setup, const struct invocation *call, berth_error *error)
 {
     const char *folder = option_value(&call->arguments, &option_snapshot);
@@ -57,8 +42,7 @@ berth_status setup_open_machine(struct setup *setup, const struct invocation *ca
         log_printf(&call->log, BERTH_LOG_WARNING,
                    "%s has no machine.xml or machine.yaml, so this machine is used; --machine gives another",
                    folder);
-    TRY(berth_machine_open(source, &call->log, &setup->machine, error));
-    return equip_machine(setup->machine, &call->arguments, error);
+    return open_machine(&call->arguments, source, &call->log, &setup->machine, error);
 }
 
 berth_status setup_open_policy(struct setup *setup, const struct invocation *call, berth_error *error)

@@ -1,55 +1,52 @@
 /* berth simulate and berth explain: play the steps in order, and show each decision. */
-#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/live/commands.h"
 #include "tools/berth/picture/page.h"
-#include "tools/berth/play.h"
+#include "tools/berth/simulation.h"
 
 static const struct option_spec option_step = {
     "step", "N",
     "With -o svg or html: show the node after this many admissions and removals. Default: svg shows the last "
     "step, and html opens at the first rejection."};
 
-static berth_status print_report(struct invocation *call, struct play *play, struct step_source *workload,
+static berth_status print_report(struct invocation *call, struct player *player, struct step_source *steps,
                                  berth_error *error)
 {
     if (option_given(&call->arguments, &option_step))
         return FAIL(error, BERTH_BAD_INPUT, "--step picks what a picture shows: add -o svg or -o html");
     struct report report = report_begin(&call->out, output_format(&call->arguments));
-    play->report = &report;
-    berth_status status = play_workload(play, workload, error);
-    play->report = NULL;
+    player->report = &report;
+    berth_status status = play_steps(player, steps, NULL, error);
+    player->report = NULL;
     report_end(&report);
-    if (report.format == FORMAT_TEXT && report.tally.rejected && !(play->judge_flags & ADMIT_FIXES))
+    if (report.format == FORMAT_TEXT && report.tally.rejected && !(player->flags & ADMIT_FIXES))
         say_line(&call->out, 0, FAINT,
                  "`berth explain` with the same arguments says what would get %s admitted.",
                  report.tally.rejected == 1 ? "it" : "them");
     return status;
 }
 
-static berth_status print_picture(struct invocation *call, struct play *play, struct step_source *workload,
+static berth_status print_picture(struct invocation *call, struct player *player, struct step_source *steps,
                                   berth_error *error)
 {
     enum format format = output_format(&call->arguments);
     CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
     TRY(option_integer(&call->arguments, &option_step, 0, INT32_MAX, &timeline.wanted_step, error));
-    play->timeline = &timeline;
-    berth_status status = play_workload(play, workload, error);
-    play->timeline = NULL;
-    return status == BERTH_OK ? put_timeline_alone(&call->out, &timeline, format, error) : status;
+    TRY(play_steps(player, steps, &timeline, error));
+    return put_timeline_alone(&call->out, &timeline, format, error);
 }
 
-static berth_status simulate(struct invocation *call, unsigned judge_flags, berth_error *error)
+static berth_status simulate(struct invocation *call, unsigned flags, berth_error *error)
 {
     const struct arguments *arguments = &call->arguments;
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(steps_free) struct step_source workload = {0};
+    CLEANUP(steps_free) struct step_source steps = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
-    TRY(open_simulation(call, &setup, &node, &workload, error));
-    struct play play = {node, berth_machine_describe(setup.machine),
-                        judge_flags | (option_given(arguments, &option_timings) ? ADMIT_TIMED : 0)};
-    TRY((is_picture(output_format(arguments)) ? print_picture : print_report)(call, &play, &workload, error));
-    call->exit_status = tally_exit_status(&play.tally, option_given(arguments, &option_require_aligned));
+    TRY(open_simulation(call, &setup, &node, &steps, error));
+    struct player player = {node, berth_machine_describe(setup.machine),
+                            flags | (option_given(arguments, &option_timings) ? ADMIT_TIMED : 0)};
+    TRY((is_picture(output_format(arguments)) ? print_picture : print_report)(call, &player, &steps, error));
+    call->exit_status = tally_exit_status(&player.tally, option_given(arguments, &option_require_aligned));
     return BERTH_OK;
 }
 
@@ -86,8 +83,7 @@ const struct command explain_command = {
     "[FILE...]",
     "Say why a pod is rejected, and what would get it admitted",
     "It plays the pods as simulate does. For each rejection it adds whether retrying can help, and fixes: "
-    "pods "
-    "to remove, a request to change, or another policy. A dry run has shown that each fix works.",
+    "pods to remove, a request to change, or another policy. A dry run has shown that each fix works.",
     WORDS("berth explain -m machine.xml -p kubelet-config.yaml -d devices.yaml pods.yaml",
           "berth explain --snapshot node-7/ --pod ml/train"),
     OPTIONS(SIMULATION_OPTIONS, &option_explain_root_dir),

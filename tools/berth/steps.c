@@ -12,98 +12,83 @@ static void show_reading(void *context, const char *file, size_t done, size_t to
     progress_show("reading manifests", done, total);
 }
 
-berth_status steps_read(struct step_source *workload, const char *path, const berth_log *log,
-                        berth_error *error)
+berth_status steps_read(struct step_source *steps, const char *path, const berth_log *log, berth_error *error)
 {
-    if (!workload->reader)
-        TRY(berth_reader_new(log, &workload->reader, error));
-    berth_reader_set_progress(workload->reader, show_reading, NULL);
-    TRY(berth_reader_add_path(workload->reader, path, error));
-    workload->pod_count = berth_reader_pod_count(workload->reader);
+    if (!steps->reader)
+        TRY(berth_reader_new(log, &steps->reader, error));
+    berth_reader_set_progress(steps->reader, show_reading, NULL);
+    TRY(berth_reader_add_path(steps->reader, path, error));
+    steps->pod_count = berth_reader_pod_count(steps->reader);
     return BERTH_OK;
 }
 
-berth_status steps_open(struct step_source *workload, const struct invocation *call,
-                        const struct setup *setup, berth_error *error)
+berth_status steps_open(struct step_source *steps, const struct invocation *call, const struct setup *setup,
+                        berth_error *error)
 {
     const char *name = option_value(&call->arguments, &option_pod);
     if (name && (call->arguments.operand_count || !setup->snapshot))
         return FAIL(error, BERTH_BAD_INPUT, "--pod picks a pod of a snapshot: give --snapshot, and no FILE");
     for (char **path = call->arguments.operands; *path; path++)
-        TRY(steps_read(workload, *path, &call->log, error));
-    if (workload->reader)
+        TRY(steps_read(steps, *path, &call->log, error));
+    if (steps->reader)
         return BERTH_OK;
     if (!setup->snapshot)
         return FAIL(error, BERTH_BAD_INPUT,
                     "no pods: give manifests (files, folders, or - for standard input), or --snapshot");
-    workload->snapshot = berth_snapshot_describe(setup->snapshot);
-    workload->pod_count = name ? 1 : workload->snapshot->rejected_count;
-    if (!workload->pod_count)
+    steps->snapshot = berth_snapshot_describe(setup->snapshot);
+    steps->pod_count = name ? 1 : steps->snapshot->rejected_count;
+    if (!steps->pod_count)
         log_printf(
             &call->log, BERTH_LOG_NOTE,
             "the kubelet rejected none of the snapshot's pods; give a manifest to see whether it fits");
-    return name ? berth_snapshot_find_pod(setup->snapshot, name, &workload->only, error) : BERTH_OK;
+    return name ? berth_snapshot_find_pod(setup->snapshot, name, &steps->only, error) : BERTH_OK;
 }
 
-static const berth_step *next_replay(struct step_source *workload)
+static const berth_step *next_replay(struct step_source *steps)
 {
-    if (workload->pods_taken == workload->pod_count)
+    if (steps->pods_taken == steps->pod_count)
         return NULL;
-    workload->step = (berth_step){sizeof(berth_step), BERTH_STEP_ADMIT, workload->only};
-    if (!workload->only) {
-        const berth_rejected_pod *rejected = workload->snapshot->rejected[workload->pods_taken];
-        workload->step.pod = rejected->pod;
-        workload->alike = rejected->count;
+    steps->step = (berth_step){sizeof(berth_step), BERTH_STEP_ADMIT, steps->only};
+    if (!steps->only) {
+        const berth_rejected_pod *rejected = steps->snapshot->rejected[steps->pods_taken];
+        steps->step.pod = rejected->pod;
+        steps->alike = rejected->count;
     }
-    return &workload->step;
+    return &steps->step;
 }
 
-berth_status steps_next(struct step_source *workload, const berth_step **step, berth_error *error)
+berth_status steps_next(struct step_source *steps, const berth_step **step, berth_error *error)
 {
-    if (workload->reader)
-        TRY(berth_reader_next(workload->reader, step, error));
+    if (steps->reader)
+        TRY(berth_reader_next(steps->reader, step, error));
     else
-        *step = next_replay(workload);
-    workload->pods_taken += *step && (*step)->kind == BERTH_STEP_ADMIT;
+        *step = next_replay(steps);
+    steps->pods_taken += *step && (*step)->kind == BERTH_STEP_ADMIT;
     return BERTH_OK;
 }
 
-void steps_rewind(struct step_source *workload)
+void steps_rewind(struct step_source *steps)
 {
-    if (workload->reader)
-        berth_reader_rewind(workload->reader);
-    workload->pods_taken = 0;
+    if (steps->reader)
+        berth_reader_rewind(steps->reader);
+    steps->pods_taken = 0;
 }
 
-void steps_free(struct step_source *workload)
+void steps_free(struct step_source *steps)
 {
-    berth_reader_free(workload->reader);
+    berth_reader_free(steps->reader);
 }
 
-berth_status play_change(berth_node *node, const berth_step *step, berth_error *error)
+berth_status steps_apply_objects(struct step_source *steps, berth_node *node, berth_error *error)
 {
-    switch (step->kind) {
-    case BERTH_STEP_REMOVE:
-        return berth_remove_pod_named(node, step->namespace_name, step->name, error);
-    case BERTH_STEP_APPLY:
-        return berth_node_apply(node, step->object, error);
-    case BERTH_STEP_RETRACT:
-        return berth_node_retract(node, step->object, error);
-    default:
-        return BERTH_OK;
-    }
-}
-
-berth_status steps_apply_objects(struct step_source *workload, berth_node *node, berth_error *error)
-{
-    steps_rewind(workload);
+    steps_rewind(steps);
     for (const berth_step *step;;) {
-        TRY(steps_next(workload, &step, error));
+        TRY(steps_next(steps, &step, error));
         if (!step)
             break;
         if (step->kind == BERTH_STEP_APPLY)
             TRY(berth_node_apply(node, step->object, error));
     }
-    steps_rewind(workload);
+    steps_rewind(steps);
     return BERTH_OK;
 }

@@ -16,20 +16,17 @@ struct step_source {
     berth_step step;
 };
 
-MUST_USE berth_status steps_open(struct step_source *workload, const struct invocation *call,
+MUST_USE berth_status steps_open(struct step_source *steps, const struct invocation *call,
                                  const struct setup *setup, berth_error *error);
 
-/* Adds manifests to a workload that has no snapshot's pods. */
-MUST_USE berth_status steps_read(struct step_source *workload, const char *path, const berth_log *log,
+/* Adds manifests. Not for a source whose steps are a snapshot's. */
+MUST_USE berth_status steps_read(struct step_source *steps, const char *path, const berth_log *log,
                                  berth_error *error);
 
 /* The next step, valid until the next call; NULL after the last. */
-MUST_USE berth_status steps_next(struct step_source *workload, const berth_step **step, berth_error *error);
-void steps_rewind(struct step_source *workload);
-void steps_free(struct step_source *workload);
+MUST_USE berth_status steps_next(struct step_source *steps, const berth_step **step, berth_error *error);
+void steps_rewind(struct step_source *steps);
+void steps_free(struct step_source *steps);
 
-/* Makes all of the workload's DRA objects known to a node, and admits nothing. */
-MUST_USE berth_status steps_apply_objects(struct step_source *workload, berth_node *node, berth_error *error);
-
-/* Plays a step that is no admission. */
-MUST_USE berth_status play_change(berth_node *node, const berth_step *step, berth_error *error);
+/* Makes all DRA objects known to a node, and admits nothing. */
+MUST_USE berth_status steps_apply_objects(struct step_source *steps, berth_node *node, berth_error *error);

@@ -1,6 +1,6 @@
 /* A node's hardware and resources as JSON. */
 #include "base/json_writer.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 #include "tools/berth/topology.h"
 
 static void put_numa_node(struct text *text, const berth_numa_info *numa, size_t numa_count)
@@ -80,11 +80,11 @@ void topology_json(struct text *text, const berth_view *view, const struct total
 {
     const berth_machine_info *machine = view->machine;
     size_t numa_count = machine->numa_count;
-    struct machine_shape shape = shape_of(machine);
+    struct machine_counts counts = count_machine(machine);
     json_open(text, NULL, '{');
     json_put_string(text, "source", machine->source);
-    json_put_integer(text, "socketCount", (int64_t)shape.sockets);
-    json_put_integer(text, "coreCount", (int64_t)shape.cores);
+    json_put_integer(text, "socketCount", (int64_t)counts.sockets);
+    json_put_integer(text, "coreCount", (int64_t)counts.cores);
     json_put_id_ranges(text, "reservedCpus", view->reserved_cpus);
     PUT_OBJECTS(text, "numaNodes", numa_count, put_numa_node(text, machine->numa_nodes[i], numa_count));
     PUT_OBJECTS(text, "cpus", machine->cpu_count, put_cpu(text, machine->cpus[i]));

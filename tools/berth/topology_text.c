@@ -1,5 +1,5 @@
 /* A node's hardware and resources as tables for people. */
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 #include "tools/berth/topology.h"
 #include "tools/common/amount.h"
 #include "tools/common/columns.h"
@@ -21,7 +21,7 @@ static struct columns start_table(struct output *out, const char *headings)
 static void say_summary(struct output *out, const berth_view *view)
 {
     say(out, BOLD, "%s: ", view->machine->source);
-    say_shape(out, view->machine);
+    say_machine(out, view->machine);
     end_line(out, 2);
     say_text(out, FAINT, "policy: ");
     say_policy(out, view);

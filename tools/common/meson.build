@@ -1,4 +1,4 @@
-# What berth and berth-agent share. The agent does not link the library, so nothing here calls it.
+# What berth and berth-agent share. The agent does not link the library, so calls go through library.h.
 tools_common = static_library(
   'berth-tools',
   files(
@@ -7,12 +7,18 @@ tools_common = static_library(
     'decision_json.c',
     'decision_text.c',
     'help.c',
+    'library.c',
     'options.c',
     'output.c',
+    'play.c',
     'report.c',
     'roff.c',
     'shared_options.c',
   ),
-  dependencies: base_dep,
+  c_args: [
+    '-DBERTH_BUILD_VERSION="@0@"'.format(meson.project_version()),
+    '-DBERTH_SONAME="libberth.so.@0@"'.format(meson.project_version().split('.')[0]),
+  ],
+  dependencies: [base_dep, libdl],
 )
 tools_common_dep = declare_dependency(link_with: tools_common, dependencies: base_dep)

@@ -54,16 +54,28 @@ static int64_t read_count(const char *digits, char end)
     return isdigit((unsigned char)*digits) && *stop == end && !errno ? count : -1;
 }
 
-berth_status hugepages_parse(const char *value, struct hugepages_request *request, berth_error *error)
+static berth_status set_hugepages(berth_machine *machine, const char *value, berth_error *error)
 {
     const char *colon = strchr(value, ':'), *size = colon ? colon + 1 : value;
+    char page_size[32] = "";
     size_t length = strcspn(size, "=");
     int64_t numa_node = colon ? read_count(value, ':') : 0;
     int64_t count = size[length] ? read_count(size + length + 1, '\0') : -1;
-    if (numa_node < 0 || numa_node > INT32_MAX || count < 0 || !length || length >= sizeof request->page_size)
+    if (numa_node < 0 || numa_node > INT32_MAX || count < 0 || !length || length >= sizeof page_size)
         return FAIL(error, BERTH_BAD_INPUT, "--hugepages is \"%s\"; write %s, as in 1Gi=16 or 0:2Mi=512",
                     value, option_hugepages.value);
-    *request = (struct hugepages_request){.numa_node = colon ? (int32_t)numa_node : -1, .count = count};
-    memcpy(request->page_size, size, length);
-    return BERTH_OK;
+    memcpy(page_size, size, length);
+    berth_status status =
+        berth->machine_set_hugepages(machine, colon ? (int32_t)numa_node : -1, page_size, count, error);
+    return error_wrap(error, status, "--hugepages %s", value);
+}
+
+berth_status open_machine(const struct arguments *arguments, const char *source, const berth_log *log,
+                          berth_machine **machine, berth_error *error)
+{
+    const char *links = option_value(arguments, &option_links), *value;
+    TRY(berth->machine_open(source, log, machine, error));
+    for (size_t i = 0; (value = option_nth(arguments, &option_hugepages, i)); i++)
+        TRY(set_hugepages(*machine, value, error));
+    return links ? berth->machine_read_links(*machine, links, error) : BERTH_OK;
 }

@@ -1,6 +1,7 @@
 /* Options that several commands, or both programs, take. */
 #pragma once
 
+#include "tools/common/library.h"
 #include "tools/common/options.h"
 
 /* In the order of the choices of --output. */
@@ -27,12 +28,7 @@ static inline bool is_picture(enum format format)
     return format == FORMAT_HTML || format == FORMAT_SVG;
 }
 
-/* One value of --hugepages. */
-struct hugepages_request {
-    int32_t numa_node; /* -1 for each */
-    char page_size[32];
-    int64_t count;
-};
-
-MUST_USE berth_status hugepages_parse(const char *value, struct hugepages_request *request,
-                                      berth_error *error);
+/* Opens the machine at `source`, or this one, with what --hugepages and --links add. Free it after a failure
+ * too. */
+MUST_USE berth_status open_machine(const struct arguments *arguments, const char *source,
+                                   const berth_log *log, berth_machine **machine, berth_error *error);

@@ -186,17 +186,13 @@ static void each_part_of_a_resources_domain_is_checked(void **state)
     assert_contains(steps_of(OBJECT("Pod", "a", "spec: " SPEC("example..com/gpu: 1"))), "before the slash");
 }
 
-static void a_renamed_copy_of_a_pod_gets_a_uid_of_its_own(void **state)
+static void a_late_event_for_an_old_uid_makes_no_step(void **state)
 {
     (void)state;
-    berth_reader *reader = fresh_reader();
-    assert_ok(add(reader, POD("a, uid: u") THEN POD("b, uid: u"), &error));
-    const berth_step *step;
-    assert_ok(berth_reader_next(reader, &step, &error));
-    assert_string_equal(berth_pod_describe(step->pod)->uid, "u");
-    assert_ok(berth_reader_next(reader, &step, &error));
-    assert_string_not_equal(berth_pod_describe(step->pod)->uid, "u");
-    assert_contains(logged(), "f:3: pod default/b has the UID of default/a");
+    assert_string_equal(steps_of(EVENT("ADDED", POD("a, uid: u2")) THEN EVENT("MODIFIED", POD("a, uid: u1"))
+                                     THEN EVENT("DELETED", POD("a, uid: u1"))),
+                        "+a");
+    assert_contains(logged(), "ignored default/a with the UID u1");
 }
 
 static void an_events_pod_needs_no_kind(void **state)
@@ -233,7 +229,7 @@ int main(void)
         cmocka_unit_test(what_helm_prints_around_manifests_is_passed_over),
         cmocka_unit_test(an_openshift_template_is_not_passed_over_in_silence),
         cmocka_unit_test(each_part_of_a_resources_domain_is_checked),
-        cmocka_unit_test(a_renamed_copy_of_a_pod_gets_a_uid_of_its_own),
+        cmocka_unit_test(a_late_event_for_an_old_uid_makes_no_step),
         cmocka_unit_test(an_events_pod_needs_no_kind),
         cmocka_unit_test(a_file_that_is_meant_for_another_place_gets_a_warning),
     };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tools/berth/compare/comparison.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 /* What a machine or policy must have for a choice to make a difference. */
 enum {
@@ -198,11 +198,11 @@ static berth_status add_variant(struct comparison *comparison, const struct base
 
 static unsigned find_traits(const berth_machine_info *machine, const json_t *settings)
 {
-    struct machine_shape shape = shape_of(machine);
+    struct machine_counts counts = count_machine(machine);
     bool static_cpu = strcmp(setting(settings, "cpuManagerPolicy", ""), "static") == 0;
     return (machine->numa_count > 1 ? SEVERAL_NODES : 0) | (machine->numa_count > 2 ? MANY_NODES : 0) |
-           (machine->numa_count > shape.sockets ? SPLIT_SOCKETS : 0) |
-           (machine->cpu_count > shape.cores ? THREADS : 0) | (static_cpu ? STATIC_CPU : 0);
+           (machine->numa_count > counts.sockets ? SPLIT_SOCKETS : 0) |
+           (machine->cpu_count > counts.cores ? THREADS : 0) | (static_cpu ? STATIC_CPU : 0);
 }
 
 /* Under the kubelet's defaults nothing is pinned, and there would be little to compare. */

@@ -2,7 +2,7 @@
 #include "tools/berth/compare/comparison.h"
 #include "tools/berth/picture/markup.h"
 #include "tools/berth/picture/page.h"
-#include "tools/berth/play.h"
+#include "tools/berth/simulation.h"
 
 enum {
     LEADERS_DRAWN = 3,
@@ -92,8 +92,8 @@ static berth_status record_timeline(struct comparison *comparison, const struct 
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(setup_node(&comparison->setup, candidate->config, NULL, &node, error));
-    struct play play = {node, berth_machine_describe(comparison->setup.machine), .timeline = timeline};
-    return play_workload(&play, &comparison->workload, error);
+    struct player player = {node, berth_machine_describe(comparison->setup.machine)};
+    return play_steps(&player, &comparison->workload, timeline, error);
 }
 
 static berth_status put_candidate_timeline(struct text *page, struct comparison *comparison,

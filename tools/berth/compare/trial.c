@@ -1,8 +1,8 @@
 /* Simulates the workload under a policy, in its own order and in shuffled ones, and measures each run. */
-#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/compare/comparison.h"
 #include "tools/berth/progress.h"
 #include "tools/berth/totals.h"
+#include "tools/common/play.h"
 
 struct run {
     const struct pod_list *pod_list;
@@ -29,7 +29,7 @@ static berth_status run_as_given(const struct run *run, struct step_source *work
         if (!step)
             return BERTH_OK;
         TRY(step->kind == BERTH_STEP_ADMIT ? arrive(run, workload->pods_taken - 1, true, error)
-                                           : play_change(run->node, step, error));
+                                           : play_step(&(struct player){run->node}, step, error));
     }
 }
 

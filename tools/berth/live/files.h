@@ -4,14 +4,11 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 /* Replaces `content` with a file's; "-" is standard input. */
 MUST_USE berth_status read_whole_file(const char *path, struct text *content, berth_error *error);
-
-/* Readers see the old file or the new, never a part. A file that is there keeps its owner and mode. */
-MUST_USE berth_status replace_file(const char *path, const char *bytes, size_t length, mode_t mode,
-                                   berth_error *error);
 
 /* False only when it is known to be absent, so that a file out of reach gets its own error. */
 bool may_exist(const char *path);

@@ -1,10 +1,10 @@
 /* A run's pod in a workstation's state folder. */
 #include <berth/container.h>
 
-#include "tools/berth/admit_and_explain.h"
 #include "tools/berth/live/affinity.h"
 #include "tools/berth/live/run.h"
 #include "tools/berth/steps.h"
+#include "tools/common/play.h"
 
 #define PLACEHOLDER "cpus-outside-this-process"
 

@@ -7,7 +7,7 @@
 #include "tools/berth/picture/card.h"
 #include "tools/berth/picture/layout.h"
 #include "tools/berth/picture/markup.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 enum {
     NARROWEST = 820,
@@ -192,7 +192,7 @@ static int put_caption(struct text *svg, const struct frame *frame, int width)
     say_frame_title(&words, frame);
     put_words(svg, &words);
     text_puts(svg, "</text><text class='quiet' y='32'>");
-    say_shape(&words, frame->view->machine);
+    say_machine(&words, frame->view->machine);
     say_text(&words, PLAIN, "; policy ");
     say_policy(&words, frame->view);
     put_words(svg, &words);

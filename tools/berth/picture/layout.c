@@ -4,7 +4,7 @@
 
 #include "base/numa_set.h"
 #include "tools/berth/picture/card.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 enum {
     WIDEST = 1120,

@@ -5,7 +5,7 @@
 #include "tools/berth/picture/assets.h"
 #include "tools/berth/picture/drawing.h"
 #include "tools/berth/picture/markup.h"
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 enum {
     TABLE_WIDTH = 104,
@@ -157,7 +157,7 @@ static void put_summary(struct text *page, const struct timeline *timeline)
 {
     CLEANUP(output_free) struct output words = {0};
     const berth_view *view = timeline->frames[0].view;
-    say_shape(&words, view->machine);
+    say_machine(&words, view->machine);
     say_text(&words, PLAIN, ". Policy ");
     say_policy(&words, view);
     say_text(&words, PLAIN, ".");

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tools/berth/admit_and_explain.h"
+#include "tools/common/play.h"
 
 enum {
     PAGE_FRAMES = 300,

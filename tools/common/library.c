@@ -1,4 +1,4 @@
-#include "tools/agent/library.h"
+#include "tools/common/library.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tools/berth/shape.h"
+#include "tools/berth/summary.h"
 
 static bool opens_socket(const berth_machine_info *machine, size_t cpu)
 {
@@ -8,14 +8,14 @@ static bool opens_socket(const berth_machine_info *machine, size_t cpu)
     return true;
 }
 
-struct machine_shape shape_of(const berth_machine_info *machine)
+struct machine_counts count_machine(const berth_machine_info *machine)
 {
-    struct machine_shape shape = {0};
+    struct machine_counts counts = {0};
     for (size_t i = 0; i < machine->cpu_count; i++) {
-        shape.cores += machine->cpus[i]->core == machine->cpus[i]->id;
-        shape.sockets += opens_socket(machine, i);
+        counts.cores += machine->cpus[i]->core == machine->cpus[i]->id;
+        counts.sockets += opens_socket(machine, i);
     }
-    return shape;
+    return counts;
 }
 
 size_t count_cores(const berth_machine_info *machine, const berth_numa_info *numa)
@@ -28,12 +28,12 @@ size_t count_cores(const berth_machine_info *machine, const berth_numa_info *num
     return cores;
 }
 
-void say_shape(struct output *out, const berth_machine_info *machine)
+void say_machine(struct output *out, const berth_machine_info *machine)
 {
-    struct machine_shape shape = shape_of(machine);
-    say(out, PLAIN, "%zu socket%s, %zu NUMA node%s, %zu core%s, %zu CPU%s", shape.sockets,
-        plural(shape.sockets), machine->numa_count, plural(machine->numa_count), shape.cores,
-        plural(shape.cores), machine->cpu_count, plural(machine->cpu_count));
+    struct machine_counts counts = count_machine(machine);
+    say(out, PLAIN, "%zu socket%s, %zu NUMA node%s, %zu core%s, %zu CPU%s", counts.sockets,
+        plural(counts.sockets), machine->numa_count, plural(machine->numa_count), counts.cores,
+        plural(counts.cores), machine->cpu_count, plural(machine->cpu_count));
 }
 
 void say_policy(struct output *out, const berth_view *view)

@@ -1,4 +1,4 @@
-/* Finds the pod templates of a kind that berth does not know, by their shape. */
+/* Finds the pod templates of a kind that berth does not know, by their lists of containers. */
 #include <string.h>
 
 #include "kube/manifest/workload.h"
@@ -28,7 +28,7 @@ static const char *role_of(const struct doc_node *node, const char *outer, struc
     return node->key;
 }
 
-/* Of the templates from `first` on. */
+/* Multiplies the count of each template from `first` on. */
 static void multiply_counts(struct workload *workload, size_t first, int64_t factor)
 {
     for (size_t i = first; i < workload->template_count; i++)
@@ -73,14 +73,14 @@ static berth_status find_templates(struct workload *workload, const struct doc_n
     return workload->template_count > first ? count_copies(workload, parent, first) : BERTH_OK;
 }
 
-berth_status record_by_shape(struct input *input, const struct manifest *manifest)
+berth_status read_custom_workload(struct input *input, const struct manifest *manifest)
 {
-    CLEANUP(workload_free) struct workload workload = {input, manifest, .by_shape = true};
+    CLEANUP(workload_free) struct workload workload = {input, manifest, .is_custom = true};
     TRY(find_templates(&workload, doc_get(manifest->node, "spec"), ""));
     /* A DELETED event may hold no more than the name. */
     bool may_end_workload = manifest->event == EVENT_DELETED && !doc_get(manifest->node, "spec");
     if (!workload.template_count && !may_end_workload)
         return input_skip(input, manifest->kind);
-    TRY(record_begin_pod(input, manifest));
-    return workload_record(&workload);
+    TRY(input_begin_pod(input, manifest));
+    return workload_add_entry(&workload);
 }

@@ -1,0 +1,96 @@
+#include "tools/common/play.h"
+
+#include <string.h>
+
+#include "base/os.h"
+
+berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned flags,
+                               struct verdict *verdict, berth_error *error)
+{
+    const berth_pod_info *info = berth->pod_describe(pod);
+    unsigned admit_flags = flags & ADMIT_NO_START ? 0 : BERTH_ADMIT_START;
+    if (flags & ADMIT_DRY_RUN)
+        admit_flags = BERTH_ADMIT_DRY_RUN;
+    int64_t start = clock_now();
+    berth_status status = berth->admit(node, pod, admit_flags, &verdict->decision, error);
+    int64_t taken = clock_now() - start;
+    if (status == BERTH_CONFLICT && info->file)
+        return info->line ? error_wrap(error, status, "%s:%u", info->file, info->line)
+                          : error_wrap(error, status, "%s", info->file);
+    TRY(status);
+    verdict->nanoseconds = flags & ADMIT_TIMED ? MAX(taken, 1) : 0;
+    verdict->kubelet_reason = info->kubelet_reason;
+    if (verdict->decision->admitted || !(flags & ADMIT_NO_CAUSES))
+        TRY(berth->explain(node, verdict->decision, &verdict->explanation, error));
+    if ((flags & ADMIT_FIXES) && !verdict->decision->admitted)
+        TRY(berth->find_fixes(node, pod, &verdict->fixes, error));
+    return BERTH_OK;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    berth->fixes_free(verdict->fixes);
+    berth->explanation_free(verdict->explanation);
+    berth->decision_free(verdict->decision);
+}
+
+static berth_status play_admission(struct player *player, const berth_pod *pod, berth_error *error)
+{
+    CLEANUP(verdict_free) struct verdict verdict = {.machine = player->machine, .alike = player->alike};
+    TRY(admit_and_explain(player->node, pod, player->flags, &verdict, error));
+    tally_add(&player->tally, &verdict);
+    if (player->decided)
+        TRY(player->decided(player, &verdict, error));
+    if (player->report)
+        report_add(player->report, &verdict);
+    return BERTH_OK;
+}
+
+/* Whether the node has given the step's name, or its UID, to another pod than the step means. */
+static bool means_another_pod(const berth_view *view, const berth_step *step)
+{
+    bool name_is_held = false;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const berth_decision *pod = view->pods[i]->decision;
+        bool same_name =
+            strcmp(pod->name, step->name) == 0 && strcmp(pod->namespace_name, step->namespace_name) == 0;
+        if (strcmp(pod->uid, step->uid) == 0)
+            return !same_name;
+        name_is_held |= same_name;
+    }
+    return name_is_held;
+}
+
+static berth_status play_removal(struct player *player, const berth_step *step, berth_error *error)
+{
+    if (step->uid) {
+        CLEANUP(release_view) const berth_view *view = NULL;
+        TRY(berth->node_view(player->node, &view, error));
+        if (means_another_pod(view, step))
+            return BERTH_OK;
+        TRY(berth->remove_pod(player->node, step->uid, error));
+    } else {
+        TRY(berth->remove_pod_named(player->node, step->namespace_name, step->name, error));
+    }
+    if (player->removed)
+        TRY(player->removed(player, step, error));
+    if (player->report)
+        report_removal(player->report, step->namespace_name, step->name);
+    return BERTH_OK;
+}
+
+berth_status play_step(struct player *player, const berth_step *step, berth_error *error)
+{
+    switch (step->kind) {
+    case BERTH_STEP_ADMIT:
+        return play_admission(player, step->pod, error);
+    case BERTH_STEP_REMOVE:
+        return play_removal(player, step, error);
+    case BERTH_STEP_APPLY:
+        return berth->node_apply(player->node, step->object, error);
+    case BERTH_STEP_RETRACT:
+        return berth->node_retract(player->node, step->object, error);
+    }
+    return FAIL(error, BERTH_BAD_INPUT,
+                "the library gave a step that this program does not know; upgrade it");
+}
