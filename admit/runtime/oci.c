@@ -127,16 +127,15 @@ static berth_status set_ids(json_t *config, const char *key, berth_id_list ids, 
     return text.failed ? FAIL_MEMORY(error) : set_string(cpu, key, text.data, error);
 }
 
-static berth_status add_variable(json_t *config, const berth_key_value *variable, berth_error *error)
+static berth_status add_variable(json_t *config, const char *name, const char *value, berth_error *error)
 {
     json_t *process = json_object_get(config, "process"), *list, *item;
     if (!json_is_object(process))
-        return FAIL(error, BERTH_BAD_INPUT, "config.json has no process object to give %s to", variable->key);
-    if (!*variable->key || strchr(variable->key, '='))
-        return FAIL(error, BERTH_BAD_INPUT, "\"%s\" cannot be the name of an environment variable",
-                    variable->key);
+        return FAIL(error, BERTH_BAD_INPUT, "config.json has no process object to give %s to", name);
+    if (!*name || strchr(name, '='))
+        return FAIL(error, BERTH_BAD_INPUT, "\"%s\" cannot be the name of an environment variable", name);
     TRY(enter(process, "env", JSON_ARRAY, &list, error));
-    TRY(make(&item, error, "s++", variable->key, "=", variable->value));
+    TRY(make(&item, error, "s++", name, "=", value));
     return put_last(list, item, NULL, error);
 }
 
@@ -276,10 +275,11 @@ static berth_status add_folder(json_t *config, const berth_device_node *folder, 
     return BERTH_OK;
 }
 
-static berth_status add_device_node(json_t *config, berth_device_node device, berth_error *error)
+static berth_status add_device_node(json_t *config, const berth_device_node *given, berth_error *error)
 {
-    device.container_path = *device.container_path ? device.container_path : device.host_path;
-    device.permissions = *device.permissions ? device.permissions : "rwm";
+    const berth_device_node device = {sizeof device,
+                                      *given->container_path ? given->container_path : given->host_path,
+                                      given->host_path, *given->permissions ? given->permissions : "rwm"};
     if (device.permissions[strspn(device.permissions, "rwm")])
         return FAIL(error, BERTH_BAD_INPUT,
                     "the device %s has the permissions \"%s\"; expected some of r, w and m", device.host_path,
@@ -321,14 +321,14 @@ static berth_status edit(json_t *config, const berth_runtime *runtime, berth_err
     TRY(set_ids(config, "cpus", runtime->cpus, error));
     TRY(set_ids(config, "mems", runtime->memory_nodes, error));
     for (size_t i = 0; i < runtime->environment_count; i++)
-        TRY(add_variable(config, COPY_IN(berth_key_value, runtime->environment[i]), error));
+        TRY(add_variable(config, runtime->environment[i]->key, runtime->environment[i]->value, error));
     /* All go before any is added, or the order would depend on an earlier edit. */
     for (size_t i = 0; i < runtime->mount_count; i++)
         remove_mounts_at(json_object_get(config, "mounts"), runtime->mounts[i]->container_path);
     for (size_t i = 0; i < runtime->mount_count; i++)
         TRY(add_mount(config, COPY_IN(berth_mount, runtime->mounts[i]), error));
     for (size_t i = 0; i < runtime->device_node_count; i++)
-        TRY(add_device_node(config, *COPY_IN(berth_device_node, runtime->device_nodes[i]), error));
+        TRY(add_device_node(config, runtime->device_nodes[i], error));
     for (size_t i = 0; i < runtime->annotation_count; i++)
         TRY(annotate(config, runtime->annotations[i]->key, runtime->annotations[i]->value, error));
     return add_cdi_devices(config, runtime, error);

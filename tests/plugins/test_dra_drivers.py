@@ -115,9 +115,9 @@ def test_a_failed_get_info_is_tried_again_and_logged_once(root, manager, code):
 
 def test_the_scan_finds_sockets_in_subfolders_but_not_hidden_ones(root, open_manager):
     with DraDriver(root, "hidden", socket=".a.sock"), DraDriver(root, "hidden", socket=".sub/a.sock"):
-        with DraDriver(root, NAME, socket="one/two/a.sock") as driver:
+        with DraDriver(root, NAME, socket="one/two/a.sock"):
             manager = open_manager()
-            driver.wait_registered()
+            manager.wait("driver", name=NAME)
             assert [event.name for event in manager.events("driver")] == [NAME]
 
 
@@ -136,6 +136,7 @@ def test_a_socket_that_hangs_does_not_delay_other_registrations(root, manager):
         mute.wait_for("GetInfo")
         with DraDriver(root, NAME) as driver:
             assert driver.wait_registered() == ""
+        manager.wait("driver", name=NAME)
         assert len(manager.events("call", method="GetInfo")) == 1
 
 
