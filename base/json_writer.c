@@ -110,7 +110,9 @@ void json_put_amounts(struct text *text, const char *key, const berth_amount *co
 void json_put_pod_name(struct text *text, const char *key, const char *namespace_name, const char *name)
 {
     CLEANUP(text_free) struct text joined = {0};
-    text_printf(&joined, "%s/%s", namespace_name, name);
+    text_puts(&joined, namespace_name);
+    text_puts(&joined, "/");
+    text_puts(&joined, name);
     json_put_string(text, key, text_string(&joined));
     text->failed |= joined.failed;
 }

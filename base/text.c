@@ -67,8 +67,7 @@ void text_printf(struct text *text, const char *format, ...)
 /* The length of the UTF-8 character that starts a string that is not empty, or 0 if it is malformed. */
 static size_t decode(const char *string, uint32_t *code)
 {
-    *code = (unsigned char)*string;
-    int length = *code < 0x80 ? 1 : u8_strmbtouc(code, (const uint8_t *)string);
+    int length = u8_strmbtouc(code, (const uint8_t *)string);
     return (size_t)MAX(length, 0);
 }
 
@@ -113,25 +112,31 @@ void text_put_printable(struct text *text, const char *string)
     }
 }
 
+/* How many bytes at the start of a string are ASCII that JSON takes as it is. */
+static size_t plain_json_length(const char *string)
+{
+    size_t length = 0;
+    while (string[length] >= ' ' && string[length] <= '~' && string[length] != '"' && string[length] != '\\')
+        length++;
+    return length;
+}
+
 void text_put_json_string(struct text *text, const char *string)
 {
     text_append(text, "\"", 1);
-    const char *plain = string;
     while (*string) {
-        uint32_t code;
-        size_t length = decode(string, &code);
-        if (length && !is_control(code) && code != '"' && code != '\\') {
-            string += length;
-            continue;
-        }
-        text_append(text, plain, (size_t)(string - plain));
-        if (length && !is_control(code))
+        uint32_t code = (unsigned char)*string;
+        size_t length = plain_json_length(string);
+        if (!length)
+            length = decode(string, &code);
+        if (!length || is_control(code))
+            text_printf(text, "\\u%04x", length ? code : 0xfffd);
+        else if (code == '"' || code == '\\')
             text_printf(text, "\\%c", (char)code);
         else
-            text_printf(text, "\\u%04x", length ? code : 0xfffd);
-        plain = string += MAX(length, 1);
+            text_append(text, string, length);
+        string += MAX(length, 1);
     }
-    text_append(text, plain, (size_t)(string - plain));
     text_append(text, "\"", 1);
 }
 
