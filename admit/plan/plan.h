@@ -2,6 +2,8 @@
  * plan arena, so it lives until the lock is dropped or the next plan is made. */
 #pragma once
 
+#include <string.h>
+
 #include "admit/node/node.h"
 #include "devicemgr/allocate.h"
 #include "kube/pod.h"
@@ -112,21 +114,34 @@ MUST_USE berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitt
 /* Enters the plan's CPUs, memory and devices in the node's state. */
 void plan_commit(const berth_plan *plan);
 
-/* status.c */
-
-/* Zeroed. NULL, and the plan fails, when out of memory. */
-void *plan_scratch(berth_plan *plan, size_t count, size_t size);
-
-#define PLAN_NEW(plan, type, count) ((type *)plan_scratch(plan, count, sizeof(type)))
+/* A plan keeps its first error. The inline functions run dozens of times in an admission; status.c has the
+ * rest. */
 
 /* Makes the plan fail for lack of memory unless `enough`. Returns whether the plan still has no error. */
-bool plan_had_memory(berth_plan *plan, bool enough);
+static inline bool plan_had_memory(berth_plan *plan, bool enough)
+{
+    if (plan->status == BERTH_OK && (!enough || plan->searcher.out_of_memory))
+        plan->status = FAIL_MEMORY(plan->error);
+    return enough && plan->status == BERTH_OK;
+}
 
 /* Makes the plan fail unless `status` is BERTH_OK. Returns whether the plan still has no error. */
 bool plan_note(berth_plan *plan, berth_status status);
 
 /* Makes the plan fail, with the policy to blame. Returns false. */
 PRINTF_LIKE(2, 3) bool plan_fault(berth_plan *plan, const char *format, ...);
+
+/* Zeroed. NULL, and the plan fails, when out of memory. */
+static inline void *plan_scratch(berth_plan *plan, size_t count, size_t size)
+{
+    void *memory = count <= SIZE_MAX / size ? arena_alloc(plan->arena, count * size) : NULL;
+    if (memory)
+        return memset(memory, 0, count * size);
+    plan_had_memory(plan, false);
+    return NULL;
+}
+
+#define PLAN_NEW(plan, type, count) ((type *)plan_scratch(plan, count, sizeof(type)))
 
 /* demands.c */
 

@@ -10,13 +10,6 @@ bool plan_note(berth_plan *plan, berth_status status)
     return plan->status == BERTH_OK;
 }
 
-bool plan_had_memory(berth_plan *plan, bool enough)
-{
-    if (plan->status == BERTH_OK && (!enough || plan->searcher.out_of_memory))
-        plan->status = FAIL_MEMORY(plan->error);
-    return enough && plan->status == BERTH_OK;
-}
-
 bool plan_fault(berth_plan *plan, const char *format, ...)
 {
     if (!plan_had_memory(plan, true))
@@ -30,12 +23,4 @@ bool plan_fault(berth_plan *plan, const char *format, ...)
         FAIL(plan->error, BERTH_PLUGIN_ERROR, "%s/%s: policy %s %s", plan->pod->info.namespace_name,
              plan->pod->info.name, plan->node->policy.table.name, fault);
     return false;
-}
-
-void *plan_scratch(berth_plan *plan, size_t count, size_t size)
-{
-    void *memory = arena_zeroed(plan->arena, count, size);
-    if (!memory)
-        plan_had_memory(plan, false);
-    return memory;
 }
