@@ -107,7 +107,7 @@ berth_status error_wrap(berth_error *error, berth_status status, const char *for
 void log_printf(const berth_log *log, berth_log_level level, const char *format, ...)
 {
     log = COPY_IN(berth_log, log);
-    if (!log || !log->write)
+    if (!log->write)
         return;
     berth_error line;
     error_clear(&line);

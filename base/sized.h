@@ -6,6 +6,8 @@
 
 #include <berth/hook.h>
 
+#include "base/common.h"
+
 /* Each struct that is handed in, and its last field when it was first released. A row never changes. */
 #define SIZED_STRUCTS(X)                                                                                     \
     X(berth_log, context)                                                                                    \
@@ -39,18 +41,23 @@ enum {
 /* Whether `size` covers the fields of the struct's first release. */
 #define SIZE_IS_SET(type, given) ((given)->size >= FIRST_SIZE_##type)
 
-/* The address of a full-sized copy that lasts to the end of the enclosing block. Fields that `given` lacks
- * are zero, as are all for NULL. A `size` of 0 is taken for the first release, which did not always ask for
- * one. */
-#define COPY_IN(type, given) ((type *)sized_copy(&(type){0}, sizeof(type), given, FIRST_SIZE_##type))
+/* A const pointer to the struct at this library's size: `given` itself if it has that size, else a copy that
+ * lasts to the end of the enclosing block. Fields that `given` lacks are zero, as are all for NULL. A `size`
+ * of 0 is taken for the first release, which did not always ask for one. Evaluates `given` twice. */
+#define COPY_IN(type, given)                                                                                 \
+    ((const type *)(sized_has(given, sizeof(type))                                                           \
+                        ? (const void *)(given)                                                              \
+                        : sized_copy(&(type){0}, sizeof(type), given, FIRST_SIZE_##type)))
 
-static inline void *sized_copy(void *zeroed, size_t full_size, const void *given, size_t first_size)
+static inline bool sized_has(const void *given, size_t size)
 {
-    size_t size = given ? *(const size_t *)given : 0;
-    if (size == full_size)
-        return memcpy(zeroed, given, full_size);
+    return given && *(const size_t *)given == size;
+}
+
+static inline const void *sized_copy(void *zeroed, size_t full_size, const void *given, size_t first_size)
+{
     if (given)
-        memcpy(zeroed, given, size ? (size < full_size ? size : full_size) : first_size);
+        memcpy(zeroed, given, sized_has(given, 0) ? first_size : MIN(*(const size_t *)given, full_size));
     *(size_t *)zeroed = full_size;
     return zeroed;
 }

@@ -89,7 +89,7 @@ enum claim_outcome {
     CLAIMS_IN_ERROR, /* InvalidClaim */
 };
 
-/* Zero asks for the scheduler's answer. */
+/* Restrictions on an allocation. With all fields zero, the answer is the scheduler's. */
 struct claim_limits {
     /* By request, or NULL. A device passes when it is on one of the NUMA nodes, or on none that is known;
      * all ones passes everything. With filters, a device on which a selector fails just does not match, so
@@ -195,15 +195,16 @@ struct claim_shortage {
     const char *class_name;
     uint32_t wanted; /* 0 stands for "all" */
     size_t offered;  /* devices on the node */
-    size_t left;     /* after every sieve */
+    size_t left;     /* the devices that pass every filter step */
     struct claim_filter_step *filter_steps;
     size_t filter_step_count;
 };
 
-/* Cheap. The strings are copied into the arena. */
+/* Names the claim and request at fault. The strings are copied into the arena. */
 MUST_USE berth_status claim_plan_failure(struct claim_plan *plan, struct claim_failure *failure,
                                          berth_error *error);
 
-/* The detail, copied into the arena: none unless the problem is CLAIM_TOO_FEW_DEVICES. */
+/* Lists which rule ruled out which devices, in the arena. Empty unless the problem is
+ * CLAIM_TOO_FEW_DEVICES. */
 MUST_USE berth_status claim_plan_shortages(struct claim_plan *plan, struct claim_shortage **shortages,
                                            size_t *count, berth_error *error);

@@ -45,8 +45,9 @@ BERTH_API berth_status berth_snapshot_find_pod(const berth_snapshot *snapshot, c
 BERTH_API berth_status berth_snapshot_inventory(const berth_snapshot *snapshot, char **text,
                                                 berth_error *error);
 
-/* Puts the running pods on an empty node, each with what it holds. Fails with BERTH_CONFLICT if the node
- * holds pods, or if its machine, policy or devices contradict the snapshot; the error names what differs. */
+/* Puts the running pods on an empty node, each with what it holds. Fails with BERTH_BAD_INPUT if the
+ * node's machine, policy or devices contradict the snapshot, with a line for each difference, and with
+ * BERTH_CONFLICT if the node holds pods or a pod's placement is not possible. */
 BERTH_API berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node,
                                               berth_error *error);
 

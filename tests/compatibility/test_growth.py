@@ -14,8 +14,8 @@ HANDED_IN = [name for name in re.findall(r"X\((berth_\w+),", (SOURCE / "base/siz
 # Lets a test have one struct copied whole, whatever its size.
 WRONG_COPY = """
 #include <stdlib.h>
-static inline void *copy_wrongly_if_told(void *zeroed, size_t full_size, const void *given, size_t first_size,
-                                         const char *name)
+static inline const void *copy_wrongly_if_told(void *zeroed, size_t full_size, const void *given, size_t first_size,
+                                               const char *name)
 {
     const char *told = getenv("COPY_WHOLE");
     return given && told && strcmp(name + strlen("FIRST_SIZE_"), told) == 0

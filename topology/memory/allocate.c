@@ -35,7 +35,8 @@ static bool holds_without_reuse(const struct memory_plan *plan, struct memory_wa
     return true;
 }
 
-/* The fewest NUMA nodes that would hold the demand on an empty machine. */
+/* The fewest NUMA nodes that would hold the wants on an empty machine. `rows` must have the totals as `free`.
+ */
 static int min_width(const struct memory_plan *plan, struct memory_wants wants, struct searcher *searcher,
                      struct demand_row *rows)
 {

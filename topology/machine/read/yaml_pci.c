@@ -5,7 +5,7 @@
 #include "topology/machine/read/yaml.h"
 
 /* A root complex or a switch. */
-struct hub {
+struct bridge {
     numa_set numa;
     struct pci_address root;
     uint32_t number;
@@ -26,22 +26,22 @@ static void pci_reader_free(struct pci_reader *reader)
     arena_free(&reader->arena);
 }
 
-/* The hub of that name; `first` when the name is new. NULL when out of memory. */
-static const struct hub *find_hub(struct pci_reader *reader, struct table *hubs, const char *name,
-                                  struct hub first)
+/* The bridge of that name; `first` when the name is new. NULL when out of memory. */
+static const struct bridge *find_bridge(struct pci_reader *reader, struct table *bridges, const char *name,
+                                        struct bridge first)
 {
-    struct hub *hub = table_get(hubs, name);
-    if (hub)
-        return hub;
-    first.number = (uint32_t)hubs->count;
-    hub = arena_copy(&reader->arena, &first, sizeof first);
+    struct bridge *bridge = table_get(bridges, name);
+    if (bridge)
+        return bridge;
+    first.number = (uint32_t)bridges->count;
+    bridge = arena_copy(&reader->arena, &first, sizeof first);
     const char *key = arena_strdup(&reader->arena, name);
-    return hub && key && table_put(hubs, key, hub) ? hub : NULL;
+    return bridge && key && table_put(bridges, key, bridge) ? bridge : NULL;
 }
 
 /* Unless told otherwise, a NUMA node has one root complex, named after the bus of its first device. */
-static berth_status find_root(struct pci_reader *reader, const struct doc_node *item, struct hub first,
-                              const struct hub **root)
+static berth_status find_root(struct pci_reader *reader, const struct doc_node *item, struct bridge first,
+                              const struct bridge **root)
 {
     const char *name = NULL;
     char key[PCI_ADDRESS_SIZE];
@@ -52,7 +52,7 @@ static berth_status find_root(struct pci_reader *reader, const struct doc_node *
         pci_address_format(first.root, key);
     else
         snprintf(key, sizeof key, "%d", first.numa ? numa_lowest(first.numa) : NO_NUMA);
-    if (!(*root = find_hub(reader, &reader->roots, key, first)))
+    if (!(*root = find_bridge(reader, &reader->roots, key, first)))
         return FAIL_MEMORY(reader->source->error);
     if ((*root)->numa != first.numa)
         return DOC_FAIL(reader->source, item, "an earlier device puts %s on another NUMA node", name);
@@ -60,21 +60,21 @@ static berth_status find_root(struct pci_reader *reader, const struct doc_node *
 }
 
 /* Adds the root port and the upstream port of the device's switch, if it names one. */
-static berth_status add_switch(struct pci_reader *reader, const struct doc_node *item, const struct hub *root,
-                               struct pci_device *device)
+static berth_status add_switch(struct pci_reader *reader, const struct doc_node *item,
+                               const struct bridge *root, struct pci_device *device)
 {
     const char *name = NULL;
     TRY(doc_string(reader->source, item, "switch", &name));
     if (!name)
         return BERTH_OK;
-    const struct hub *hub = find_hub(reader, &reader->switches, name, *root);
-    if (!hub)
+    const struct bridge *bridge = find_bridge(reader, &reader->switches, name, *root);
+    if (!bridge)
         return FAIL_MEMORY(reader->source->error);
-    if (hub->numa != root->numa || pci_bridge_number(hub->root) != pci_bridge_number(root->root))
+    if (bridge->numa != root->numa || pci_bridge_number(bridge->root) != pci_bridge_number(root->root))
         return DOC_FAIL(reader->source, item, "an earlier device puts switch %s on another NUMA node or root",
                         name);
     /* Odd, and so unlike the number of any port that is named after a bus. */
-    device->bridges[device->depth++] = 2 * hub->number + 1;
+    device->bridges[device->depth++] = 2 * bridge->number + 1;
     device->bridges[device->depth++] = 0;
     return BERTH_OK;
 }
@@ -116,8 +116,8 @@ static berth_status read_device(struct pci_reader *reader, const struct doc_node
     struct pci_address address;
     TRY(read_fields(reader, item, &device, &address));
     struct pci_address bus = {address.domain, address.bus};
-    const struct hub *root;
-    TRY(find_root(reader, item, (struct hub){device.numa, bus}, &root));
+    const struct bridge *root;
+    TRY(find_root(reader, item, (struct bridge){device.numa, bus}, &root));
     device.bridges[device.depth++] = root->number;
     TRY(add_switch(reader, item, root, &device));
     device.bridges[device.depth++] = pci_bridge_number(bus);
