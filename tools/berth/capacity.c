@@ -11,7 +11,7 @@
 
 enum {
     MAX_COPIES = 100000,
-    NAME_STEM = 200, /* leaves room for a suffix within Kubernetes' 253 characters */
+    LONGEST_PREFIX = 200, /* leaves room for a suffix within Kubernetes' 253 characters */
 };
 
 static const struct option_spec option_running = {
@@ -38,8 +38,8 @@ static void filling_free(struct filling *filling)
 static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct filling *filling,
                                berth_error *error)
 {
-    char name[NAME_STEM + 32];
-    snprintf(name, sizeof name, "%.*s-copy%zu", NAME_STEM, filling->pod->name, filling->copies + 1);
+    char name[LONGEST_PREFIX + 32];
+    snprintf(name, sizeof name, "%.*s-copy%zu", LONGEST_PREFIX, filling->pod->name, filling->copies + 1);
     CLEANUP(berth_pod_freep) berth_pod *copy = NULL;
     TRY(berth_pod_copy(pod, name, &copy, error));
     verdict_free(&filling->last);
@@ -65,7 +65,7 @@ static berth_status fill(berth_node *start, const berth_pod *pod, struct filling
     return totals_of(filling->view_after, &filling->after, error);
 }
 
-/* One resource's part in a filling. */
+/* How much of one resource the copies use. */
 struct usage {
     const struct resource_total *left;
     int64_t each;
@@ -224,14 +224,14 @@ static void say_filling(struct output *out, const struct filling *filling)
     say_stranded(out, filling);
 }
 
-/* Replicas come from one place, differ in a final number, and ask for the same. */
+/* Replicas of a template have the same file, line and requests, and names that differ in a final number. */
 static void put_template_key(struct text *key, const berth_pod_info *pod)
 {
-    size_t stem = strlen(pod->name);
-    while (stem && strchr("0123456789", pod->name[stem - 1]))
-        stem--;
-    text_printf(key, "%s:%u %s/%.*s", pod->file ? pod->file : "", pod->line, pod->namespace_name, (int)stem,
-                pod->name);
+    size_t prefix_length = strlen(pod->name);
+    while (prefix_length && strchr("0123456789", pod->name[prefix_length - 1]))
+        prefix_length--;
+    text_printf(key, "%s:%u %s/%.*s", pod->file ? pod->file : "", pod->line, pod->namespace_name,
+                (int)prefix_length, pod->name);
     for (size_t i = 0; i < pod->request_count; i++) {
         json_put_string(key, NULL, pod->requests[i]->resource);
         json_put_integer(key, NULL, pod->requests[i]->amount);

@@ -26,7 +26,7 @@ static void findings_free(struct findings *findings)
     arena_free(&findings->arena);
 }
 
-/* Several checks can meet one problem, so each line is kept once. */
+/* Several checks can find the same problem, so each line is kept once. */
 static void add_lines(struct findings *findings, struct lines *lines, const char *message)
 {
     for (size_t length; *message; message += length + (message[length] == '\n')) {
@@ -62,7 +62,7 @@ static bool can_be_read_again(const char *path)
     return path && strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode);
 }
 
-/* A node stops at wrong reservations, before its topology policy has seen its own options. */
+/* Opening a node fails on wrong reservations before the topology policy's options are checked. */
 static void check_policy_options(struct findings *findings, const struct setup *setup)
 {
     static const char without_reservations[] =
@@ -104,7 +104,7 @@ static void check_all(struct findings *findings, struct setup *setup, const stru
     if (passes(findings, setup_open_devices(setup, call, &error), &error))
         usable.inventory = setup->inventory;
     else
-        usable.snapshot = NULL; /* its pods would only miss their devices */
+        usable.snapshot = NULL; /* without the inventory, its pods could not be restored */
     if (has_policy)
         check_node(findings, &usable, &call->log, view);
 }

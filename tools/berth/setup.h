@@ -6,7 +6,7 @@
 
 extern const struct option_spec option_snapshot, option_strict_resources;
 
-/* All that setup_open reads, but the policy. */
+/* The options that setup_open reads, except --policy. */
 #define NODE_OPTIONS                                                                                         \
     MACHINE_OPTIONS, &option_devices, &option_snapshot, &option_node_name, &option_strict_resources
 

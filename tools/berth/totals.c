@@ -14,7 +14,7 @@ static enum total_kind kind_of(const char *resource)
     return strchr(resource, '/') ? TOTAL_DEVICES : TOTAL_OTHER;
 }
 
-/* A driver's stock, from all of its devices. */
+/* Adds up all devices of a DRA driver. */
 static bool count_claimed(const berth_view *view, struct resource_total *resource_total, struct arena *arena)
 {
     const berth_machine_info *machine = view->machine;

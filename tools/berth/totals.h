@@ -19,7 +19,7 @@ struct resource_total {
     enum total_kind kind;
     int64_t total;
     int64_t free;
-    const int64_t *numa_total; /* NULL for what has no place */
+    const int64_t *numa_total; /* NULL for a resource that is not on NUMA nodes */
     const int64_t *numa_free;
 };
 
@@ -36,7 +36,7 @@ MUST_USE berth_status totals_of(const berth_view *view, struct totals *totals, b
 const struct resource_total *totals_find(const struct totals *totals, const char *name);
 void totals_free(struct totals *totals);
 
-/* The name of the stock that a device belongs to. */
+/* The name of the total that counts a device. */
 const char *device_total_name(const berth_device_view *device);
 
 void say_total_name(struct output *out, const struct resource_total *resource_total);
