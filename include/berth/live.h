@@ -65,7 +65,7 @@ typedef struct berth_prepared {
 } berth_prepared;
 
 /* What is prepared for a pod, as PodResources reports it. Calls no driver; a node that is not live has
- * nothing prepared. BERTH_NOT_FOUND is an unknown pod. */
+ * nothing prepared. BERTH_NOT_FOUND is an unknown pod, or one that is still being admitted. */
 BERTH_API berth_status berth_list_prepared(berth_node *node, const char *pod_uid,
                                            const berth_prepared **prepared, berth_error *error);
 

@@ -48,7 +48,8 @@ BERTH_API berth_status berth_node_fork(berth_node *node, const berth_config *con
 BERTH_API void berth_node_close(berth_node *node);
 
 /* Decides on a pod. A rejection is a result: the status is BERTH_OK, and the node is as it was. A pod that
- * the node holds already, by uid, gets the decision it had. Fails with BERTH_BAD_INPUT if the pod is not
+ * the node holds already, by uid, gets the decision it had. Fails with BERTH_CONFLICT if that uid is held
+ * with another namespace, name, containers, amounts or claims, BERTH_BAD_INPUT if the pod is not
  * finished, and BERTH_PLUGIN_ERROR if the topology policy misuses its planner. Free `decision` with
  * berth_decision_free. */
 BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,

@@ -1,4 +1,9 @@
-unit_tests += {'churn': files('churn_test.c'), 'kubelet': files('kubelet_test.c'), 'restore': files('restore_test.c')}
+unit_tests += {
+  'churn': files('churn_test.c'),
+  'identity': files('identity_test.c'),
+  'kubelet': files('kubelet_test.c'),
+  'restore': files('restore_test.c'),
+}
 
 # Linked apart: its arena has a malloc for each allocation, and its malloc can be made to fail.
 no_memory_test = executable(

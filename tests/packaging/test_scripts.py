@@ -79,3 +79,24 @@ def test_an_include_against_the_table_of_layers_fails(tmp_path, file, header, st
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(text)
     assert f"{status} faults" in run(sys.executable, SOURCE / ".ci/layers.py", file, cwd=tmp_path, status=status)
+
+
+@pytest.mark.parametrize("node, fault", [
+    ('/* live_admit() */ const char *note = "live_admit"; int get(void) { return state->live_admit; }', None),
+    ('#include "admit/live/live.h"', "uses admit/live/live.h of admit/live/"),
+    ('#include "../live/live.h"', "uses ../live/live.h of admit/live/"),
+    ('#include "admit/plan/causes/cause.h"', "uses admit/plan/causes/cause.h of admit/plan/"),
+    ('#include "base/hidden.h"\nstatic void go(void)\n{\n    live_admit(1);\n}', "uses live_admit of admit/live/"),
+    ("extern const int live_kinds[];", "uses live_kinds of admit/live/"),
+    ("#include <berth/node.h>\nDEFINE_CLEANUP(berth_node *, berth_node_close)", "uses berth_node_close of admit/")])
+def test_a_cycle_between_the_subfolders_of_admit_fails(tmp_path, node, fault):
+    files = {"admit/api.c": '#include "admit/live/live.h"\nvoid berth_node_close(berth_node *node)\n{\n}',
+             "admit/live/live.h": '#include "admit/plan/causes/cause.h"',
+             "admit/live/live.c": "const int live_kinds[] = {1};\nint *live_admit(int one,\n    int two)\n{\n}",
+             "admit/plan/causes/cause.h": '#include "admit/node/node.h"',
+             "admit/node/node.h": node, "base/hidden.h": "int *live_admit(int one, int two);"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    said = run(sys.executable, SOURCE / ".ci/layers.py", *files, cwd=tmp_path, status=int(bool(fault)))
+    assert (f"admit/node/node.h {fault}" if fault else "0 faults") in said

@@ -92,3 +92,10 @@ def test_a_renamed_copy_of_a_running_pod_does_not_pass_for_that_pod(snapshot, tm
     copy = pod("copy", cpu=8)
     copy["metadata"]["uid"] = "running"
     assert "remove its metadata.uid" in refusal("simulate", *snapshot, write(tmp_path / "copy.yaml", copy))
+
+
+def test_a_running_pod_keeps_its_place_unless_its_manifest_has_changed(snapshot, tmp_path):
+    same = write(tmp_path / "a.yaml", listed(pod("running", cpu=8)))
+    [decision] = berth_json("simulate", *snapshot, same)["decisions"]
+    assert decision["containers"][0]["cpus"] == "4-7,12-15"
+    assert "has changed" in refusal("simulate", *snapshot, write(tmp_path / "b.yaml", listed(pod("running", cpu=2))))

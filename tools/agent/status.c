@@ -74,6 +74,10 @@ static void put_status(struct text *text, const berth_view *view)
     for (size_t i = 0; i < view->pod_count; i++)
         put_pod(text, view->pods[i]);
     json_close(text, ']');
+    json_open(text, "reservedPods", '[');
+    for (size_t i = 0; i < view->reserved_pod_count; i++)
+        put_pod(text, view->reserved_pods[i]);
+    json_close(text, ']');
     json_finish(text);
 }
 
@@ -162,4 +166,8 @@ void status_write(struct output *out, const berth_view *view, enum format format
     say_devices(out, view);
     end_row(out);
     say_pods(out, view);
+    for (size_t i = 0; i < view->reserved_pod_count; i++) {
+        const berth_decision *pod = view->reserved_pods[i]->decision;
+        say_line(out, 0, PLAIN, "Being admitted: %s/%s", pod->namespace_name, pod->name);
+    }
 }

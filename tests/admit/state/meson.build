@@ -8,7 +8,7 @@ unit_tests += {
 fuzz_targets += {'state': [files('state_fuzz.c'), live_scene]}
 test_programs += executable('live_driver', 'live_driver.c', dependencies: engine_dep)
 python_tests += {
-  'live_node': files('test_live_claims.py', 'test_live_plugins.py'),
+  'live_node': files('test_identity.py', 'test_live_claims.py', 'test_live_plugins.py'),
   'state_faults': files('test_state_faults.py'),
 }
 

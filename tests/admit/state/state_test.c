@@ -62,9 +62,10 @@ static void take_step(berth_node *node, uint64_t seed, char *outcome, size_t cap
     uint32_t kind = random_below(&seed, 8);
     if (kind < 4) {
         berth_pod *pod = make_pod(name, shapes[random_below(&seed, COUNT_OF(shapes))]);
-        const berth_decision *decision;
-        assert_ok(berth_admit(node, pod, kind % 2 ? BERTH_ADMIT_START : 0, &decision, &error));
-        snprintf(outcome, capacity, "%s", summarize(decision));
+        const berth_decision *decision = NULL;
+        berth_status status = berth_admit(node, pod, kind % 2 ? BERTH_ADMIT_START : 0, &decision, NULL);
+        assert_true(status == BERTH_OK || status == BERTH_CONFLICT);
+        snprintf(outcome, capacity, "%s", decision ? summarize(decision) : "conflict");
         berth_decision_free(decision);
         berth_pod_free(pod);
         return;
@@ -339,14 +340,26 @@ static void a_file_of_version_1_is_read_for_ever(void **root)
     assert_contains(state, " 1073741824 22443720704\n");
     /* The pod that had d1 is gone, and its driver has yet to unprepare it. */
     assert_contains(state, "held gpu0\nheld gpu1\nheld d0\nheld d1\npod wide\npod train\npod small");
-    assert_admission(node, "train", "cpu=1",
-                     "numa~0-1 cpus=1-2,17-18 memory=0-1; numa~0-1 cpus=1,17 memory=0-1 gpu0,gpu1");
+    assert_string_equal(summarize(&node->first->next->decision),
+                        "numa~0-1 cpus=1-2,17-18 memory=0-1; numa~0-1 cpus=1,17 memory=0-1 gpu0,gpu1");
     assert_refused(berth_add_container(node, "small", "main", "train-main", NULL, &error), "default/train");
     assert_ok(berth_add_container(node, "train", "main", "again", &runtime, &error));
     assert_string_equal(runtime->environment[0]->value, "gpu0,gpu1");
     assert_int_equal(runtime->cdi_device_count, 3);
     assert_string_equal(runtime->cdi_devices[2], "gpu.example.com/claim=shared");
     berth_runtime_free(runtime);
+    berth_node_close(node);
+}
+
+/* berth_keep_pods may wait for a plugin between taking the host's list and removing the pods. */
+static void a_pod_that_is_saved_after_the_hosts_list_was_given_is_kept(void **root)
+{
+    berth_node *node = open_live(*root);
+    hold(node, "earlier", "cpu=1");
+    const struct pod_selector none_kept = {.kept = &(struct table){0}, .confirmations = node->confirmations};
+    hold(node, "later", "cpu=1");
+    assert_ptr_equal(node_next_selected(node, &none_kept, NULL), node->first);
+    assert_null(node_next_selected(node, &none_kept, node->first));
     berth_node_close(node);
 }
 
@@ -389,6 +402,7 @@ int main(void)
         ROOT_TEST(a_restored_pod_is_saved_unless_it_could_not_be_read_again),
         ROOT_TEST(a_list_that_takes_the_node_past_its_limit_has_no_healthy_device),
         ROOT_TEST(a_file_of_version_1_is_read_for_ever),
+        ROOT_TEST(a_pod_that_is_saved_after_the_hosts_list_was_given_is_kept),
         ROOT_TEST(the_host_is_told_of_each_change_of_the_shared_pool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

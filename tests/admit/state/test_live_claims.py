@@ -228,3 +228,46 @@ def test_objects_survive_a_restart_as_they_stood(open_node, drive):
     driver.wait_registered(2)
     assert node.held() == ["d0"]
     assert node.admit(pod("b", templates="t")).claims == [["d1"]]
+
+
+def test_a_pod_that_is_only_reserved_is_not_shown_as_placed_and_is_kept(node, drive):
+    driver = drive(node)
+    driver.hold(PREPARE)
+    admission = node.begin_play(claim("x", GPUS), pod("a", claims="x"))
+    driver.wait_for(PREPARE)
+    node.do("keep_none")
+    view = node.view()
+    assert (view.pods, [one.name for one in view.reserved], node.held()) == ([], ["a"], ["d0"])
+    with pytest.raises(Failed, match="holds no pod"):
+        node.do("prepared", uid="a")
+    driver.release(PREPARE)
+    assert ([admission.result(30)], []) == (node.view().pods, node.view().reserved)
+
+
+def naming(*names, pool="pool"):
+    return [dict(pool_name=pool, device_name=name, cdi_device_ids=[f"a/b={name}"]) for name in names]
+
+
+@pytest.mark.parametrize("prepared", [naming("d2"), naming("d1", "d2"), naming("d0"), naming("d2", pool="")],
+                         ids=["free", "one too many", "another claim's", "no pool"])
+def test_a_driver_that_prepares_another_device_rejects_the_pod(node, drive, prepared):
+    driver = drive(node, devices=lambda _, asked: prepared if asked.name == "y" else naming("d0"))
+    node.admit(claim("x", GPUS), pod("a", claims="x"))
+    decision = node.play(claim("y", GPUS), pod("b", claims="y"))
+    assert (decision.reason, decision.resource) == ("UnexpectedAdmissionError", GPUS)
+    assert f"/{prepared[-1]['device_name']} for claim default/y, which was allocated other" in decision.detail
+    wait_until(lambda: (list(driver.prepared()), node.held()) == (["x"], ["d0"]))
+
+
+def test_a_container_does_not_get_another_device_that_is_prepared_after_a_restart(node, open_node, drive):
+    answer = naming("d0")
+    driver = drive(node, devices=lambda *_: answer)
+    node.admit(claim("x", GPUS), pod("a", claims="x"))
+    node.close()
+    node = open_node()
+    driver.wait_registered(2)
+    answer[:] = naming("d1")
+    with pytest.raises(Failed, match="prepared device pool/d1"):
+        node.add("a")
+    answer[:] = naming("d0")
+    assert node.add("a").cdi == ["a/b=d0"]

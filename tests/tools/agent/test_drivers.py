@@ -202,3 +202,17 @@ def test_a_running_pods_claim_is_prepared_once_more_after_a_restart(agent, drive
     restart(agent, driver)
     assert [list(agent.add_container("a").cdi_devices) for _ in range(2)] == [[f"{DRIVER}/claim=c"]] * 2
     assert (len(driver.calls(PREPARE)), driver.calls(UNPREPARE)) == (2, [])
+
+
+def test_a_pod_that_is_only_reserved_is_shown_as_neither_placed_nor_removed(agent, drive):
+    driver = drive()
+    driver.hold(PREPARE)
+    admission = in_background(agent.admit, claim("one"), user("a", "one"))
+    driver.wait_for(PREPARE)
+    assert not agent.call("KeepPods").pods and not agent.pod_resources("List").pod_resources
+    status = agent.status()
+    assert (status["pods"], [each["decision"]["name"] for each in status["reservedPods"]]) == ([], ["a"])
+    assert "Being admitted: default/a" in agent.berth("status").stdout
+    removal = in_background(agent.remove, "a")
+    driver.release(PREPARE)
+    assert (admission.result(60)[0]["admitted"], removal.result(60), agent.status()["pods"]) == (True, ["a"], [])
