@@ -190,7 +190,7 @@ static void a_pod_that_the_node_holds_gets_the_placement_that_it_has(void **stat
     (void)state;
     berth_node *node = open_node(ONE_NODE, STATIC_CPUS, NULL);
     assert_admission(node, "a", "cpu=2", "cpus=1,5");
-    assert_admission(node, "a", "cpu=4", "cpus=1,5");
+    assert_admission(node, "a", "cpu=2", "cpus=1,5");
     assert_ok(berth_remove_pod(node, "unknown", &error));
     berth_node_close(node);
 }

@@ -47,8 +47,10 @@ static berth_status remove_pods(struct agent *agent, struct rpc_exchange *exchan
         TRY(check_pod(request->pods[i], error));
     CLEANUP(release_view) const berth_view *view = NULL;
     TRY(berth->node_view(agent->node, &view, error));
-    for (size_t i = 0; i < view->pod_count; i++) {
-        const berth_decision *pod = view->pods[i]->decision;
+    /* The removal of a reserved pod waits for its admission to end. */
+    for (size_t i = 0; i < view->pod_count + view->reserved_pod_count; i++) {
+        const berth_decision *pod =
+            (i < view->pod_count ? view->pods[i] : view->reserved_pods[i - view->pod_count])->decision;
         if (!is_listed(pod, request))
             continue;
         TRY(berth->remove_pod(agent->node, pod->uid, error));
@@ -66,7 +68,17 @@ static berth_status keep_pods(struct agent *agent, struct rpc_exchange *exchange
             return FAIL_MEMORY(error);
     CLEANUP(release_view) const berth_view *before = NULL;
     TRY(berth->node_view(agent->node, &before, error));
-    TRY(berth->keep_pods(agent->node, (const char *const *)request->uids, request->n_uids, error));
+    /* A pod that is reserved now stays, even if it is saved before the next call. */
+    const char **uids =
+        ARENA_NEW(exchange->arena, const char *, request->n_uids + before->reserved_pod_count);
+    if (!uids)
+        return FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t i = 0; i < request->n_uids; i++)
+        uids[count++] = request->uids[i];
+    for (size_t i = 0; i < before->reserved_pod_count; i++)
+        uids[count++] = before->reserved_pods[i]->decision->uid;
+    TRY(berth->keep_pods(agent->node, uids, count, error));
     for (size_t i = 0; i < before->pod_count; i++)
         if (!table_get(&kept, before->pods[i]->decision->uid))
             TRY(note_removal(exchange, before->pods[i]->decision, error));

@@ -209,7 +209,7 @@ def test_a_pod_that_is_only_reserved_is_shown_as_neither_placed_nor_removed(agen
     driver.hold(PREPARE)
     admission = in_background(agent.admit, claim("one"), user("a", "one"))
     driver.wait_for(PREPARE)
-    assert not agent.call("KeepPods").pods and not agent.pod_resources("List").pod_resources
+    assert not agent.call("KeepPods").pods and not agent.pod_resources("List").pods
     status = agent.status()
     assert (status["pods"], [each["decision"]["name"] for each in status["reservedPods"]]) == ([], ["a"])
     assert "Being admitted: default/a" in agent.berth("status").stdout
