@@ -142,7 +142,7 @@ typedef struct tally tally_function(const struct counting *counting, const struc
 static tally_function *choose_tally(const struct counting *counting)
 {
     const struct berth_evidence *evidence = counting->cause->evidence;
-    switch (evidence ? mechanisms[evidence->mechanism].holding : HELD_BY_NONE) {
+    switch (mechanisms[evidence->mechanism].holding) {
     case HELD_BY_NONE:
         return NULL;
     case HELD_AS_REQUEST:
@@ -188,8 +188,9 @@ bool find_holders(const berth_node *node, const berth_cause *cause, struct arena
                   struct holders *holders)
 {
     *holders = (struct holders){0};
-    struct counting counting = {
-        node, cause, cause->resource ? device_manager_find(&node->devices, cause->resource) : NULL};
+    if (!cause->evidence)
+        return true;
+    struct counting counting = {node, cause, device_manager_find(&node->devices, cause->resource)};
     tally_function *tally_pod = choose_tally(&counting);
     if (!tally_pod)
         return true;
