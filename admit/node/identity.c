@@ -90,13 +90,10 @@ berth_status node_check_same_pod(const berth_node *node, const struct admitted_p
 {
     const berth_pod_info *given = &pod->info;
     const berth_decision *known = &held->decision;
-    /* A kubelet's checkpoints have no names, so a pod known only from them is named after its uid. */
-    bool has_name = held->spec_digest != SPEC_UNKNOWN || !same_text(known->name, known->uid);
-    if (has_name &&
-        !(same_text(given->name, known->name) && same_text(given->namespace_name, known->namespace_name)))
+    if (!same_text(given->name, known->name) || !same_text(given->namespace_name, known->namespace_name))
         return FAIL(error, BERTH_CONFLICT,
-                    "%s/%s has the uid %s, but the node holds %s/%s under that uid; give each pod a uid of "
-                    "its own, or none",
+                    "%s/%s has the uid %s, but the node holds %s/%s under that uid; remove its metadata.uid, "
+                    "or give it one of its own",
                     given->namespace_name, given->name, given->uid, known->namespace_name, known->name);
     if (!same_spec(node, held, pod))
         return FAIL(error, BERTH_CONFLICT,
