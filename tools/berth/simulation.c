@@ -13,16 +13,6 @@ berth_status open_simulation(const struct invocation *call, struct setup *setup,
     return steps_open(steps, call, setup, error);
 }
 
-static berth_status draw_verdict(struct player *player, struct verdict *verdict, berth_error *error)
-{
-    return timeline_add_verdict(player->context, player->node, verdict, error);
-}
-
-static berth_status draw_removal(struct player *player, const berth_step *step, berth_error *error)
-{
-    return timeline_add_removal(player->context, player->node, step, error);
-}
-
 berth_status play_steps(struct player *player, struct step_source *steps, struct timeline *timeline,
                         berth_error *error)
 {
@@ -30,12 +20,8 @@ berth_status play_steps(struct player *player, struct step_source *steps, struct
     /* A snapshot's pods are each tried on the node as it was found. */
     if (!steps->reader)
         player->flags |= ADMIT_DRY_RUN;
-    if (timeline) {
-        player->decided = draw_verdict;
-        player->removed = draw_removal;
-        player->context = timeline;
-        TRY(timeline_begin(timeline, player->node, error));
-    }
+    if (timeline)
+        TRY(timeline_follow(timeline, player, error));
     for (const berth_step *step;;) {
         TRY(steps_next(steps, &step, error));
         if (!step)

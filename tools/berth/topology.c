@@ -38,7 +38,6 @@ static berth_status print_picture(struct output *out, berth_node *node, enum for
                                   berth_error *error)
 {
     CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
-    TRY(timeline_begin(&timeline, node, error));
     TRY(timeline_end(&timeline, node, error));
     return put_timeline_alone(out, &timeline, format, error);
 }

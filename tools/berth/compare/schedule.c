@@ -80,14 +80,14 @@ static struct event event_at(const struct history *history, ptrdiff_t position)
 }
 
 berth_status schedule_shuffle(struct schedule *schedule, const struct pod_list *pod_list, uint64_t seed,
-                              unsigned churn, berth_error *error)
+                              unsigned churn, struct arena *arena, berth_error *error)
 {
     size_t most = 0;
     for (size_t i = 0; i < pod_list->history_count; i++)
         most += pod_list->histories[i]->count - CHURN_ARRIVAL;
-    size_t *turns = ARENA_NEW(&schedule->arena, size_t, most);
-    ptrdiff_t *positions = ARENA_NEW(&schedule->arena, ptrdiff_t, pod_list->history_count);
-    schedule->events = ARENA_NEW(&schedule->arena, struct event, most);
+    size_t *turns = ARENA_NEW(arena, size_t, most);
+    ptrdiff_t *positions = ARENA_NEW(arena, ptrdiff_t, pod_list->history_count);
+    schedule->events = ARENA_NEW(arena, struct event, most);
     if (!turns || !positions || !schedule->events)
         return FAIL_MEMORY(error);
 
@@ -105,9 +105,4 @@ berth_status schedule_shuffle(struct schedule *schedule, const struct pod_list *
     for (size_t i = 0; i < schedule->count; i++)
         schedule->events[i] = event_at(pod_list->histories[turns[i]], positions[turns[i]]++);
     return BERTH_OK;
-}
-
-void schedule_free(struct schedule *schedule)
-{
-    arena_free(&schedule->arena);
 }

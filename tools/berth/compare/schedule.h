@@ -42,11 +42,10 @@ struct event {
 struct schedule {
     struct event *events;
     size_t count;
-    struct arena arena;
 };
 
 /* A random order in which about `churn` percent of the pods come, leave and come again. It depends on the
  * arguments alone, so every policy gets the same order. */
 MUST_USE berth_status schedule_shuffle(struct schedule *schedule, const struct pod_list *pod_list,
-                                       uint64_t seed, unsigned churn, berth_error *error);
-void schedule_free(struct schedule *schedule);
+                                       uint64_t seed, unsigned churn, struct arena *arena,
+                                       berth_error *error);

@@ -36,9 +36,10 @@ static berth_status run_as_given(const struct run *run, struct step_source *work
 static berth_status run_shuffled(const struct run *run, struct comparison *comparison, size_t number,
                                  berth_error *error)
 {
-    CLEANUP(schedule_free) struct schedule schedule = {0};
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct schedule schedule = {0};
     uint64_t seed = (uint64_t)comparison->seed << 32 | number;
-    TRY(schedule_shuffle(&schedule, run->pod_list, seed, (unsigned)comparison->churn, error));
+    TRY(schedule_shuffle(&schedule, run->pod_list, seed, (unsigned)comparison->churn, &arena, error));
     TRY(steps_apply_objects(&comparison->workload, run->node, error));
     for (const struct event *event = schedule.events; event != schedule.events + schedule.count; event++) {
         const struct history *history = event->history;

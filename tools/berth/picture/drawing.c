@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/id_list.h"
-#include "tools/berth/picture/assets.h"
 #include "tools/berth/picture/card.h"
 #include "tools/berth/picture/layout.h"
 #include "tools/berth/picture/markup.h"
@@ -35,18 +34,13 @@ struct card {
 struct drawing {
     const struct timeline *timeline;
     const struct pod_labels *pod_labels;
+    struct arena *arena;
     const berth_machine_info *machine;
     struct card cards[NODE_CARD + 1];
     int heights[NODE_CARD + 1];
     int card_width, width;
     struct layout layout;
-    struct arena arena;
 };
-
-static void drawing_free(struct drawing *drawing)
-{
-    arena_free(&drawing->arena);
-}
 
 static berth_status render_card(struct drawing *drawing, size_t which, struct card_input card_input,
                                 berth_error *error)
@@ -63,8 +57,8 @@ static berth_status render_card(struct drawing *drawing, size_t which, struct ca
         version->last = frame;
         return BERTH_OK;
     }
-    const char *kept = svg.failed ? NULL : arena_strdup(&drawing->arena, text_string(&svg));
-    version = kept ? ARENA_PUSH(&drawing->arena, card->versions, card->count) : NULL;
+    const char *kept = svg.failed ? NULL : arena_strdup(drawing->arena, text_string(&svg));
+    version = kept ? ARENA_PUSH(drawing->arena, card->versions, card->count) : NULL;
     if (!version)
         return FAIL_MEMORY(error);
     *version = (struct version){kept, frame, frame, blamed};
@@ -176,7 +170,8 @@ static void put_svg(struct text *svg, const struct text *body, int width, int he
 berth_status draw_frames(struct text *svg, const struct timeline *timeline,
                          const struct pod_labels *pod_labels, berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {timeline, pod_labels};
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct drawing drawing = {timeline, pod_labels, &arena};
     CLEANUP(text_free) struct text body = {0};
     TRY(render(&drawing, error));
     int height = put_node(&body, &drawing);
@@ -232,7 +227,8 @@ static int put_legend(struct text *svg, const struct drawing *drawing, int y)
 berth_status draw_document(struct text *svg, const struct timeline *timeline,
                            const struct pod_labels *pod_labels, berth_error *error)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {timeline, pod_labels};
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct drawing drawing = {timeline, pod_labels, &arena};
     CLEANUP(text_free) struct text body = {0};
     TRY(render(&drawing, error));
     text_printf(&body, "<style>\n%s</style>\n%s\n", drawing_css, drawing_patterns);
@@ -243,6 +239,10 @@ berth_status draw_document(struct text *svg, const struct timeline *timeline,
     put_svg(svg, &body, drawing.width, top + height, MARGIN);
     return BERTH_OK;
 }
+
+const char drawing_css[] = {
+#include "tools/berth/picture/drawing.css.h"
+    0};
 
 const char drawing_patterns[] = "<defs><pattern id='hatch' width='5' height='5' "
                                 "patternUnits='userSpaceOnUse' patternTransform='rotate(45)'>"

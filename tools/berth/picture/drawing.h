@@ -11,5 +11,5 @@ MUST_USE berth_status draw_frames(struct text *svg, const struct timeline *timel
 MUST_USE berth_status draw_document(struct text *svg, const struct timeline *timeline,
                                     const struct pod_labels *pod_labels, berth_error *error);
 
-/* SVG definitions that drawing.css refers to. A page needs them once. */
-extern const char drawing_patterns[];
+/* drawing.css, and the SVG definitions that it refers to. A page needs them once. */
+extern const char drawing_css[], drawing_patterns[];

@@ -1,5 +1,4 @@
 berth_sources += files(
-  'assets.c',
   'card.c',
   'drawing.c',
   'layout.c',

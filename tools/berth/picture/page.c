@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tools/berth/picture/assets.h"
 #include "tools/berth/picture/drawing.h"
 #include "tools/berth/picture/markup.h"
 #include "tools/berth/summary.h"
@@ -11,6 +10,14 @@ enum {
     TABLE_WIDTH = 104,
     FEW_NODES = 4,
 };
+
+static const char page_css[] = {
+#include "tools/berth/picture/page.css.h"
+    0};
+
+static const char page_js[] = {
+#include "tools/berth/picture/page.js.h"
+    0};
 
 void page_begin(struct text *page, const char *title)
 {

@@ -30,12 +30,10 @@ static bool add_label(struct pod_labels *pod_labels, const berth_decision *pod)
 {
     if (pod_labels_find(pod_labels, pod->namespace_name, pod->name))
         return true;
-    char key[KEY_SIZE];
-    snprintf(key, sizeof key, "%s/%s", pod->namespace_name, pod->name);
     struct pod_label *pod_label = ARENA_NEW(&pod_labels->arena, struct pod_label, 1);
     if (!pod_label)
         return false;
-    pod_label->name = arena_strdup(&pod_labels->arena, key);
+    pod_label->name = arena_printf(&pod_labels->arena, "%s/%s", pod->namespace_name, pod->name);
     pod_label->colour = pod_labels->by_name.count % COLOURS;
     make_tag(pod_label, pod_labels->by_name.count);
     return pod_label->name && table_put(&pod_labels->by_name, pod_label->name, pod_label);
@@ -58,73 +56,61 @@ void pod_labels_free(struct pod_labels *pod_labels)
     arena_free(&pod_labels->arena);
 }
 
-struct holder_finder {
-    const berth_view *view;
-    struct holdings *holdings;
-    struct table devices; /* from a device's key to its holder's slot */
-};
-
-static void holder_finder_free(struct holder_finder *finder)
-{
-    table_free(&finder->devices);
-}
-
 static void write_device_key(char key[KEY_SIZE], const char *resource_total, const char *pool, const char *id)
 {
     snprintf(key, KEY_SIZE, "%s\n%s\n%s", resource_total, pool ? pool : "", id);
 }
 
-static bool index_held_devices(struct holder_finder *finder)
+static bool index_held_devices(struct holdings *holdings)
 {
-    for (size_t i = 0; i < finder->view->device_count; i++) {
-        const berth_device_view *device = finder->view->devices[i];
+    for (size_t i = 0; i < holdings->view->device_count; i++) {
+        const berth_device_view *device = holdings->view->devices[i];
         if (!device->held)
             continue;
         char key[KEY_SIZE];
         write_device_key(key, device_total_name(device), device->driver ? device->pool : NULL, device->id);
-        const char *kept = arena_strdup(&finder->holdings->arena, key);
-        if (!kept || !table_put(&finder->devices, kept, &finder->holdings->of_device[i]))
+        const char *kept = arena_strdup(&holdings->arena, key);
+        if (!kept || !table_put(&holdings->devices, kept, &holdings->of_device[i]))
             return false;
     }
     return true;
 }
 
-static void mark_device(struct holder_finder *finder, const char *resource_total, const char *pool,
+static void mark_device(struct holdings *holdings, const char *resource_total, const char *pool,
                         const char *id, const struct pod_label *pod_label)
 {
     char key[KEY_SIZE];
     write_device_key(key, resource_total, pool, id);
-    const struct pod_label **slot = table_get(&finder->devices, key);
+    const struct pod_label **slot = table_get(&holdings->devices, key);
     if (slot)
         *slot = pod_label;
 }
 
 /* An init container's CPUs may have been freed since. */
-static void mark_container(struct holder_finder *finder, const berth_placement *container,
+static void mark_container(struct holdings *holdings, const berth_placement *container,
                            const struct pod_label *pod_label)
 {
-    const berth_machine_info *machine = finder->view->machine;
+    const berth_machine_info *machine = holdings->view->machine;
     for (size_t i = 0; container->cpus.count && i < machine->cpu_count; i++) {
         uint32_t id = machine->cpus[i]->id;
-        if (id_list_has(container->cpus, id) && !id_list_has(finder->view->free_cpus, id))
-            finder->holdings->of_cpu[i] = pod_label;
+        if (id_list_has(container->cpus, id) && !id_list_has(holdings->view->free_cpus, id))
+            holdings->of_cpu[i] = pod_label;
     }
     for (size_t i = 0; i < container->device_count; i++)
         for (size_t id = 0; id < container->devices[i]->id_count; id++)
-            mark_device(finder, container->devices[i]->resource, NULL, container->devices[i]->ids[id],
+            mark_device(holdings, container->devices[i]->resource, NULL, container->devices[i]->ids[id],
                         pod_label);
 }
 
-static void mark_pod(struct holder_finder *finder, const berth_decision *pod,
-                     const struct pod_label *pod_label)
+static void mark_pod(struct holdings *holdings, const berth_decision *pod, const struct pod_label *pod_label)
 {
     for (size_t i = 0; i < pod->container_count; i++)
-        mark_container(finder, pod->containers[i], pod_label);
+        mark_container(holdings, pod->containers[i], pod_label);
     for (size_t claim = 0; claim < pod->claim_count; claim++) {
         for (size_t i = 0; i < pod->claims[claim]->device_count; i++) {
             const berth_claimed_device *device = pod->claims[claim]->devices[i];
             if (!device->admin_access)
-                mark_device(finder, device->driver, device->pool, device->device, pod_label);
+                mark_device(holdings, device->driver, device->pool, device->device, pod_label);
         }
     }
 }
@@ -135,18 +121,19 @@ berth_status holdings_of(const berth_view *view, const struct pod_labels *pod_la
     holdings->of_cpu = ARENA_NEW(&holdings->arena, const struct pod_label *, view->machine->cpu_count);
     holdings->of_device = ARENA_NEW(&holdings->arena, const struct pod_label *, view->device_count);
     holdings->of_pod = ARENA_NEW(&holdings->arena, const struct pod_label *, view->pod_count);
-    CLEANUP(holder_finder_free) struct holder_finder finder = {view, holdings};
-    if (!holdings->of_cpu || !holdings->of_device || !holdings->of_pod || !index_held_devices(&finder))
+    holdings->view = view;
+    if (!holdings->of_cpu || !holdings->of_device || !holdings->of_pod || !index_held_devices(holdings))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < view->pod_count; i++) {
         const berth_decision *pod = view->pods[i]->decision;
         holdings->of_pod[i] = pod_labels_find(pod_labels, pod->namespace_name, pod->name);
-        mark_pod(&finder, pod, holdings->of_pod[i]);
+        mark_pod(holdings, pod, holdings->of_pod[i]);
     }
     return BERTH_OK;
 }
 
 void holdings_free(struct holdings *holdings)
 {
+    table_free(&holdings->devices);
     arena_free(&holdings->arena);
 }

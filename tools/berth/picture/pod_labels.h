@@ -27,6 +27,8 @@ void pod_labels_free(struct pod_labels *pod_labels);
 
 /* Who holds each CPU and device of one view. Zero is empty. */
 struct holdings {
+    const berth_view *view;
+    struct table devices;               /* from a held device's key to its place in `of_device` */
     const struct pod_label **of_cpu;    /* by position in the machine's list */
     const struct pod_label **of_device; /* by position in the view's */
     const struct pod_label **of_pod;

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "tools/common/play.h"
-
 enum {
     PAGE_FRAMES = 300,
     PAGE_WEIGHT = 400000,
@@ -57,14 +55,9 @@ static berth_status add_frame(struct timeline *timeline, berth_node *node, struc
     return is_worth_keeping(timeline, &frame) ? keep_latest(timeline, node, error) : BERTH_OK;
 }
 
-berth_status timeline_begin(struct timeline *timeline, berth_node *node, berth_error *error)
+static berth_status add_verdict(struct player *player, struct verdict *verdict, berth_error *error)
 {
-    return add_frame(timeline, node, (struct frame){0}, error);
-}
-
-berth_status timeline_add_verdict(struct timeline *timeline, berth_node *node, struct verdict *verdict,
-                                  berth_error *error)
-{
+    struct timeline *timeline = player->context;
     tally_add(&timeline->tally, verdict);
     struct frame frame = {++timeline->step_count, *verdict};
     /* That string is the pod's, which is freed before the frame is drawn. */
@@ -72,17 +65,25 @@ berth_status timeline_add_verdict(struct timeline *timeline, berth_node *node, s
         frame.verdict.kubelet_reason = arena_strdup(&timeline->arena, verdict->kubelet_reason);
     bool lost = verdict->kubelet_reason && !frame.verdict.kubelet_reason;
     *verdict = (struct verdict){0};
-    TRY(add_frame(timeline, node, frame, error));
+    TRY(add_frame(timeline, player->node, frame, error));
     return lost ? FAIL_MEMORY(error) : BERTH_OK;
 }
 
-berth_status timeline_add_removal(struct timeline *timeline, berth_node *node, const berth_step *step,
-                                  berth_error *error)
+static berth_status add_removal(struct player *player, const berth_step *step, berth_error *error)
 {
+    struct timeline *timeline = player->context;
     struct frame frame = {++timeline->step_count};
     if (asprintf(&frame.removed, "%s/%s", step->namespace_name, step->name) < 0)
         return FAIL_MEMORY(error);
-    return add_frame(timeline, node, frame, error);
+    return add_frame(timeline, player->node, frame, error);
+}
+
+berth_status timeline_follow(struct timeline *timeline, struct player *player, berth_error *error)
+{
+    player->decided = add_verdict;
+    player->removed = add_removal;
+    player->context = timeline;
+    return add_frame(timeline, player->node, (struct frame){0}, error);
 }
 
 berth_status timeline_end(struct timeline *timeline, berth_node *node, berth_error *error)

@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 #include "tools/berth/totals.h"
-#include "tools/common/report.h"
+#include "tools/common/play.h"
 
 /* The node after one step. Step 0 is the start, and has neither a verdict nor a removed pod. */
 struct frame {
@@ -32,13 +32,8 @@ struct timeline {
 /* An empty timeline. One for SVG keeps a single frame; one for HTML keeps as many as keep the page small. */
 struct timeline timeline_for(enum format format);
 
-MUST_USE berth_status timeline_begin(struct timeline *timeline, berth_node *node, berth_error *error);
-
-/* Takes the verdict, and leaves it empty. */
-MUST_USE berth_status timeline_add_verdict(struct timeline *timeline, berth_node *node,
-                                           struct verdict *verdict, berth_error *error);
-MUST_USE berth_status timeline_add_removal(struct timeline *timeline, berth_node *node,
-                                           const berth_step *step, berth_error *error);
+/* Adds the start, and from then on a frame for each step of the player, whose verdicts it takes. */
+MUST_USE berth_status timeline_follow(struct timeline *timeline, struct player *player, berth_error *error);
 MUST_USE berth_status timeline_end(struct timeline *timeline, berth_node *node, berth_error *error);
 
 /* The index of the wanted step's frame, else of the first rejection, else of the last frame. */
