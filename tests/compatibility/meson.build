@@ -1,7 +1,6 @@
 # frozen/ holds the public headers of the first release, b7378ab. They never change.
 frozen = {
   'include_directories': include_directories('frozen'),
-  'c_args': '-Wno-unused-parameter',
   'override_options': ['werror=false'],
 }
 test_programs += [

@@ -39,17 +39,22 @@ static void must(berth_status status)
 
 static void on_fault(int signal_number)
 {
+    (void)signal_number;
     _exit(EXIT_PAST_THE_END);
 }
 
 static void write_log(void *context, berth_log_level level, const char *message)
 {
+    (void)level;
     printf("%s: %s\n", (const char *)context, message);
 }
 
 static int64_t no_demand(void *context, const berth_pod *pod, const char *container, int64_t *available,
                          int64_t *total)
 {
+    (void)pod;
+    (void)container;
+    available[0] = total[0] = 1;
     *(bool *)context = true;
     return 0;
 }

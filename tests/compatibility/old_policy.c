@@ -7,6 +7,8 @@
 
 static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner)
 {
+    (void)state;
+    (void)pod;
     berth_numa_set set = planner->search(plan, GUARDED(berth_query, .width = 1, .may = berth_numa_only(1)));
     size_t count;
     const berth_plan_device *const *devices = planner->devices(plan, GPU, set, &count);
