@@ -320,15 +320,17 @@ static berth_status edit(json_t *config, const berth_runtime *runtime, berth_err
                     "config.json has no ociVersion, so it is no OCI runtime configuration");
     TRY(set_ids(config, "cpus", runtime->cpus, error));
     TRY(set_ids(config, "mems", runtime->memory_nodes, error));
-    for (size_t i = 0; i < runtime->environment_count; i++)
-        TRY(add_variable(config, runtime->environment[i]->key, runtime->environment[i]->value, error));
+    for (size_t i = 0; i < runtime->environment_count; i++) {
+        const berth_key_value *variable = COPY_IN(berth_key_value, runtime->environment[i]);
+        TRY(add_variable(config, variable->key, variable->value, error));
+    }
     /* All go before any is added, or the order would depend on an earlier edit. */
     for (size_t i = 0; i < runtime->mount_count; i++)
         remove_mounts_at(json_object_get(config, "mounts"), runtime->mounts[i]->container_path);
     for (size_t i = 0; i < runtime->mount_count; i++)
         TRY(add_mount(config, COPY_IN(berth_mount, runtime->mounts[i]), error));
     for (size_t i = 0; i < runtime->device_node_count; i++)
-        TRY(add_device_node(config, runtime->device_nodes[i], error));
+        TRY(add_device_node(config, COPY_IN(berth_device_node, runtime->device_nodes[i]), error));
     for (size_t i = 0; i < runtime->annotation_count; i++)
         TRY(annotate(config, runtime->annotations[i]->key, runtime->annotations[i]->value, error));
     return add_cdi_devices(config, runtime, error);
