@@ -38,6 +38,11 @@ static inline void bits_clear(uint64_t *bits, size_t index)
     bits[index / 64] &= ~(UINT64_C(1) << index % 64);
 }
 
+static inline void bits_assign(uint64_t *bits, size_t index, bool value)
+{
+    (value ? bits_set : bits_clear)(bits, index);
+}
+
 static inline size_t bits_count(const uint64_t *bits, size_t words)
 {
     size_t count = 0;
@@ -50,6 +55,12 @@ static inline void bits_add(uint64_t *bits, const uint64_t *more, size_t words)
 {
     for (size_t i = 0; i < words; i++)
         bits[i] |= more[i];
+}
+
+static inline void bits_intersect(uint64_t *bits, const uint64_t *other, size_t words)
+{
+    for (size_t i = 0; i < words; i++)
+        bits[i] &= other[i];
 }
 
 static inline void bits_subtract(uint64_t *bits, const uint64_t *less, size_t words)

@@ -67,12 +67,9 @@ static void add_device(struct catalog *catalog, const struct catalog_site *site,
     if (MIN(of_slice, of_device) == DRA_MAYBE_THIS_NODE)
         entry->unsupported = "its nodeSelector depends on node labels, which berth does not know";
     bits_set(catalog->all, index);
-    if (entry->unsupported)
-        bits_set(catalog->unsupported, index);
-    if (device->taints.count)
-        bits_set(catalog->tainted, index);
-    if (!entry->numa)
-        bits_set(catalog->unplaced, index);
+    bits_assign(catalog->unsupported, index, entry->unsupported);
+    bits_assign(catalog->tainted, index, device->taints.count);
+    bits_assign(catalog->unplaced, index, !entry->numa);
     FOR_EACH_NUMA (numa, entry->numa)
         bits_set(catalog->on_numa[numa], index);
     catalog->numa |= entry->numa;
@@ -176,7 +173,7 @@ void catalog_count_holder(struct catalog *catalog, const berth_claim_allocation 
         if (index == NO_DEVICE || allocation->devices[i]->admin_access)
             continue;
         catalog->devices[index].holders += (uint32_t)change;
-        (catalog->devices[index].holders ? bits_set : bits_clear)(catalog->held, index);
+        bits_assign(catalog->held, index, catalog->devices[index].holders);
     }
 }
 

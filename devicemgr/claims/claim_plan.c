@@ -99,19 +99,6 @@ static bool use_template(struct claim_plan *plan, struct planned_claim *claim, c
     return claim->name != NULL;
 }
 
-static bool resolve_claim(struct claim_plan *plan, struct planned_claim *claim, const struct pod_claim *entry,
-                          const struct known_object *known)
-{
-    claim->entry = entry->name;
-    if (known)
-        use_claim(plan, claim, known);
-    else if (entry->claim_name)
-        obstruct(plan, (struct fault){CLAIM_MISSING_CLAIM, entry->name, entry->claim_name});
-    else if (!use_template(plan, claim, entry))
-        return false;
-    return true;
-}
-
 static struct planned_request *add_request(struct claim_plan *plan, struct planned_claim *claim,
                                            const char *name, size_t length)
 {
@@ -195,8 +182,16 @@ static bool add_claims(struct claim_plan *plan)
         if (known && (plan->entries[i] = table_get(&named, name)))
             continue;
         struct planned_claim *claim = plan->entries[i] = ARENA_NEW(plan->arena, struct planned_claim, 1);
-        if (!claim || (known && !table_put(&named, name, claim)) ||
-            !resolve_claim(plan, claim, entry, known) || !add_requests(plan, claim))
+        if (!claim || (known && !table_put(&named, name, claim)))
+            return false;
+        claim->entry = entry->name;
+        if (known)
+            use_claim(plan, claim, known);
+        else if (entry->claim_name)
+            obstruct(plan, (struct fault){CLAIM_MISSING_CLAIM, entry->name, entry->claim_name});
+        else if (!use_template(plan, claim, entry))
+            return false;
+        if (!add_requests(plan, claim))
             return false;
     }
     return true;
@@ -225,18 +220,14 @@ static bool allocate_claim_sets(struct claim_plan *plan, struct planned_claim *c
     return true;
 }
 
-static bool allocate_request_sets(struct claim_plan *plan, struct planned_request *request)
-{
-    request->candidates = new_sets(plan, most_devices(request));
-    request->reach = new_sets(plan, 1);
-    return request->candidates && request->reach &&
-           (request->claim->taken || allocate_claim_sets(plan, request->claim));
-}
-
 static bool allocate_sets(struct claim_plan *plan)
 {
     for (size_t i = 0; i < plan->request_count; i++) {
-        if (plan->requests[i].subrequest_count && !allocate_request_sets(plan, &plan->requests[i]))
+        struct planned_request *request = &plan->requests[i];
+        if (request->subrequest_count &&
+            (!(request->candidates = new_sets(plan, most_devices(request))) ||
+             !(request->reach = new_sets(plan, 1)) ||
+             (!request->claim->taken && !allocate_claim_sets(plan, request->claim))))
             return false;
     }
     plan->taken = new_sets(plan, 1);

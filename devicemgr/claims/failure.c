@@ -106,11 +106,6 @@ static bool add_filter_step(struct filtering *filtering, enum claim_filter_step_
     return true;
 }
 
-static void mark_kept(struct filtering *filtering, size_t device, bool kept)
-{
-    (kept ? bits_set : bits_clear)(filtering->kept, device);
-}
-
 static bool filter_by_selectors(struct filtering *filtering, const struct subrequest *subrequest)
 {
     struct catalog *catalog = filtering->plan->catalog;
@@ -120,7 +115,7 @@ static bool filter_by_selectors(struct filtering *filtering, const struct subreq
             enum cel_verdict verdict = catalog_select(catalog, selector, subrequest->verdicts[i], device);
             if (verdict == CEL_OUT_OF_MEMORY)
                 return false;
-            mark_kept(filtering, device, verdict == CEL_TRUE);
+            bits_assign(filtering->kept, device, verdict == CEL_TRUE);
         }
         bool of_class = i < subrequest->device_class->selectors.count;
         if (!add_filter_step(filtering, of_class ? CLAIM_FILTER_CLASS_SELECTOR : CLAIM_FILTER_SELECTOR,
@@ -138,10 +133,10 @@ static bool filter_by_state(struct filtering *filtering, const struct planned_re
         FOR_EACH_BIT (device, filtering->left, catalog->words) {
             const struct catalog_device *entry = &catalog->devices[device];
             bool held = entry->holders || bits_has(filtering->plan->owned, device);
-            mark_kept(filtering, device,
-                      kind == CLAIM_FILTER_TAINT  ? dra_tolerates(subrequest->spec, entry->device)
-                      : kind == CLAIM_FILTER_HELD ? !held || subrequest->spec->admin_access
-                                                  : passes_filter(entry->numa, request->filter));
+            bits_assign(filtering->kept, device,
+                        kind == CLAIM_FILTER_TAINT  ? dra_tolerates(subrequest->spec, entry->device)
+                        : kind == CLAIM_FILTER_HELD ? !held || subrequest->spec->admin_access
+                                                    : passes_filter(entry->numa, request->filter));
         }
         if (!add_filter_step(filtering, kind, NULL))
             return false;
@@ -157,7 +152,7 @@ static bool filter_by_constraint(struct filtering *filtering, const struct group
     for (uint32_t group = 2; group <= grouping->group_count; group++)
         largest = plan->counts[group] > plan->counts[largest] ? group : largest;
     FOR_EACH_BIT (device, filtering->left, plan->catalog->words)
-        mark_kept(filtering, device, grouping->group_of[device] == largest);
+        bits_assign(filtering->kept, device, grouping->group_of[device] == largest);
     return add_filter_step(filtering, CLAIM_FILTER_CONSTRAINT, grouping->attribute);
 }
 

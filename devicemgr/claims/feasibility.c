@@ -30,12 +30,6 @@ static uint32_t certain_constraints(const struct planned_request *request)
     return subrequest ? subrequest->spec->constraints : 0;
 }
 
-static void intersect(const struct claim_plan *plan, uint64_t *set, const uint64_t *other)
-{
-    for (size_t word = 0; word < plan->catalog->words; word++)
-        set[word] &= other[word];
-}
-
 /* Takes out of `set` the groups that have fewer than `need` of the `counted` devices. */
 static void drop_small_groups(struct claim_plan *plan, uint64_t *set, const struct grouping *grouping,
                               const uint64_t *counted, uint32_t need)
@@ -63,7 +57,7 @@ static bool assess_subrequest(struct claim_plan *plan, const struct planned_requ
         reach[word] = subrequest->selected[word] & subrequest->fit[word] & ~taken[word] & ahead;
     }
     FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints)
-        intersect(plan, reach, constraint->members);
+        bits_intersect(reach, constraint->members, plan->catalog->words);
     FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints) {
         if (!constraint->group && need > 1)
             drop_small_groups(plan, reach, constraint->grouping, reach, need);
@@ -125,7 +119,7 @@ static bool assess(struct claim_plan *plan, struct part part)
     }
     for (size_t i = 0; i < part.count; i++) {
         FOR_EACH_CONSTRAINT (constraint, part.requests[i]->claim, certain_constraints(part.requests[i]))
-            intersect(plan, part.requests[i]->reach, constraint->members);
+            bits_intersect(part.requests[i]->reach, constraint->members, plan->catalog->words);
     }
     return true;
 }

@@ -94,17 +94,6 @@ void claim_store_retract(struct claim_store *store, const berth_object *object)
     free(known);
 }
 
-static berth_status check_device_limit(const struct claim_store *store, const berth_object *slice,
-                                       berth_error *error)
-{
-    const struct known_object *old = table_get(&store->objects[DRA_SLICE], slice->key);
-    size_t others = store->device_count - (old ? old->object->slice.device_count : 0);
-    if (others + slice->slice.device_count <= BERTH_MAX_DEVICES)
-        return BERTH_OK;
-    return FAIL(error, BERTH_BAD_INPUT, "ResourceSlice %s takes the node past the limit of %d devices",
-                slice->name, BERTH_MAX_DEVICES);
-}
-
 static void enter_claim(struct claim_store *store, struct known_object *known)
 {
     const berth_object *object = known->object;
@@ -124,8 +113,12 @@ berth_status claim_store_apply(struct claim_store *store, const berth_object *ob
         claim_store_retract(store, object);
         return BERTH_OK;
     }
-    if (object->kind == DRA_SLICE)
-        TRY(check_device_limit(store, object, error));
+    const struct known_object *old = table_get(&store->objects[object->kind], object->key);
+    if (object->kind == DRA_SLICE &&
+        store->device_count - (old ? old->object->slice.device_count : 0) + object->slice.device_count >
+            BERTH_MAX_DEVICES)
+        return FAIL(error, BERTH_BAD_INPUT, "ResourceSlice %s takes the node past the limit of %d devices",
+                    object->name, BERTH_MAX_DEVICES);
     CLEANUP(freep) struct known_object *known = calloc(1, sizeof *known);
     if (!known || !table_reserve(&store->objects[object->kind], 1))
         return FAIL_MEMORY(error);

@@ -1,12 +1,6 @@
 /* Reads the spec of a ResourceClaim, or the one in a template. */
 #include "kube/dra/reader.h"
 
-struct constraint {
-    const struct doc_node *node;
-    const char *attribute;
-    struct dra_names requests;
-};
-
 static berth_status read_toleration(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
     struct dra_taint *toleration = item;
@@ -135,19 +129,6 @@ static berth_status read_request(struct dra_reader *reader, const struct doc_nod
     return read_wish(reader, exact, request->alternatives);
 }
 
-static berth_status read_constraint(struct dra_reader *reader, const struct doc_node *node, void *item)
-{
-    struct constraint *constraint = item;
-    constraint->node = node;
-    doc_warn_near_misses(reader->source, node, KEYS("requests", "matchAttribute"));
-    TRY(dra_read_names(reader, node, "requests", &constraint->requests));
-    TRY(dra_read_string(reader, node, "matchAttribute", &constraint->attribute));
-    if (constraint->attribute && !doc_get(node, "distinctAttribute"))
-        return BERTH_OK;
-    return dra_unsupported(reader, "a constraint is of an unknown kind (%s); berth knows matchAttribute",
-                           constraint->attribute ? "distinctAttribute" : dra_other_key(node, "requests"));
-}
-
 static bool has_request(const struct dra_claim *claim, const char *name)
 {
     for (size_t i = 0; i < claim->request_count; i++) {
@@ -172,33 +153,25 @@ static berth_status check_references(struct dra_reader *reader, const struct doc
     return BERTH_OK;
 }
 
-static void mark_constrained(struct dra_claim *claim, struct dra_names requests, uint32_t bit)
+static berth_status read_constraint(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
+    const char **attribute = item;
+    struct dra_claim *claim = reader->claim;
+    struct dra_names requests = {0};
+    doc_warn_near_misses(reader->source, node, KEYS("requests", "matchAttribute"));
+    TRY(dra_read_names(reader, node, "requests", &requests));
+    TRY(check_references(reader, node, claim, requests));
     for (size_t i = 0; i < claim->request_count; i++) {
         for (size_t j = 0; j < claim->requests[i].alternative_count; j++) {
             if (dra_applies_to(requests, &claim->requests[i].alternatives[j]))
-                claim->requests[i].alternatives[j].constraints |= bit;
+                claim->requests[i].alternatives[j].constraints |= UINT32_C(1) << (node - node->parent->items);
         }
     }
-}
-
-static berth_status read_constraints(struct dra_reader *reader, const struct doc_node *devices,
-                                     struct dra_claim *claim)
-{
-    struct constraint *constraints = NULL;
-    size_t count = 0;
-    TRY(DRA_READ_LIST(reader, devices, "constraints", DRA_MAX_CONSTRAINTS, read_constraint, constraints,
-                      count));
-    for (size_t i = 0; i < count; i++) {
-        TRY(check_references(reader, constraints[i].node, claim, constraints[i].requests));
-        const char **attribute =
-            ARENA_PUSH(reader->arena, claim->constraints.items, claim->constraints.count);
-        if (!attribute)
-            return FAIL_MEMORY(reader->source->error);
-        *attribute = constraints[i].attribute;
-        mark_constrained(claim, constraints[i].requests, UINT32_C(1) << i);
-    }
-    return BERTH_OK;
+    TRY(dra_read_string(reader, node, "matchAttribute", attribute));
+    if (*attribute && !doc_get(node, "distinctAttribute"))
+        return BERTH_OK;
+    return dra_unsupported(reader, "a constraint is of an unknown kind (%s); berth knows matchAttribute",
+                           *attribute ? "distinctAttribute" : dra_other_key(node, "requests"));
 }
 
 berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_node *spec,
@@ -214,7 +187,9 @@ berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_nod
     doc_warn_near_misses(reader->source, devices, KEYS("requests", "constraints", "config"));
     TRY(DRA_READ_LIST(reader, devices, "requests", DRA_MAX_REQUESTS, read_request, claim->requests,
                       claim->request_count));
-    TRY(read_constraints(reader, devices, claim));
+    reader->claim = claim;
+    TRY(DRA_READ_LIST(reader, devices, "constraints", DRA_MAX_CONSTRAINTS, read_constraint,
+                      claim->constraints.items, claim->constraints.count));
     TRY(dra_read_configs(reader, devices, &claim->configs));
     for (size_t i = 0; i < claim->configs.count; i++)
         TRY(check_references(reader, &doc_get(devices, "config")->items[i], claim,

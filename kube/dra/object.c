@@ -16,14 +16,6 @@ static berth_status read_class(struct dra_reader *reader, const struct doc_node 
     return dra_read_configs(reader, spec, &object->device_class.configs);
 }
 
-static berth_status read_slice(struct dra_reader *reader, const struct doc_node *document,
-                               berth_object *object)
-{
-    const struct doc_node *spec;
-    TRY(dra_require_map(reader, document, "spec", &spec));
-    return dra_read_slice(reader, spec, &object->slice);
-}
-
 static berth_status read_claim(struct dra_reader *reader, const struct doc_node *document,
                                berth_object *object)
 {
@@ -55,7 +47,7 @@ static const struct kind {
     berth_status (*read)(struct dra_reader *reader, const struct doc_node *document, berth_object *object);
 } kinds[DRA_KIND_COUNT] = {
     [DRA_CLASS] = {"DeviceClass", false, read_class},
-    [DRA_SLICE] = {"ResourceSlice", false, read_slice},
+    [DRA_SLICE] = {"ResourceSlice", false, dra_read_slice},
     [DRA_CLAIM] = {"ResourceClaim", true, read_claim},
     [DRA_TEMPLATE] = {"ResourceClaimTemplate", true, read_template},
 };

@@ -147,6 +147,14 @@ berth_status dra_read_selectors(struct dra_reader *reader, const struct doc_node
                          selectors->count);
 }
 
+berth_status dra_keep_json(struct dra_reader *reader, const struct doc_node *node, const char **json)
+{
+    CLEANUP(text_free) struct text text = {0};
+    doc_write_json(node, &text);
+    *json = text.failed ? NULL : arena_strdup(reader->arena, text_string(&text));
+    return *json ? BERTH_OK : FAIL_MEMORY(reader->source->error);
+}
+
 static berth_status read_config(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
     struct dra_config *config = item;
@@ -159,11 +167,7 @@ static berth_status read_config(struct dra_reader *reader, const struct doc_node
                                dra_other_key(node, "requests"));
     const char *driver;
     TRY(dra_require_string(reader, opaque, "driver", &driver));
-    CLEANUP(text_free) struct text json = {0};
-    doc_write_json(opaque, &json);
-    if (json.failed || !(config->opaque = arena_strdup(reader->arena, text_string(&json))))
-        return FAIL_MEMORY(reader->source->error);
-    return BERTH_OK;
+    return dra_keep_json(reader, opaque, &config->opaque);
 }
 
 berth_status dra_read_configs(struct dra_reader *reader, const struct doc_node *map,

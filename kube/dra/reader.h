@@ -16,6 +16,7 @@ struct dra_reader {
     enum dra_version version;
     const char **unsupported; /* where the object or device being read keeps that */
     const char *driver;       /* of the slice being read */
+    struct dra_claim *claim;  /* being read */
     const char *request;      /* the name of the request being read */
 };
 
@@ -45,6 +46,9 @@ MUST_USE berth_status dra_read_names(struct dra_reader *reader, const struct doc
 MUST_USE berth_status dra_read_word(struct dra_reader *reader, const struct doc_node *map, const char *key,
                                     const char *const *words, const char **value);
 
+MUST_USE berth_status dra_keep_json(struct dra_reader *reader, const struct doc_node *node,
+                                    const char **json);
+
 /* Records what berth cannot honour, unless something already is. */
 PRINTF_LIKE(2, 3) MUST_USE berth_status dra_unsupported(struct dra_reader *reader, const char *format, ...);
 
@@ -58,8 +62,8 @@ MUST_USE berth_status dra_read_configs(struct dra_reader *reader, const struct d
 MUST_USE berth_status dra_read_node_selector(struct dra_reader *reader, const struct doc_node *map,
                                              const char *key, struct dra_nodes *nodes);
 
-MUST_USE berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *spec,
-                                     struct dra_slice *slice);
+MUST_USE berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *document,
+                                     berth_object *object);
 MUST_USE berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_node *spec,
                                           struct dra_claim *claim);
 MUST_USE berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_node *status,

@@ -196,9 +196,11 @@ static berth_status read_device(struct dra_reader *reader, const struct doc_node
     return note_unsupported_lists(reader, body);
 }
 
-berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *spec, struct dra_slice *slice)
+berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *document, berth_object *object)
 {
-    const struct doc_node *pool;
+    struct dra_slice *slice = &object->slice;
+    const struct doc_node *spec, *pool;
+    TRY(dra_require_map(reader, document, "spec", &spec));
     doc_warn_near_misses(reader->source, spec,
                          KEYS("driver", "pool", "nodeName", "nodeSelector", "allNodes", "devices"));
     TRY(dra_require_string(reader, spec, "driver", &slice->driver));

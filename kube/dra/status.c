@@ -1,5 +1,4 @@
 /* Reads the allocation of a claim that arrives with one. */
-#include "base/text.h"
 #include "kube/dra/reader.h"
 
 static berth_status read_result(struct dra_reader *reader, const struct doc_node *node, void *item)
@@ -54,23 +53,10 @@ static berth_status read_drivers(struct dra_reader *reader, const struct doc_nod
     return BERTH_OK;
 }
 
-static berth_status read_config(struct dra_reader *reader, const struct doc_node *devices,
-                                const char **config)
-{
-    const struct doc_node *list = NULL;
-    TRY(doc_list(reader->source, devices, "config", &list));
-    if (!list || !list->count)
-        return BERTH_OK;
-    CLEANUP(text_free) struct text json = {0};
-    doc_write_json(list, &json);
-    *config = json.failed ? NULL : arena_strdup(reader->arena, text_string(&json));
-    return *config ? BERTH_OK : FAIL_MEMORY(reader->source->error);
-}
-
 berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_node *status,
                                    struct dra_claim *claim)
 {
-    const struct doc_node *node = NULL, *devices = NULL;
+    const struct doc_node *node = NULL, *devices = NULL, *config = NULL;
     doc_warn_near_misses(reader->source, status, KEYS("allocation", "driverName"));
     TRY(doc_map(reader->source, status, "allocation", &node));
     if (!node)
@@ -86,7 +72,9 @@ berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_n
     TRY(DRA_READ_LIST(reader, devices, "results", DRA_MAX_CLAIM_DEVICES, read_result, allocation->devices,
                       allocation->device_count));
     TRY(read_drivers(reader, status, allocation));
-    TRY(read_config(reader, devices, &allocation->config));
+    TRY(doc_list(reader->source, devices, "config", &config));
+    if (config && config->count)
+        TRY(dra_keep_json(reader, config, &allocation->config));
     return dra_read_node_selector(reader, node,
                                   reader->version == DRA_V1ALPHA2 ? "availableOnNodes" : "nodeSelector",
                                   &claim->allocated_for);

@@ -1,10 +1,7 @@
 /* Compiles and evaluates selectors, and adds the column to each error. */
 #include "kube/dra/cel/cel.h"
 
-#include <string.h>
-
 #include "kube/dra/cel/tree.h"
-#include "kube/dra/cel/utf8.h"
 
 /* NULL when out of memory. */
 static const char *locate(const char *source, struct cel_problem problem, struct arena *arena)
@@ -23,12 +20,6 @@ static const char *locate(const char *source, struct cel_problem problem, struct
     return arena_printf(arena, "line %u, column %zu: %s", line, column, problem.message);
 }
 
-static berth_status refuse(const char *source, const struct cel_run *run, berth_error *error)
-{
-    const char *message = run->out_of_memory ? NULL : locate(source, run->problem, run->arena);
-    return message ? FAIL(error, BERTH_BAD_INPUT, "%s", message) : FAIL_MEMORY(error);
-}
-
 berth_status cel_compile(const char *source, struct arena *arena, const struct cel_program **program,
                          berth_error *error)
 {
@@ -44,8 +35,10 @@ berth_status cel_compile(const char *source, struct arena *arena, const struct c
     struct cel_run run = {.arena = arena, .steps = CEL_MAX_STEPS};
     struct cel_problem type_error = {0};
     struct cel_node *root = cel_parse(&run, compiled->source);
-    if (!root || !cel_check(&run, root, &compiled->variable_count, &type_error) || run.out_of_memory)
-        return refuse(source, &run, error);
+    if (!root || !cel_check(&run, root, &compiled->variable_count, &type_error) || run.out_of_memory) {
+        const char *message = run.out_of_memory ? NULL : locate(source, run.problem, arena);
+        return message ? FAIL(error, BERTH_BAD_INPUT, "%s", message) : FAIL_MEMORY(error);
+    }
     if (type_error.message && !(compiled->type_error = locate(source, type_error, arena)))
         return FAIL_MEMORY(error);
     compiled->root = root;
@@ -66,9 +59,9 @@ enum cel_verdict cel_select(const struct cel_program *program, const struct cel_
     if (!run.variables)
         return CEL_OUT_OF_MEMORY;
     run.variables[0] = *device;
-    bool selected;
-    if (cel_evaluate_bool(&run, program->root, &selected))
-        return selected ? CEL_TRUE : CEL_FALSE;
+    struct cel_value selected;
+    if (cel_evaluate_as(&run, program->root, CEL_BOOL, &selected))
+        return selected.boolean ? CEL_TRUE : CEL_FALSE;
     if (run.out_of_memory || (why && !(*why = locate(program->source, run.problem, scratch))))
         return CEL_OUT_OF_MEMORY;
     return CEL_FAILED;

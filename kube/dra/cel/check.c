@@ -168,17 +168,12 @@ static const struct cel_type *check_items(struct checker *checker, struct cel_no
     return common;
 }
 
-static const struct cel_type *check_list(struct checker *checker, struct cel_node *node)
+static const struct cel_type *check_aggregate(struct checker *checker, struct cel_node *node)
 {
-    const struct cel_type *element = check_items(checker, node, 0, 1);
-    return element ? wrapped(checker, CEL_LIST, element) : NULL;
-}
-
-static const struct cel_type *check_map(struct checker *checker, struct cel_node *node)
-{
-    const struct cel_type *key = check_items(checker, node, 0, 2);
-    const struct cel_type *value = key ? check_items(checker, node, 1, 2) : NULL;
-    return value ? cel_container_type(checker->run, CEL_MAP, key->kind, value) : NULL;
+    bool is_map = node->form == FORM_MAP;
+    const struct cel_type *key = is_map ? check_items(checker, node, 0, 2) : cel_plain_type(CEL_DYN);
+    const struct cel_type *value = key ? check_items(checker, node, is_map, 1 + is_map) : NULL;
+    return value ? cel_container_type(checker->run, is_map ? CEL_MAP : CEL_LIST, key->kind, value) : NULL;
 }
 
 static const struct cel_type *check_junction(struct checker *checker, struct cel_node *node)
@@ -386,9 +381,8 @@ static const struct cel_type *check_form(struct checker *checker, struct cel_nod
     case FORM_INDEX:
         return check_member(checker, node);
     case FORM_LIST:
-        return check_list(checker, node);
     case FORM_MAP:
-        return check_map(checker, node);
+        return check_aggregate(checker, node);
     case FORM_AND:
     case FORM_OR:
         return check_junction(checker, node);

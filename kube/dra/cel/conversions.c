@@ -106,34 +106,30 @@ static bool type_of(struct cel_call *call)
     return CEL_RETURN(call, CEL_TYPE, .type = call->arguments[0].kind);
 }
 
-const struct cel_overload *cel_conversions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {"int", "i>i", keep},
-        {"int", "u>i", change_signedness, CEL_INT},
-        {"int", "d>i", truncate_real, CEL_INT},
-        {"int", "s>i", parse_integer, CEL_INT},
-        {"uint", "u>u", keep},
-        {"uint", "i>u", change_signedness, CEL_UINT},
-        {"uint", "d>u", truncate_real, CEL_UINT},
-        {"uint", "s>u", parse_integer, CEL_UINT},
-        {"double", "d>d", keep},
-        {"double", "i>d", to_real},
-        {"double", "u>d", to_real},
-        {"double", "s>d", to_real},
-        {"bool", "b>b", keep},
-        {"bool", "s>b", parse_bool},
-        {"string", "s>s", keep},
-        {"string", "b>s", to_string, CEL_STRING},
-        {"string", "i>s", to_string, CEL_STRING},
-        {"string", "u>s", to_string, CEL_STRING},
-        {"string", "d>s", to_string, CEL_STRING},
-        {"string", "y>s", to_string, CEL_STRING},
-        {"bytes", "y>y", keep},
-        {"bytes", "s>y", to_string, CEL_BYTES},
-        {"dyn", "*>*", keep},
-        {"type", "*>t", type_of},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_conversions[] = {
+    {"int", "i>i", keep},
+    {"int", "u>i", change_signedness, CEL_INT},
+    {"int", "d>i", truncate_real, CEL_INT},
+    {"int", "s>i", parse_integer, CEL_INT},
+    {"uint", "u>u", keep},
+    {"uint", "i>u", change_signedness, CEL_UINT},
+    {"uint", "d>u", truncate_real, CEL_UINT},
+    {"uint", "s>u", parse_integer, CEL_UINT},
+    {"double", "d>d", keep},
+    {"double", "i>d", to_real},
+    {"double", "u>d", to_real},
+    {"double", "s>d", to_real},
+    {"bool", "b>b", keep},
+    {"bool", "s>b", parse_bool},
+    {"string", "s>s", keep},
+    {"string", "b>s", to_string, CEL_STRING},
+    {"string", "i>s", to_string, CEL_STRING},
+    {"string", "u>s", to_string, CEL_STRING},
+    {"string", "d>s", to_string, CEL_STRING},
+    {"string", "y>s", to_string, CEL_STRING},
+    {"bytes", "y>y", keep},
+    {"bytes", "s>y", to_string, CEL_BYTES},
+    {"dyn", "*>*", keep},
+    {"type", "*>t", type_of},
+    {NULL},
+};

@@ -14,20 +14,11 @@ bool cel_evaluate_as(struct cel_run *run, const struct cel_node *node, enum cel_
            CEL_FAIL(run, "expected %s, found %s", cel_kind_name(kind), cel_kind_name(result->kind));
 }
 
-bool cel_evaluate_bool(struct cel_run *run, const struct cel_node *node, bool *result)
-{
-    struct cel_value value;
-    if (!cel_evaluate_as(run, node, CEL_BOOL, &value))
-        return false;
-    *result = value.boolean;
-    return true;
-}
-
 bool cel_junction_add(struct cel_run *run, struct cel_junction *junction, const struct cel_node *term)
 {
-    bool value;
-    if (cel_evaluate_bool(run, term, &value))
-        junction->decided = value == junction->deciding;
+    struct cel_value value;
+    if (cel_evaluate_as(run, term, CEL_BOOL, &value))
+        junction->decided = value.boolean == junction->deciding;
     else if (!junction->first_problem.message)
         junction->first_problem = run->problem;
     return !junction->decided && !cel_run_is_over(run);
@@ -174,7 +165,6 @@ static bool evaluate_call(struct cel_run *run, const struct cel_node *node, stru
 
 static bool evaluate_form(struct cel_run *run, const struct cel_node *node, struct cel_value *result)
 {
-    bool condition;
     switch (node->form) {
     case FORM_LITERAL:
         *result = node->value;
@@ -195,8 +185,8 @@ static bool evaluate_form(struct cel_run *run, const struct cel_node *node, stru
     case FORM_OR:
         return evaluate_junction(run, node, result);
     case FORM_CHOICE:
-        return cel_evaluate_bool(run, node->operands[0], &condition) &&
-               cel_evaluate(run, node->operands[condition ? 1 : 2], result);
+        return cel_evaluate_as(run, node->operands[0], CEL_BOOL, result) &&
+               cel_evaluate(run, node->operands[result->boolean ? 1 : 2], result);
     case FORM_CALL:
         return evaluate_call(run, node, result);
     default:

@@ -76,12 +76,8 @@ static bool quote(struct cel_call *call)
     return cel_return_text(call, CEL_STRING, &text);
 }
 
-const struct cel_overload *cel_format_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {".format", "s[*>s", format},
-        {"strings.quote", "s>s", quote},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_format_functions[] = {
+    {".format", "s[*>s", format},
+    {"strings.quote", "s>s", quote},
+    {NULL},
+};

@@ -5,12 +5,12 @@
 
 const struct cel_overload *cel_next_overload(struct cel_overload_cursor *cursor, const char *name)
 {
-    static const struct cel_overload *(*const libraries[])(void) = {
+    static const struct cel_overload *const libraries[] = {
         cel_operators,         cel_conversions,    cel_string_functions,   cel_format_functions,
         cel_pattern_functions, cel_list_functions, cel_optional_functions, cel_measure_functions,
     };
     for (; cursor->library < COUNT_OF(libraries); cursor->library++, cursor->row = 0) {
-        const struct cel_overload *rows = libraries[cursor->library]();
+        const struct cel_overload *rows = libraries[cursor->library];
         while (rows[cursor->row].name) {
             const struct cel_overload *row = &rows[cursor->row++];
             if (!name || (row->name[0] == name[0] && strcmp(row->name, name) == 0))
@@ -33,7 +33,7 @@ static bool resembles(const char *name, const char *known)
 
 static const char *similar_name(const char *name)
 {
-    for (const struct cel_macro *macro = cel_macros(); macro->name; macro++) {
+    for (const struct cel_macro *macro = cel_macros; macro->name; macro++) {
         if (resembles(name, macro->name))
             return macro->name;
     }

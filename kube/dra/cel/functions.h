@@ -36,14 +36,9 @@ struct cel_candidate {
 };
 
 /* The libraries. */
-const struct cel_overload *cel_operators(void);
-const struct cel_overload *cel_conversions(void);
-const struct cel_overload *cel_string_functions(void);
-const struct cel_overload *cel_format_functions(void);
-const struct cel_overload *cel_pattern_functions(void);
-const struct cel_overload *cel_list_functions(void);
-const struct cel_overload *cel_optional_functions(void);
-const struct cel_overload *cel_measure_functions(void);
+extern const struct cel_overload cel_operators[], cel_conversions[], cel_string_functions[],
+    cel_format_functions[], cel_pattern_functions[], cel_list_functions[], cel_optional_functions[],
+    cel_measure_functions[];
 
 /* Where a walk through all the libraries has got to. Start with zero. */
 struct cel_overload_cursor {

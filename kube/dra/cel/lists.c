@@ -161,28 +161,24 @@ static bool relate_sets(struct cel_call *call)
     return CEL_RETURN(call, CEL_BOOL, .boolean = holds);
 }
 
-const struct cel_overload *cel_list_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {".isSorted", "[A>b", is_sorted},
-        {".sum", "[i>i", sum, CEL_INT},
-        {".sum", "[u>u", sum, CEL_UINT},
-        {".sum", "[d>d", sum, CEL_DOUBLE},
-        {".min", "[A>A", extreme, -1},
-        {".max", "[A>A", extreme, 1},
-        {".indexOf", "[AA>i", position_of, '^'},
-        {".lastIndexOf", "[AA>i", position_of, '$'},
-        {".slice", "[Aii>[A", slice},
-        {".reverse", "[A>[A", reverse},
-        {".distinct", "[A>[A", distinct},
-        {".flatten", "[[A>[A", flatten},
-        {".flatten", "[*i>[*", flatten},
-        {".sort", "[A>[A", sort},
-        {"lists.range", "i>[i", range},
-        {"sets.contains", "[A[A>b", relate_sets, '>'},
-        {"sets.equivalent", "[A[A>b", relate_sets, '='},
-        {"sets.intersects", "[A[A>b", relate_sets, '&'},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_list_functions[] = {
+    {".isSorted", "[A>b", is_sorted},
+    {".sum", "[i>i", sum, CEL_INT},
+    {".sum", "[u>u", sum, CEL_UINT},
+    {".sum", "[d>d", sum, CEL_DOUBLE},
+    {".min", "[A>A", extreme, -1},
+    {".max", "[A>A", extreme, 1},
+    {".indexOf", "[AA>i", position_of, '^'},
+    {".lastIndexOf", "[AA>i", position_of, '$'},
+    {".slice", "[Aii>[A", slice},
+    {".reverse", "[A>[A", reverse},
+    {".distinct", "[A>[A", distinct},
+    {".flatten", "[[A>[A", flatten},
+    {".flatten", "[*i>[*", flatten},
+    {".sort", "[A>[A", sort},
+    {"lists.range", "i>[i", range},
+    {"sets.contains", "[A[A>b", relate_sets, '>'},
+    {"sets.equivalent", "[A[A>b", relate_sets, '='},
+    {"sets.intersects", "[A[A>b", relate_sets, '&'},
+    {NULL},
+};

@@ -2,39 +2,35 @@
 
 #include "kube/dra/cel/functions.h"
 
-const struct cel_macro *cel_macros(void)
-{
-    static const struct cel_macro macros[] = {
-        {".all", MACRO_ALL, 1},
-        {".all", MACRO_ALL, 2},
-        {".exists", MACRO_EXISTS, 1},
-        {".exists", MACRO_EXISTS, 2},
-        {".exists_one", MACRO_EXISTS_ONE, 1},
-        {".exists_one", MACRO_EXISTS_ONE, 2},
-        {".existsOne", MACRO_EXISTS_ONE, 2},
-        {".filter", MACRO_FILTER, 1},
-        {".map", MACRO_TO_LIST, 1},
-        {".map", MACRO_TO_LIST, 1, true},
-        {".transformList", MACRO_TO_LIST, 2},
-        {".transformList", MACRO_TO_LIST, 2, true},
-        {".transformMap", MACRO_TO_MAP, 2},
-        {".transformMap", MACRO_TO_MAP, 2, true},
-        {".transformMapEntry", MACRO_TO_ENTRIES, 2},
-        {".transformMapEntry", MACRO_TO_ENTRIES, 2, true},
-        {".sortBy", MACRO_SORT_BY, 1},
-        {"cel.bind", MACRO_BIND, 1},
-        {".optMap", MACRO_OPTIONAL_MAP, 1},
-        {".optFlatMap", MACRO_OPTIONAL_FLAT_MAP, 1},
-        {".or", MACRO_OR, 0},
-        {".orValue", MACRO_OR_VALUE, 0},
-        {NULL},
-    };
-    return macros;
-}
+const struct cel_macro cel_macros[] = {
+    {".all", MACRO_ALL, 1},
+    {".all", MACRO_ALL, 2},
+    {".exists", MACRO_EXISTS, 1},
+    {".exists", MACRO_EXISTS, 2},
+    {".exists_one", MACRO_EXISTS_ONE, 1},
+    {".exists_one", MACRO_EXISTS_ONE, 2},
+    {".existsOne", MACRO_EXISTS_ONE, 2},
+    {".filter", MACRO_FILTER, 1},
+    {".map", MACRO_TO_LIST, 1},
+    {".map", MACRO_TO_LIST, 1, true},
+    {".transformList", MACRO_TO_LIST, 2},
+    {".transformList", MACRO_TO_LIST, 2, true},
+    {".transformMap", MACRO_TO_MAP, 2},
+    {".transformMap", MACRO_TO_MAP, 2, true},
+    {".transformMapEntry", MACRO_TO_ENTRIES, 2},
+    {".transformMapEntry", MACRO_TO_ENTRIES, 2, true},
+    {".sortBy", MACRO_SORT_BY, 1},
+    {"cel.bind", MACRO_BIND, 1},
+    {".optMap", MACRO_OPTIONAL_MAP, 1},
+    {".optFlatMap", MACRO_OPTIONAL_FLAT_MAP, 1},
+    {".or", MACRO_OR, 0},
+    {".orValue", MACRO_OR_VALUE, 0},
+    {NULL},
+};
 
 const struct cel_macro *cel_find_macro(const char *name, size_t operand_count)
 {
-    for (const struct cel_macro *macro = cel_macros(); macro->name; macro++) {
+    for (const struct cel_macro *macro = cel_macros; macro->name; macro++) {
         if (operand_count == 2 + macro->variable_count + macro->has_condition && !strcmp(macro->name, name))
             return macro;
     }
@@ -109,10 +105,11 @@ static bool collect(struct cel_run *run, const struct cel_node *node, const stru
                                       kind == MACRO_TO_MAP || kind == MACRO_TO_ENTRIES ? CEL_MAP : CEL_LIST};
     for (size_t i = 0; i < range->count; i++) {
         bind_item(run, node, range, i);
-        bool wanted = true;
-        if (node->macro->has_condition && !cel_evaluate_bool(run, node->operands[node->count - 2], &wanted))
+        struct cel_value wanted = {.boolean = true};
+        if (node->macro->has_condition &&
+            !cel_evaluate_as(run, node->operands[node->count - 2], CEL_BOOL, &wanted))
             return false;
-        if (wanted && !collect_item(run, node, &collected))
+        if (wanted.boolean && !collect_item(run, node, &collected))
             return false;
     }
     run->at = node->at;

@@ -30,6 +30,6 @@ struct cel_macro {
 const struct cel_macro *cel_find_macro(const char *name, size_t operand_count);
 
 /* Ends with a NULL name. */
-const struct cel_macro *cel_macros(void);
+extern const struct cel_macro cel_macros[];
 
 bool cel_evaluate_macro(struct cel_run *run, const struct cel_node *node, struct cel_value *result);

@@ -2,7 +2,6 @@
 #include "kube/dra/cel/functions.h"
 
 enum {
-    NANOS_PER_UNIT = 1000000000,
     TO_MAKE = 0,
     TO_TEST = 1
 };
@@ -55,8 +54,8 @@ static bool sign(struct cel_call *call)
 static bool to_integer(struct cel_call *call)
 {
     struct quantity quantity = call->arguments[0].quantity,
-                    whole = {(int64_t)(quantity.nanos / NANOS_PER_UNIT)};
-    bool exact = whole.nanos * NANOS_PER_UNIT == quantity.nanos;
+                    whole = {(int64_t)(quantity.nanos / QUANTITY_ONE)};
+    bool exact = whole.nanos * QUANTITY_ONE == quantity.nanos;
     if (call->variant == TO_TEST)
         return CEL_RETURN(call, CEL_BOOL, .boolean = exact);
     return exact ? CEL_RETURN(call, CEL_INT, .integer = (int64_t)whole.nanos)
@@ -66,14 +65,14 @@ static bool to_integer(struct cel_call *call)
 static bool approximate(struct cel_call *call)
 {
     long double nanos = (long double)call->arguments[0].quantity.nanos;
-    return CEL_RETURN(call, CEL_DOUBLE, .real = (double)(nanos / NANOS_PER_UNIT));
+    return CEL_RETURN(call, CEL_DOUBLE, .real = (double)(nanos / QUANTITY_ONE));
 }
 
 /* The variant is the second argument's sign. */
 static bool add(struct cel_call *call)
 {
     const struct cel_value *other = &call->arguments[1];
-    __extension__ __int128 term = other->kind == CEL_INT ? (__int128)other->integer * NANOS_PER_UNIT
+    __extension__ __int128 term = other->kind == CEL_INT ? (__int128)other->integer * QUANTITY_ONE
                                                          : other->quantity.nanos,
                            total = call->arguments[0].quantity.nanos;
     if (call->variant > 0 ? __builtin_add_overflow(total, term, &total)
@@ -87,34 +86,30 @@ static bool version_number(struct cel_call *call)
     return CEL_RETURN(call, CEL_INT, .natural = call->arguments[0].version->numbers[call->variant]);
 }
 
-const struct cel_overload *cel_measure_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {"quantity", "s>q", parse_quantity, TO_MAKE},
-        {"isQuantity", "s>b", parse_quantity, TO_TEST},
-        {"semver", "s>v", parse_version, TO_MAKE},
-        {"semver", "sb>v", parse_version, TO_MAKE},
-        {"isSemver", "s>b", parse_version, TO_TEST},
-        {"isSemver", "sb>b", parse_version, TO_TEST},
-        {".compareTo", "qq>i", compare_to, 0},
-        {".compareTo", "vv>i", compare_to, 0},
-        {".isLessThan", "qq>b", compare_to, -1},
-        {".isLessThan", "vv>b", compare_to, -1},
-        {".isGreaterThan", "qq>b", compare_to, 1},
-        {".isGreaterThan", "vv>b", compare_to, 1},
-        {"sign", "q>i", sign},
-        {".sign", "q>i", sign},
-        {".isInteger", "q>b", to_integer, TO_TEST},
-        {".asInteger", "q>i", to_integer, TO_MAKE},
-        {".asApproximateFloat", "q>d", approximate},
-        {".add", "qq>q", add, 1},
-        {".add", "qi>q", add, 1},
-        {".sub", "qq>q", add, -1},
-        {".sub", "qi>q", add, -1},
-        {".major", "v>i", version_number, 0},
-        {".minor", "v>i", version_number, 1},
-        {".patch", "v>i", version_number, 2},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_measure_functions[] = {
+    {"quantity", "s>q", parse_quantity, TO_MAKE},
+    {"isQuantity", "s>b", parse_quantity, TO_TEST},
+    {"semver", "s>v", parse_version, TO_MAKE},
+    {"semver", "sb>v", parse_version, TO_MAKE},
+    {"isSemver", "s>b", parse_version, TO_TEST},
+    {"isSemver", "sb>b", parse_version, TO_TEST},
+    {".compareTo", "qq>i", compare_to, 0},
+    {".compareTo", "vv>i", compare_to, 0},
+    {".isLessThan", "qq>b", compare_to, -1},
+    {".isLessThan", "vv>b", compare_to, -1},
+    {".isGreaterThan", "qq>b", compare_to, 1},
+    {".isGreaterThan", "vv>b", compare_to, 1},
+    {"sign", "q>i", sign},
+    {".sign", "q>i", sign},
+    {".isInteger", "q>b", to_integer, TO_TEST},
+    {".asInteger", "q>i", to_integer, TO_MAKE},
+    {".asApproximateFloat", "q>d", approximate},
+    {".add", "qq>q", add, 1},
+    {".add", "qi>q", add, 1},
+    {".sub", "qq>q", add, -1},
+    {".sub", "qi>q", add, -1},
+    {".major", "v>i", version_number, 0},
+    {".minor", "v>i", version_number, 1},
+    {".patch", "v>i", version_number, 2},
+    {NULL},
+};

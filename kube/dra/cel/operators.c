@@ -9,47 +9,25 @@ enum {
 
 static double real_arithmetic(int operation, double a, double b)
 {
-    switch (operation) {
-    case '+':
-        return a + b;
-    case '-':
-        return a - b;
-    case '*':
-        return a * b;
-    default:
-        return a / b;
-    }
+    return operation == '+' ? a + b : operation == '-' ? a - b : operation == '*' ? a * b : a / b;
 }
 
 __extension__ typedef __int128 wide_int;
 
-/* Each of these gives whether the result overflows. */
-static bool int_overflows(int operation, wide_int a, wide_int b, int64_t *result)
+/* Of two ints or two uints. Gives whether the result overflows. */
+static bool integers_overflow(int operation, const struct cel_value *left, const struct cel_value *right,
+                              struct cel_value *result)
 {
-    if (operation == '%' && a == INT64_MIN && b == -1)
-        return true;
-    wide_int exact = operation == '+'   ? a + b
-                     : operation == '-' ? a - b
-                     : operation == '*' ? a * b
-                     : operation == '/' ? a / b
-                                        : a % b;
-    *result = (int64_t)exact;
-    return exact != *result;
-}
-
-static bool uint_overflows(int operation, uint64_t a, uint64_t b, uint64_t *result)
-{
-    switch (operation) {
-    case '+':
-        return __builtin_add_overflow(a, b, result);
-    case '-':
-        return __builtin_sub_overflow(a, b, result);
-    case '*':
-        return __builtin_mul_overflow(a, b, result);
-    default:
-        *result = operation == '/' ? a / b : a % b;
-        return false;
-    }
+    bool is_signed = left->kind == CEL_INT;
+    wide_int a = is_signed ? (wide_int)left->integer : left->natural,
+             b = is_signed ? (wide_int)right->integer : right->natural;
+    if (operation == '*')
+        return is_signed ? __builtin_mul_overflow(left->integer, right->integer, &result->integer)
+                         : __builtin_mul_overflow(left->natural, right->natural, &result->natural);
+    wide_int exact = operation == '+' ? a + b : operation == '-' ? a - b : operation == '/' ? a / b : a % b;
+    result->natural = (uint64_t)exact;
+    return exact != (is_signed ? (wide_int)result->integer : result->natural) ||
+           (operation == '%' && a == INT64_MIN && b == -1);
 }
 
 bool cel_arithmetic(struct cel_run *run, int operation, const struct cel_value *a, const struct cel_value *b,
@@ -64,8 +42,7 @@ bool cel_arithmetic(struct cel_run *run, int operation, const struct cel_value *
         value.real = real_arithmetic(operation, a->real, b->real);
     else if ((operation == '/' || operation == '%') && b->natural == 0)
         return CEL_FAIL(run, "division by zero");
-    else if (a->kind == CEL_INT ? int_overflows(operation, a->integer, b->integer, &value.integer)
-                                : uint_overflows(operation, a->natural, b->natural, &value.natural))
+    else if (integers_overflow(operation, a, b, &value))
         return CEL_FAIL(run, "integer overflow");
     *result = value;
     return true;
@@ -159,31 +136,27 @@ static bool size_of(struct cel_call *call)
     {name, "s>i", size_of}, {name, "y>i", size_of}, {name, "[*>i", size_of}, {name, "{**>i", size_of}
 /* clang-format on */
 
-const struct cel_overload *cel_operators(void)
-{
-    static const struct cel_overload overloads[] = {
-        {"==", "AA>b", equal},
-        {"!=", "AA>b", unequal},
-        ORDERING("<", BELOW),
-        ORDERING("<=", BELOW | SAME),
-        ORDERING(">", ABOVE),
-        ORDERING(">=", ABOVE | SAME),
-        {"in", "A[A>b", is_in},
-        {"in", "A{AB>b", is_in},
-        ON_NUMBERS("+", '+'),
-        {"+", "ss>s", concatenate_strings},
-        {"+", "yy>y", concatenate_strings},
-        {"+", "[A[A>[A", concatenate_lists},
-        ON_NUMBERS("-", '-'),
-        ON_NUMBERS("*", '*'),
-        ON_NUMBERS("/", '/'),
-        ON_INTEGERS("%", '%'),
-        {"-", "i>i", negate},
-        {"-", "d>d", negate},
-        {"!", "b>b", invert},
-        SIZES("size"),
-        SIZES(".size"),
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_operators[] = {
+    {"==", "AA>b", equal},
+    {"!=", "AA>b", unequal},
+    ORDERING("<", BELOW),
+    ORDERING("<=", BELOW | SAME),
+    ORDERING(">", ABOVE),
+    ORDERING(">=", ABOVE | SAME),
+    {"in", "A[A>b", is_in},
+    {"in", "A{AB>b", is_in},
+    ON_NUMBERS("+", '+'),
+    {"+", "ss>s", concatenate_strings},
+    {"+", "yy>y", concatenate_strings},
+    {"+", "[A[A>[A", concatenate_lists},
+    ON_NUMBERS("-", '-'),
+    ON_NUMBERS("*", '*'),
+    ON_NUMBERS("/", '/'),
+    ON_INTEGERS("%", '%'),
+    {"-", "i>i", negate},
+    {"-", "d>d", negate},
+    {"!", "b>b", invert},
+    SIZES("size"),
+    SIZES(".size"),
+    {NULL},
+};

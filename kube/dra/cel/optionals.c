@@ -66,19 +66,15 @@ static bool unwrap_all(struct cel_call *call)
     return true;
 }
 
-const struct cel_overload *cel_optional_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {"optional.of", "A>?A", make},
-        {"optional.none", ">?*", make},
-        {"optional.ofNonZeroValue", "A>?A", make_unless_zero},
-        {"optional.unwrap", "[?A>[A", unwrap_all},
-        {".unwrapOpt", "[?A>[A", unwrap_all},
-        {".hasValue", "?A>b", has_value},
-        {".value", "?A>A", value_of},
-        {".first", "[A>?A", end_item, '^'},
-        {".last", "[A>?A", end_item, '$'},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_optional_functions[] = {
+    {"optional.of", "A>?A", make},
+    {"optional.none", ">?*", make},
+    {"optional.ofNonZeroValue", "A>?A", make_unless_zero},
+    {"optional.unwrap", "[?A>[A", unwrap_all},
+    {".unwrapOpt", "[?A>[A", unwrap_all},
+    {".hasValue", "?A>b", has_value},
+    {".value", "?A>A", value_of},
+    {".first", "[A>?A", end_item, '^'},
+    {".last", "[A>?A", end_item, '$'},
+    {NULL},
+};

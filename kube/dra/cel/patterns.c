@@ -161,15 +161,11 @@ static bool find_all(struct cel_call *call)
     return collect_matches(call, call->count == 3 ? call->arguments[2].natural : UINT64_MAX, call->result);
 }
 
-const struct cel_overload *cel_pattern_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {"matches", "ss>b", matches, .takes_pattern = true},
-        {".matches", "ss>b", matches, .takes_pattern = true},
-        {".find", "ss>s", find_first, .takes_pattern = true},
-        {".findAll", "ss>[s", find_all, .takes_pattern = true},
-        {".findAll", "ssi>[s", find_all, .takes_pattern = true},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_pattern_functions[] = {
+    {"matches", "ss>b", matches, .takes_pattern = true},
+    {".matches", "ss>b", matches, .takes_pattern = true},
+    {".find", "ss>s", find_first, .takes_pattern = true},
+    {".findAll", "ss>[s", find_all, .takes_pattern = true},
+    {".findAll", "ssi>[s", find_all, .takes_pattern = true},
+    {NULL},
+};

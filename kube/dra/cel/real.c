@@ -7,16 +7,10 @@
 
 DEFINE_CLEANUP(locale_t, freelocale)
 
-static locale_t plain_locale(struct cel_run *run)
-{
-    locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
-    run->out_of_memory |= !locale;
-    return locale;
-}
-
 bool real_parse(struct cel_run *run, struct cel_string text, double *real)
 {
-    CLEANUP(freelocalep) locale_t locale = plain_locale(run);
+    CLEANUP(freelocalep) locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    run->out_of_memory |= !locale;
     char *copy = cel_terminated(run, text), *end;
     if (!locale || !copy)
         return false;
@@ -42,7 +36,8 @@ static void format_finite(double real, char text[REAL_TEXT_SIZE])
 
 bool real_format(struct cel_run *run, double real, char text[REAL_TEXT_SIZE])
 {
-    CLEANUP(freelocalep) locale_t locale = plain_locale(run);
+    CLEANUP(freelocalep) locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    run->out_of_memory |= !locale;
     if (!locale || !cel_spend(run, 100))
         return false;
     locale_t hosts = uselocale(locale);

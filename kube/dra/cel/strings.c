@@ -1,5 +1,7 @@
 /* The methods of strings. Indexes count code points. */
 #include <inttypes.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "kube/dra/cel/functions.h"
 
@@ -141,20 +143,14 @@ static bool split(struct cel_call *call)
     return true;
 }
 
-static bool is_space(struct cel_string character)
-{
-    static const char spaces[] = " \t\n\v\f\r\xc2\x85\xc2\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006"
-                                 "\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
-    return find((struct cel_string){spaces, sizeof spaces - 1}, character, 0) != NOT_FOUND;
-}
-
 static bool trim(struct cel_call *call)
 {
     struct cel_string text = call->arguments[0].string;
     size_t start = 0, end = 0;
     for (size_t at = 0, next; at < text.length; at = next) {
-        next = utf8_next(text, at);
-        if (is_space(string_between(text, at, next)))
+        ucs4_t code;
+        next = at + (size_t)u8_mbtouc(&code, (const uint8_t *)text.bytes + at, text.length - at);
+        if (uc_is_property_white_space(code))
             continue;
         if (!end)
             start = at;
@@ -177,29 +173,25 @@ static bool join(struct cel_call *call)
     return cel_return_text(call, CEL_STRING, &joined);
 }
 
-const struct cel_overload *cel_string_functions(void)
-{
-    static const struct cel_overload overloads[] = {
-        {".contains", "ss>b", contains},
-        {".startsWith", "ss>b", has_affix, '^'},
-        {".endsWith", "ss>b", has_affix, '$'},
-        {".lowerAscii", "s>s", change_case, 'a'},
-        {".upperAscii", "s>s", change_case, 'A'},
-        {".charAt", "si>s", char_at},
-        {".substring", "si>s", substring},
-        {".substring", "sii>s", substring},
-        {".indexOf", "ss>i", index_of, '^'},
-        {".indexOf", "ssi>i", index_of, '^'},
-        {".lastIndexOf", "ss>i", index_of, '$'},
-        {".lastIndexOf", "ssi>i", index_of, '$'},
-        {".replace", "sss>s", replace},
-        {".replace", "sssi>s", replace},
-        {".split", "ss>[s", split},
-        {".split", "ssi>[s", split},
-        {".trim", "s>s", trim},
-        {".join", "[s>s", join},
-        {".join", "[ss>s", join},
-        {NULL},
-    };
-    return overloads;
-}
+const struct cel_overload cel_string_functions[] = {
+    {".contains", "ss>b", contains},
+    {".startsWith", "ss>b", has_affix, '^'},
+    {".endsWith", "ss>b", has_affix, '$'},
+    {".lowerAscii", "s>s", change_case, 'a'},
+    {".upperAscii", "s>s", change_case, 'A'},
+    {".charAt", "si>s", char_at},
+    {".substring", "si>s", substring},
+    {".substring", "sii>s", substring},
+    {".indexOf", "ss>i", index_of, '^'},
+    {".indexOf", "ssi>i", index_of, '^'},
+    {".lastIndexOf", "ss>i", index_of, '$'},
+    {".lastIndexOf", "ssi>i", index_of, '$'},
+    {".replace", "sss>s", replace},
+    {".replace", "sssi>s", replace},
+    {".split", "ss>[s", split},
+    {".split", "ssi>[s", split},
+    {".trim", "s>s", trim},
+    {".join", "[s>s", join},
+    {".join", "[ss>s", join},
+    {NULL},
+};

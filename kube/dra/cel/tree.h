@@ -52,7 +52,6 @@ bool cel_check(struct cel_run *run, struct cel_node *root, size_t *variable_coun
 bool cel_evaluate(struct cel_run *run, const struct cel_node *node, struct cel_value *result);
 bool cel_evaluate_as(struct cel_run *run, const struct cel_node *node, enum cel_kind kind,
                      struct cel_value *result);
-bool cel_evaluate_bool(struct cel_run *run, const struct cel_node *node, bool *result);
 
 /* The state of &&, ||, all() or exists(), whose terms' errors count only if no term decides. */
 struct cel_junction {
