@@ -9,7 +9,6 @@
 #include "base/sized.h"
 
 DEFINE_CLEANUP(berth_node *, berth_node_close)
-DEFINE_CLEANUP(const berth_view *, berth_view_free)
 
 /* Opening and closing */
 
@@ -142,14 +141,18 @@ static berth_status restore_snapshot(const berth_snapshot *snapshot, berth_node 
     return snapshot_adopt_groups(snapshot, node, error);
 }
 
-berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
+static berth_status check_snapshot(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
 {
-    CLEANUP(berth_view_freep) const berth_view *view = NULL;
-    TRY(berth_node_view(node, &view, error));
-    if (view->pod_count || view->reserved_pod_count)
+    LOCK_NODE(node);
+    if (node->first)
         return FAIL(error, BERTH_CONFLICT, "%s: a snapshot needs an empty node, and this one holds pods",
                     snapshot->folder);
-    TRY(snapshot_compare(snapshot, view, error));
+    return snapshot_compare(snapshot, node, error);
+}
+
+berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
+{
+    TRY(check_snapshot(snapshot, node, error));
     berth_status status = restore_snapshot(snapshot, node, error);
     for (size_t i = 0; status != BERTH_OK && i < snapshot->info.running_count; i++)
         berth_remove_pod(node, snapshot->running[i].decision.uid, NULL);

@@ -28,6 +28,20 @@ int64_t quantity_amount(struct quantity quantity, const char *resource);
 /* An amount of a resource as a manifest would have it, exactly: "1500m", "2Gi", "3". Returns `text`. */
 const char *amount_format(int64_t amount, const char *resource, char text[QUANTITY_TEXT_SIZE]);
 
+struct amount_text {
+    char text[QUANTITY_TEXT_SIZE];
+};
+
+/* The same as a value, for the arguments of a message. */
+static inline struct amount_text spell_amount(int64_t amount, const char *resource)
+{
+    struct amount_text spelt;
+    amount_format(amount, resource, spelt.text);
+    return spelt;
+}
+
+#define BYTES_TEXT(amount) (spell_amount(amount, "memory").text)
+
 /* The sum of two amounts that are not negative, held at INT64_MAX. */
 static inline int64_t amount_add(int64_t a, int64_t b)
 {

@@ -64,15 +64,6 @@ static berth_status explain_rejection(berth_node *node, struct explanation *expl
     return BERTH_OK;
 }
 
-static berth_status explain_admission(berth_node *node, struct explanation *explanation, berth_error *error)
-{
-    struct misalignments found;
-    TRY(find_misalignments(node, &explanation->admitted->decision, &explanation->arena, &found, error));
-    explanation->shown.misalignments = found.list;
-    explanation->shown.misalignment_count = found.count;
-    return BERTH_OK;
-}
-
 berth_status explain_decision(berth_node *node, const berth_decision *decision,
                               const berth_explanation **explained, berth_error *error)
 {
@@ -82,8 +73,11 @@ berth_status explain_decision(berth_node *node, const berth_decision *decision,
     *explanation =
         (struct explanation){{sizeof explanation->shown}, .admitted = admitted_pod_retain(decision)};
     CLEANUP(berth_explanation_freep) const berth_explanation *shown = &explanation->shown;
-    TRY(decision->admitted ? explain_admission(node, explanation, error)
+    struct misalignments found = {0};
+    TRY(decision->admitted ? find_misalignments(node, decision, &explanation->arena, &found, error)
                            : explain_rejection(node, explanation, error));
+    explanation->shown.misalignments = found.list;
+    explanation->shown.misalignment_count = found.count;
     *explained = STEAL(shown);
     return BERTH_OK;
 }

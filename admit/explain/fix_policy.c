@@ -25,11 +25,6 @@ static bool policy_is(const struct change *change, const char *name)
     return !change->config->policy_plugin && strcmp(change->config->topology_policy, name) == 0;
 }
 
-static bool is_aligned(const struct change *change)
-{
-    return policy_is(change, ALIGNED);
-}
-
 /* Replaces a map with `kept`, in which `name` has the JSON `value`, or with NULL is left out. */
 static void put_map(const struct change *change, const char *key, const struct doc_node *kept,
                     const char *name, const char *value)
@@ -86,7 +81,7 @@ static bool to_aligned(struct change *change, const char *option, const char *va
 {
     static const char options[] = "topologyManagerPolicyOptions";
     change->needs_berth = true;
-    if (is_aligned(change)) {
+    if (policy_is(change, ALIGNED)) {
         if (!option)
             return false;
         edit_map(change, options, option, value);
@@ -197,7 +192,7 @@ static bool draft_unaligned_devices(struct change *change)
     const struct device_manager *devices = &change->search->fork->devices;
     const struct doc_node *exempt =
         doc_get(doc_get(change->config->settings, "topologyManagerPolicyOptions"), option);
-    bool adds = is_aligned(change) && exempt && exempt->text && *exempt->text;
+    bool adds = policy_is(change, ALIGNED) && exempt && exempt->text && *exempt->text;
     for (size_t i = devices->count; i--;) {
         const char *name = devices->resources[i]->name;
         if (!fix_is_blamed(change->search, name) || is_accelerator(name))
@@ -293,7 +288,7 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     if (!draft->write(&change))
         return keys.failed ? FAIL_MEMORY(search->error) : BERTH_OK;
     json_close(&keys, '}');
-    if (change.needs_berth && !is_aligned(&change))
+    if (change.needs_berth && !policy_is(&change, ALIGNED))
         text_puts(&search->message,
                   "; this needs berth on the node, as a stock kubelet does not have that policy");
     berth_fix fix = {.kind = BERTH_FIX_SET_POLICY,
@@ -306,18 +301,13 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     return fork ? fix_offer_if_admitted(search, fix, fork, search->pod) : BERTH_OK;
 }
 
-static bool is_beyond_policy(const berth_decision *rejection)
-{
-    for (size_t i = 0; i < rejection->cause_count; i++)
-        if (mechanisms[rejection->causes[i]->evidence->mechanism].traits & BEYOND_POLICY)
-            return true;
-    return false;
-}
-
 berth_status fix_by_policy(struct fix_search *search)
 {
+    for (EACH_OF(cause, search->rejection->causes, search->rejection->cause_count))
+        if (mechanisms[(*cause)->evidence->mechanism].traits & BEYOND_POLICY)
+            return BERTH_OK;
     size_t before = search->count;
-    for (size_t i = 0; i < COUNT_OF(drafts) && !is_beyond_policy(search->rejection); i++) {
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
         before = drafts[i].fallback ? before : search->count;
         if (search->count == before)
             TRY(try_draft(search, &drafts[i]));

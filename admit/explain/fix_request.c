@@ -31,14 +31,6 @@ struct varied_request {
 
 DEFINE_CLEANUP(berth_pod *, berth_pod_free)
 
-static void choose_memory_steps(struct varied_request *request, bool pinned)
-{
-    const berth_node *node = request->search->fork;
-    int type = memory_find_type(&node->memory, request->resource->name);
-    request->step = type > 0 ? node->machine->page_sizes[type - 1] : MEBIBYTE;
-    request->widths = pinned && type != NO_MEMORY_TYPE ? node->memory.largest[type] : NULL;
-}
-
 static void choose_steps(struct varied_request *request)
 {
     const berth_node *node = request->search->fork;
@@ -49,7 +41,10 @@ static void choose_steps(struct varied_request *request)
         request->widths = devices && devices->has_numa ? devices->largest : NULL;
         request->one_by_one = true;
     } else if (request->resource->kind != RESOURCE_CPU) {
-        choose_memory_steps(request, pinned && node->config->static_memory);
+        int type = memory_find_type(&node->memory, request->resource->name);
+        request->step = type > 0 ? node->machine->page_sizes[type - 1] : MEBIBYTE;
+        if (pinned && node->config->static_memory && type != NO_MEMORY_TYPE)
+            request->widths = node->memory.largest[type];
     } else if (pinned && node->config->static_cpu && request->original % 1000 == 0) {
         request->scale = 1000;
         request->step =
@@ -160,17 +155,16 @@ static berth_status offer(const struct varied_request *request, int64_t amount, 
     berth_status validity = pod_check(request->pod, &fault, NULL);
     if (validity != BERTH_OK)
         return validity == BERTH_NO_MEMORY ? FAIL_MEMORY(search->error) : BERTH_OK;
-    char from[QUANTITY_TEXT_SIZE], to[QUANTITY_TEXT_SIZE];
     berth_fix fix = {.kind = BERTH_FIX_SET_RESOURCE,
                      .container = arena_strdup(search->arena, request->container->name),
                      .resource = arena_strdup(search->arena, name),
-                     .quantity = arena_strdup(search->arena, amount_format(amount, name, to))};
+                     .quantity = arena_strdup(search->arena, spell_amount(amount, name).text)};
     if (!fix.container || !fix.resource || !fix.quantity)
         return FAIL_MEMORY(search->error);
     text_printf(&search->message, "%s %s of %scontainer %s from %s to %s, as request and limit%s",
                 amount < request->original ? "lower" : "raise", name,
                 request->container->role == BERTH_ROLE_INIT ? "init " : "", fix.container,
-                amount_format(request->original, name, from), to, remark);
+                spell_amount(request->original, name).text, fix.quantity, remark);
     return fix_offer_if_admitted(search, fix, search->fork, request->pod);
 }
 

@@ -11,16 +11,6 @@ enum {
     LONGEST_SELECTOR = 120
 };
 
-static const struct berth_evidence *evidence_of(const struct sentence *sentence)
-{
-    return sentence->cause->evidence;
-}
-
-static numa_set nodes_of(const struct sentence *sentence)
-{
-    return node_numa_set(sentence->node, sentence->cause->numa_nodes);
-}
-
 static bool say(const struct sentence *sentence, const char *words)
 {
     if (words)
@@ -30,7 +20,7 @@ static bool say(const struct sentence *sentence, const char *words)
 
 static bool say_amount(const struct sentence *sentence, int64_t amount)
 {
-    put_amount(sentence->text, evidence_of(sentence)->unit, amount);
+    put_amount(sentence->text, sentence->cause->evidence->unit, amount);
     return amount > 0;
 }
 
@@ -45,9 +35,10 @@ static bool say_nodes(const struct sentence *sentence, numa_set set)
     return set;
 }
 
-static void say_share(const struct sentence *sentence, const struct share *share)
+static bool say_counted(const struct sentence *sentence, int64_t count, const char *noun)
 {
-    put_request(sentence->text, share->unit, share->amount.amount, share->amount.resource);
+    put_counted(sentence->text, count, noun);
+    return true;
 }
 
 /* "its 8 CPUs fit". */
@@ -56,37 +47,8 @@ static void say_share_fits(const struct sentence *sentence, const struct share *
     bool one =
         share->unit == UNIT_BYTES || share->amount.amount == (share->unit == UNIT_MILLI_CPUS ? 1000 : 1);
     say(sentence, "its ");
-    say_share(sentence, share);
+    put_request(sentence->text, share->unit, share->amount.amount, share->amount.resource);
     say(sentence, one ? " fits" : " fit");
-}
-
-static bool field_asked(const struct sentence *sentence)
-{
-    put_request(sentence->text, evidence_of(sentence)->unit, sentence->cause->asked,
-                sentence->cause->resource);
-    return true;
-}
-
-static bool field_wanted(const struct sentence *sentence)
-{
-    if (!sentence->cause->asked)
-        return say(sentence, "all matching devices");
-    put_counted(sentence->text, sentence->cause->asked, "device");
-    return true;
-}
-
-static bool field_width(const struct sentence *sentence)
-{
-    if (sentence->cause->width <= 1)
-        return say(sentence, "one NUMA node");
-    put_counted(sentence->text, sentence->cause->width, "NUMA node");
-    return true;
-}
-
-static bool field_no_set(const struct sentence *sentence)
-{
-    return sentence->cause->width <= 1 ? say(sentence, "no NUMA node")
-                                       : say(sentence, "no set of ") && field_width(sentence);
 }
 
 static bool field_rule(const struct sentence *sentence)
@@ -97,7 +59,7 @@ static bool field_rule(const struct sentence *sentence)
         [RULE_ONE_NODE] = " allows only one",
         [RULE_COMMON_WIDTH] = " allows no more NUMA nodes than the widest request needs"};
     return say(sentence, sentence->node->config->topology_policy) &&
-           say(sentence, rules[evidence_of(sentence)->rule]);
+           say(sentence, rules[sentence->cause->evidence->rule]);
 }
 
 static bool field_misnomer(const struct sentence *sentence)
@@ -126,17 +88,18 @@ static bool field_reserved_cpus(const struct sentence *sentence)
 
 static bool field_shares(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     for (size_t i = 0; i < evidence->share_count; i++) {
         put_separator(sentence->text, i, evidence->share_count);
-        say_share(sentence, evidence->shares[i]);
+        const struct share *share = evidence->shares[i];
+        put_request(sentence->text, share->unit, share->amount.amount, share->amount.resource);
     }
     return evidence->share_count;
 }
 
 static bool field_narrower(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     size_t said = 0;
     for (size_t i = 0; i < evidence->share_count; i++) {
         if (evidence->shares[i]->width == sentence->cause->width)
@@ -156,7 +119,7 @@ static void say_where_it_fits(const struct sentence *sentence, numa_set where, i
 
 static bool field_places(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     for (size_t i = 0; i < evidence->share_count; i++) {
         put_separator(sentence->text, i, evidence->share_count);
         say_share_fits(sentence, evidence->shares[i]);
@@ -170,7 +133,7 @@ static bool field_places(const struct sentence *sentence)
 
 static bool field_solo_fits(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     for (size_t i = 0; i < MIN(evidence->solo_fit_count, MOST_SOLO_FITS); i++) {
         say(sentence, i ? "; " : "");
         say(sentence, evidence->solo_fits[i]->container);
@@ -183,7 +146,7 @@ static bool field_solo_fits(const struct sentence *sentence)
 /* "has only 3 CPUs", of the cause's NUMA nodes. */
 static bool field_lacking(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     bool several = sentence->cause->numa_nodes.count > 1, each = several && sentence->cause->width == 1;
     if (evidence->figure == NO_FIGURE)
         return false;
@@ -216,7 +179,7 @@ static void say_free_in(const struct sentence *sentence, numa_set set)
 
 static bool field_groups(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     numa_set ungrouped = sentence->node->map.all;
     for (size_t i = 0; i < evidence->group_count; i++) {
         numa_set group = evidence->groups[i];
@@ -289,7 +252,7 @@ static void say_filter_step(const struct sentence *sentence, const struct filter
 
 static bool field_filter_steps(const struct sentence *sentence)
 {
-    const struct berth_evidence *evidence = evidence_of(sentence);
+    const struct berth_evidence *evidence = sentence->cause->evidence;
     for (size_t i = 0; i < evidence->filter_step_count; i++) {
         say(sentence, i ? "; " : "");
         say_filter_step(sentence, evidence->filter_steps[i]);
@@ -304,6 +267,10 @@ static int64_t usable(const struct availability *availability)
 
 /* Fields that are one expression of the sentence `s`, its cause `c` and that cause's evidence `e`. */
 #define SHORT_FIELDS(X)                                                                                      \
+    X(asked, (put_request(s->text, e->unit, c->asked, c->resource), true))                                   \
+    X(wanted, c->asked ? say_counted(s, c->asked, "device") : say(s, "all matching devices"))                \
+    X(width, c->width > 1 ? say_counted(s, c->width, "NUMA node") : say(s, "one NUMA node"))                 \
+    X(no_set, c->width > 1 ? say(s, "no set of ") && field_width(s) : say(s, "no NUMA node"))                \
     X(only, say_only(s, c->available))                                                                       \
     X(available, say_amount(s, c->available) || true)                                                        \
     X(capacity, say_amount(s, e->availability.capacity))                                                     \
@@ -323,7 +290,7 @@ static int64_t usable(const struct availability *availability)
     X(detail, say(s, c->detail))                                                                             \
     X(other, say(s, e->other))                                                                               \
     X(policy, say(s, s->node->config->topology_policy))                                                      \
-    X(where, say_nodes(s, nodes_of(s)))                                                                      \
+    X(where, say_nodes(s, node_numa_set(s->node, c->numa_nodes)))                                            \
     X(elsewhere, say_nodes(s, e->elsewhere))                                                                 \
     X(several, c->width > 1 && field_width(s))                                                               \
     X(both, say(s, e->share_count == 2 ? "both" : "all of them"))                                            \
@@ -347,11 +314,13 @@ SHORT_FIELDS(DEFINE_FIELD)
 static const struct field {
     const char *name;
     bool (*say)(const struct sentence *sentence);
-} fields[] = {FIELD(asked),    FIELD(misnomer),     SHORT_FIELDS(SHORT_FIELD) FIELD(width),
-              FIELD(rule),     FIELD(wanted),       FIELD(no_set),
-              FIELD(shares),   FIELD(places),       FIELD(solo_fits),
-              FIELD(narrower), FIELD(groups),       FIELD(lacking),
-              FIELD(idlers),   FIELD(filter_steps), FIELD(reserved_cpus)};
+} fields[] = {FIELD(misnomer),     SHORT_FIELDS(SHORT_FIELD) FIELD(rule),
+
+              FIELD(shares),       FIELD(places),
+              FIELD(solo_fits),    FIELD(narrower),
+              FIELD(groups),       FIELD(lacking),
+              FIELD(idlers),       FIELD(filter_steps),
+              FIELD(reserved_cpus)};
 
 static bool say_field(const struct sentence *sentence, const char *name, size_t length)
 {

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "base/bits.h"
+#include "admit/node/node.h"
 #include "base/id_list.h"
-#include "kube/config/config.h"
 #include "kube/pod.h"
 
 enum {
@@ -13,10 +12,8 @@ enum {
 
 struct comparison {
     const berth_snapshot *snapshot;
-    const berth_view *view;
+    const berth_node *node;
     berth_error problems;
-    struct arena arena;
-    bool out_of_memory;
 };
 
 #define CONTRADICTION(comparison, file, ...)                                                                 \
@@ -34,13 +31,6 @@ static struct short_text spell_ids(berth_id_list ids)
     return spelt;
 }
 
-static struct short_text spell_bytes(int64_t bytes)
-{
-    struct short_text spelt;
-    amount_format(bytes, "memory", spelt.text);
-    return spelt;
-}
-
 static bool same_policy(struct comparison *comparison, enum snapshot_file file, const char *key,
                         const char *written, const char *given)
 {
@@ -51,47 +41,31 @@ static bool same_policy(struct comparison *comparison, enum snapshot_file file, 
     return same;
 }
 
-static int compare_cpu_id(const void *id, const void *cpu)
-{
-    uint32_t left = *(const uint32_t *)id, right = (*(const berth_cpu_info *const *)cpu)->id;
-    return (left > right) - (left < right);
-}
-
 /* Marks CPUs by their position on the machine. False after naming one that it lacks. */
-static bool mark_cpus(struct comparison *comparison, berth_id_list cpus, uint64_t *marks)
+static bool mark_cpus(struct comparison *comparison, berth_id_list cpus, cpu_bits *marks)
 {
-    const berth_machine_info *machine = comparison->view->machine;
-    for (size_t i = 0; i < cpus.count; i++) {
-        const berth_cpu_info *const *cpu =
-            bsearch(&cpus.ids[i], machine->cpus, machine->cpu_count, sizeof *machine->cpus, compare_cpu_id);
-        if (!cpu) {
+    for (EACH_OF(id, cpus.ids, cpus.count)) {
+        size_t cpu = cpu_find(&comparison->node->cpus, *id);
+        if (cpu == NO_BIT) {
             CONTRADICTION(comparison, CPU_STATE,
-                          "has CPU %u, which the machine lacks; is it this node's machine?", cpus.ids[i]);
+                          "has CPU %u, which the machine lacks; is it this node's machine?", *id);
             return false;
         }
-        bits_set(marks, (size_t)(cpu - machine->cpus));
+        bits_set(marks, cpu);
     }
     return true;
 }
 
-static bool mark_held_cpus(struct comparison *comparison, uint64_t *marks)
-{
-    const struct holders *holders = &comparison->snapshot->checkpointed;
-    for (size_t i = 0; i < holders->count; i++)
-        for (size_t j = 0; j < holders->all[i]->holding_count; j++)
-            if (!mark_cpus(comparison, holders->all[i]->holdings[j].cpus, marks))
-                return false;
-    return true;
-}
-
 /* What is wrong with a CPU's standing in the checkpoint, or NULL. */
-static const char *cpu_fault(const berth_cpu_info *cpu, bool held, bool shared, bool reserved, bool may_share)
+static const char *cpu_fault(const struct cpu_manager *manager, size_t cpu, bool held, bool shared)
 {
+    bool reserved = bits_has(manager->reserved, cpu);
+    bool may_share = !reserved || !manager->options.strict_reservation;
     if (held && reserved)
         return "is given to a container, but the policy reserves it";
     if (shared && reserved && !may_share)
         return "is in the shared pool, but the policy has strict-cpu-reservation and reserves it";
-    if (held || shared || !may_share || cpu->numa_node < 0)
+    if (held || shared || !may_share || !bits_has(manager->layout.all, cpu))
         return NULL;
     return reserved ? "is missing from the shared pool; does the kubelet have strict-cpu-reservation?"
                     : "of the machine is neither shared nor given out; is it this node's machine and policy?";
@@ -99,101 +73,81 @@ static const char *cpu_fault(const berth_cpu_info *cpu, bool held, bool shared, 
 
 static void compare_cpus(struct comparison *comparison)
 {
-    const berth_view *view = comparison->view;
-    uint64_t held[BERTH_MAX_CPUS / 64] = {0}, shared[BERTH_MAX_CPUS / 64] = {0};
-    uint64_t reserved[BERTH_MAX_CPUS / 64] = {0}, may_share[BERTH_MAX_CPUS / 64] = {0};
-    if (!mark_cpus(comparison, comparison->snapshot->shared_cpus, shared) ||
-        !mark_held_cpus(comparison, held) || !mark_cpus(comparison, view->reserved_cpus, reserved) ||
-        !mark_cpus(comparison, view->shared_cpus, may_share))
+    const berth_node *node = comparison->node;
+    const struct holders *holders = &comparison->snapshot->checkpointed;
+    cpu_bits held[BERTH_MAX_CPUS / 64] = {0}, shared[BERTH_MAX_CPUS / 64] = {0};
+    if (!mark_cpus(comparison, comparison->snapshot->shared_cpus, shared))
         return;
-    for (size_t i = 0; i < view->machine->cpu_count; i++) {
-        const berth_cpu_info *cpu = view->machine->cpus[i];
-        const char *fault = cpu_fault(cpu, bits_has(held, i), bits_has(shared, i), bits_has(reserved, i),
-                                      bits_has(may_share, i));
+    for (EACH_OF(holder, holders->all, holders->count))
+        for (EACH_OF(holding, (*holder)->holdings, (*holder)->holding_count))
+            if (!mark_cpus(comparison, holding->cpus, held))
+                return;
+    for (size_t cpu = 0; cpu < node->machine->cpu_count; cpu++) {
+        const char *fault = cpu_fault(&node->cpus, cpu, bits_has(held, cpu), bits_has(shared, cpu));
         if (fault) {
-            CONTRADICTION(comparison, CPU_STATE, "CPU %u %s", cpu->id, fault);
+            CONTRADICTION(comparison, CPU_STATE, "CPU %u %s", node->machine->cpus[cpu].id, fault);
             return;
         }
     }
 }
 
-static const berth_resource_view *find_resource(const berth_view *view, const char *name)
+static void compare_account(struct comparison *comparison, numa_index numa,
+                            const struct memory_account *account)
 {
-    for (size_t i = 0; i < view->resource_count; i++)
-        if (strcmp(view->resources[i]->name, name) == 0)
-            return view->resources[i];
-    return NULL;
-}
-
-static void compare_account(struct comparison *comparison, size_t numa, const struct memory_account *account)
-{
-    const berth_resource_view *resource = find_resource(comparison->view, account->type);
-    int64_t allocatable = resource && resource->numa_allocatable ? resource->numa_allocatable[numa] : 0;
+    const berth_node *node = comparison->node;
+    int type = memory_find_type(&node->memory, account->type);
+    int64_t allocatable = type == NO_MEMORY_TYPE ? 0 : node->memory.types[type].per_numa[numa];
     if (allocatable != account->allocatable)
         CONTRADICTION(comparison, MEMORY_STATE,
                       "NUMA node %u has %s of %s allocatable (total %s, reservedMemory %s), but this machine "
                       "and policy give %s %s",
-                      comparison->view->machine->numa_nodes[numa]->id, spell_bytes(account->allocatable).text,
-                      account->type, spell_bytes(account->total).text, spell_bytes(account->reserved).text,
-                      spell_bytes(llabs(allocatable - account->allocatable)).text,
+                      node->machine->numa[numa].id, BYTES_TEXT(account->allocatable), account->type,
+                      BYTES_TEXT(account->total), BYTES_TEXT(account->reserved),
+                      BYTES_TEXT(llabs(allocatable - account->allocatable)),
                       allocatable > account->allocatable ? "more" : "less");
-}
-
-static void compare_state(struct comparison *comparison, const struct numa_state *state)
-{
-    const berth_machine_info *machine = comparison->view->machine;
-    size_t numa = 0;
-    while (numa < machine->numa_count && machine->numa_nodes[numa]->id != state->id)
-        numa++;
-    if (numa == machine->numa_count) {
-        CONTRADICTION(comparison, MEMORY_STATE, "has NUMA node %u, which the machine lacks", state->id);
-        return;
-    }
-    for (size_t i = 0; i < state->account_count; i++)
-        compare_account(comparison, numa, &state->accounts[i]);
 }
 
 static void compare_memory(struct comparison *comparison)
 {
     const berth_snapshot *snapshot = comparison->snapshot;
-    size_t numa_count = comparison->view->machine->numa_count;
+    size_t numa_count = (size_t)comparison->node->machine->numa_count;
     if (snapshot->numa_count && snapshot->numa_count < numa_count) {
         CONTRADICTION(comparison, MEMORY_STATE,
                       "has %zu of the machine's %zu NUMA nodes; is it this node's machine?",
                       snapshot->numa_count, numa_count);
         return;
     }
-    for (size_t i = 0; i < snapshot->numa_count; i++)
-        compare_state(comparison, &snapshot->numa[i]);
-}
-
-static bool same_ids(berth_id_list a, berth_id_list b)
-{
-    return a.count == b.count && (a.count == 0 || memcmp(a.ids, b.ids, a.count * sizeof *a.ids) == 0);
+    for (EACH_OF(state, snapshot->numa, snapshot->numa_count)) {
+        numa_index numa = machine_find_numa(comparison->node->machine, state->id);
+        if (numa == NO_NUMA)
+            CONTRADICTION(comparison, MEMORY_STATE, "has NUMA node %u, which the machine lacks", state->id);
+        for (size_t i = 0; numa != NO_NUMA && i < state->account_count; i++)
+            compare_account(comparison, numa, &state->accounts[i]);
+    }
 }
 
 /* A held device that the node lacks is named by berth_restore. */
 static void compare_devices(struct comparison *comparison)
 {
     const berth_snapshot *snapshot = comparison->snapshot;
+    const berth_node *node = comparison->node;
     size_t registered = 0, matched = 0;
-    for (size_t i = 0; i < snapshot->device_count; i++)
-        registered += snapshot->devices[i]->registered;
-    for (size_t i = 0; i < comparison->view->device_count; i++) {
-        const berth_device_view *device = comparison->view->devices[i];
-        const char *key =
-            device->resource ? arena_printf(&comparison->arena, SEEN_DEVICE_KEY, device->resource, device->id)
-                             : "";
-        const struct seen_device *seen = key ? table_get(&snapshot->device_by_key, key) : NULL;
-        comparison->out_of_memory |= !key;
-        if (!seen)
+    for (size_t i = 0; i < snapshot->device_count; i++) {
+        const struct seen_device *seen = snapshot->devices[i];
+        const struct device_resource *resource = device_manager_find(&node->devices, seen->resource);
+        size_t index = resource ? device_find(resource, seen->id) : NO_BIT;
+        registered += seen->registered;
+        if (index == NO_BIT)
             continue;
         matched += seen->registered;
-        berth_id_list numa_nodes = {seen->numa_nodes, seen->numa_count};
-        if (seen->given && !same_ids(numa_nodes, device->numa_nodes)) {
+        uint32_t ids[BERTH_MAX_NUMA_NODES];
+        berth_id_list listed = machine_numa_ids(node->machine, resource->devices[index].numa, ids);
+        berth_id_list given = {seen->numa_nodes, seen->numa_count};
+        if (seen->given &&
+            (given.count != listed.count || node_numa_set(node, given) != resource->devices[index].numa)) {
             CONTRADICTION(comparison, DEVICE_STATE,
-                          "has %s %s on NUMA node %s, but the inventory has it on %s", device->resource,
-                          device->id, spell_ids(numa_nodes).text, spell_ids(device->numa_nodes).text);
+                          "has %s %s on NUMA node %s, but the inventory has it on %s", seen->resource,
+                          seen->id, spell_ids(given).text, spell_ids(listed).text);
             return;
         }
     }
@@ -203,31 +157,32 @@ static void compare_devices(struct comparison *comparison)
 }
 
 /* What the kubelet would have given this container and the snapshot does not show, or NULL. */
-static const char *missing_from(const berth_view *view, const berth_pod *pod,
+static const char *missing_from(const berth_node *node, const berth_pod *pod,
                                 const struct container *container, const berth_placement *placement)
 {
     if (container->role == BERTH_ROLE_INIT)
         return NULL;
     const struct container_resource *cpu = container_resource(container, "cpu");
-    if (pod->info.pinned && view->static_cpu && cpu && cpu->request % 1000 == 0 && !placement->cpus.count)
+    if (pod->info.pinned && node->config->static_cpu && cpu && cpu->request % 1000 == 0 &&
+        !placement->cpus.count)
         return "CPUs";
-    if (pod->info.pinned && view->static_memory && !placement->block_count)
+    if (pod->info.pinned && node->config->static_memory && !placement->block_count)
         return "pinned memory";
     for (size_t i = 0; !placement->device_count && i < container->resource_count; i++) {
         const struct container_resource *resource = &container->resources[i];
-        if (resource->kind == RESOURCE_EXTENDED && resource->request && find_resource(view, resource->name))
+        if (resource->kind == RESOURCE_EXTENDED && resource->request && fit_find(&node->fit, resource->name))
             return "devices";
     }
     return NULL;
 }
 
-static void warn_of_missing_entries(const berth_snapshot *snapshot, const berth_view *view)
+static void warn_of_missing_entries(const berth_snapshot *snapshot, const berth_node *node)
 {
     for (size_t i = 0; i < snapshot->info.running_count; i++) {
         const struct running_pod *running = &snapshot->running[i];
         for (size_t j = 0; running->pod && j < running->pod->container_count; j++) {
             const berth_placement *placement = running->decision.containers[j];
-            const char *missing = missing_from(view, running->pod, &running->pod->containers[j], placement);
+            const char *missing = missing_from(node, running->pod, &running->pod->containers[j], placement);
             if (!missing)
                 continue;
             log_printf(
@@ -254,23 +209,20 @@ static void warn_of_claims(const berth_snapshot *snapshot)
             snapshot->folder, count);
 }
 
-berth_status snapshot_compare(const berth_snapshot *snapshot, const berth_view *view, berth_error *error)
+berth_status snapshot_compare(const berth_snapshot *snapshot, const berth_node *node, berth_error *error)
 {
-    struct comparison comparison = {snapshot, view, BERTH_ERROR_INIT};
+    struct comparison comparison = {snapshot, node, BERTH_ERROR_INIT};
     if (same_policy(&comparison, CPU_STATE, "cpuManagerPolicy", snapshot->cpu_policy,
-                    view->static_cpu ? "static" : "none") &&
-        snapshot->cpu_policy && view->static_cpu)
+                    node->config->static_cpu ? "static" : "none") &&
+        snapshot->cpu_policy && node->config->static_cpu)
         compare_cpus(&comparison);
     if (same_policy(&comparison, MEMORY_STATE, "memoryManagerPolicy", snapshot->memory_policy,
-                    view->static_memory ? "Static" : "None") &&
-        view->static_memory)
+                    node->config->static_memory ? "Static" : "None") &&
+        node->config->static_memory)
         compare_memory(&comparison);
     compare_devices(&comparison);
-    arena_free(&comparison.arena);
-    if (comparison.out_of_memory)
-        return FAIL_MEMORY(error);
     TRY(problems_hand_over(&comparison.problems, error));
-    warn_of_missing_entries(snapshot, view);
+    warn_of_missing_entries(snapshot, node);
     warn_of_claims(snapshot);
     return BERTH_OK;
 }

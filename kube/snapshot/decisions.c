@@ -60,56 +60,43 @@ bool snapshot_fill_placements(struct arena *arena, const struct member *members,
     return true;
 }
 
-struct tally {
-    struct arena *arena;
-    struct table by_resource;
-    berth_amount **amounts;
-    size_t count;
-};
-
-static void tally_free(struct tally *tally)
-{
-    table_free(&tally->by_resource);
-}
-
-static bool tally_add(struct tally *tally, const char *resource, int64_t more)
-{
-    berth_amount *amount = table_get(&tally->by_resource, resource);
-    if (amount)
-        amount->amount = amount_add(amount->amount, more);
-    if (amount || more == 0)
-        return true;
-    amount = arena_copy(tally->arena, &(berth_amount){sizeof *amount, resource, more}, sizeof *amount);
-    berth_amount **slot = ARENA_PUSH(tally->arena, tally->amounts, tally->count);
-    return slot && (*slot = amount) && table_put(&tally->by_resource, resource, amount);
-}
-
-static bool tally_placement(struct tally *tally, const berth_placement *placement)
-{
-    bool kept = tally_add(tally, "cpu", (int64_t)placement->cpus.count * 1000);
-    for (size_t i = 0; kept && i < placement->block_count; i++)
-        kept = tally_add(tally, placement->blocks[i]->type, placement->blocks[i]->bytes);
-    for (size_t i = 0; kept && i < placement->device_count; i++)
-        kept = tally_add(tally, placement->devices[i]->resource, (int64_t)placement->devices[i]->id_count);
-    return kept;
-}
-
 static int compare_amounts(const void *a, const void *b)
 {
-    return strcmp((*(berth_amount *const *)a)->resource, (*(berth_amount *const *)b)->resource);
+    return strcmp(((const berth_amount *)a)->resource, ((const berth_amount *)b)->resource);
+}
+
+/* Writes an amount for the CPUs, each block and each grant. Returns the end. */
+static berth_amount *list_amounts(const berth_placement *placement, berth_amount *next)
+{
+    *next++ = (berth_amount){sizeof *next, "cpu", (int64_t)placement->cpus.count * 1000};
+    for (EACH_OF(block, placement->blocks, placement->block_count))
+        *next++ = (berth_amount){sizeof *next, (*block)->type, (*block)->bytes};
+    for (EACH_OF(grant, placement->devices, placement->device_count))
+        *next++ = (berth_amount){sizeof *next, (*grant)->resource, (int64_t)(*grant)->id_count};
+    return next;
 }
 
 /* The least that the pod can have asked for: what its lasting containers hold. */
 bool snapshot_infer_requests(struct arena *arena, berth_decision *decision)
 {
-    CLEANUP(tally_free) struct tally tally = {arena};
-    for (size_t i = 0; i < decision->container_count; i++)
-        if (decision->containers[i]->role != BERTH_ROLE_INIT &&
-            !tally_placement(&tally, decision->containers[i]))
-            return false;
-    if (tally.count)
-        qsort(tally.amounts, tally.count, sizeof *tally.amounts, compare_amounts);
-    decision->requests = (const berth_amount *const *)tally.amounts;
-    decision->request_count = tally.count;
+    size_t most = 0, count = 0;
+    for (EACH_OF(placement, decision->containers, decision->container_count))
+        most += 1 + (*placement)->block_count + (*placement)->device_count;
+    berth_amount *amounts = ARENA_NEW(arena, berth_amount, most), *end = amounts;
+    berth_amount **sums = ARENA_NEW(arena, berth_amount *, most);
+    if (!amounts || !sums)
+        return false;
+    for (EACH_OF(placement, decision->containers, decision->container_count))
+        if ((*placement)->role != BERTH_ROLE_INIT)
+            end = list_amounts(*placement, end);
+    qsort(amounts, (size_t)(end - amounts), sizeof *amounts, compare_amounts);
+    for (berth_amount *amount = amounts; amount < end; amount++) {
+        if (count && compare_amounts(sums[count - 1], amount) == 0)
+            sums[count - 1]->amount = amount_add(sums[count - 1]->amount, amount->amount);
+        else if (amount->amount)
+            sums[count++] = amount;
+    }
+    decision->requests = (const berth_amount *const *)sums;
+    decision->request_count = count;
     return true;
 }

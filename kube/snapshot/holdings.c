@@ -116,7 +116,7 @@ berth_status snapshot_take_device(struct file_reading *reading, const char *reso
 {
     berth_snapshot *snapshot = reading->snapshot;
     TRY(doc_expect(&reading->source, id, DOC_STRING));
-    char *key = arena_printf(reading->arena, SEEN_DEVICE_KEY, resource, id->text);
+    char *key = arena_printf(reading->arena, "%s\n%s", resource, id->text);
     TRY(KEPT(reading, key));
     if ((*device = table_get(&snapshot->device_by_key, key)))
         return BERTH_OK;

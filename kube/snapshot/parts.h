@@ -5,9 +5,7 @@
 
 /* The head of a for loop over a list or map, which may be NULL. */
 #define EACH_ITEM(item, collection)                                                                          \
-    const struct doc_node *item = (collection) ? (collection)->items : NULL;                                 \
-    (item) && (item) != (collection)->items + (collection)->count;                                           \
-    (item)++
+    EACH_OF(item, (collection) ? (collection)->items : NULL, (collection)->count)
 
 struct file_reading {
     struct doc_source source;

@@ -27,9 +27,12 @@ static berth_status read_listed_pod(struct file_reading *reading, const struct d
                    &uid));
     listed->state_uid = arena_strdup(reading->arena, uid);
     listed->node_name = arena_strdup(reading->arena, node_name);
+    listed->full_name =
+        arena_printf(reading->arena, "%s/%s", listed->pod->info.namespace_name, listed->pod->info.name);
     bool finished = strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0;
     listed->active = !finished && (*node_name || strcmp(phase, "Pending") != 0);
-    return listed->state_uid && listed->node_name ? BERTH_OK : FAIL_MEMORY(source->error);
+    return listed->state_uid && listed->node_name && listed->full_name ? BERTH_OK
+                                                                       : FAIL_MEMORY(source->error);
 }
 
 berth_status snapshot_read_pod_list(struct file_reading *reading, const struct doc_node *root)
@@ -50,31 +53,25 @@ berth_status snapshot_read_pod_list(struct file_reading *reading, const struct d
     return BERTH_OK;
 }
 
-static bool kubelet_knows(const berth_snapshot *snapshot, const struct listed_pod *listed, struct text *key)
+static bool kubelet_knows(const berth_snapshot *snapshot, const struct listed_pod *listed)
 {
-    text_clear(key);
-    text_printf(key, "%s/%s", listed->pod->info.namespace_name, listed->pod->info.name);
     return table_get(&snapshot->checkpointed.by_key, listed->state_uid) ||
-           table_get(&snapshot->reported.by_key, text_string(key));
+           table_get(&snapshot->reported.by_key, listed->full_name);
 }
 
 /* A list of the whole cluster's pods serves too, when the kubelet's files show which node is meant. */
 berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
 {
-    CLEANUP(text_free) struct text key = {0};
     const char *first = NULL, *other = NULL, *known = NULL;
-    for (size_t i = 0; i < snapshot->listed_count; i++) {
-        const struct listed_pod *listed = &snapshot->listed[i];
+    for (EACH_OF(listed, snapshot->listed, snapshot->listed_count)) {
         if (!*listed->node_name)
             continue;
         if (!first)
             first = listed->node_name;
         else if (strcmp(first, listed->node_name) != 0)
             other = listed->node_name;
-        if (!known && listed->active && kubelet_knows(snapshot, listed, &key))
+        if (!known && listed->active && kubelet_knows(snapshot, listed))
             known = listed->node_name;
-        if (key.failed)
-            return FAIL_MEMORY(error);
     }
     if (other && !known)
         return FAIL_AT(
@@ -85,10 +82,8 @@ berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
     if (other)
         log_printf(&snapshot->log, BERTH_LOG_NOTE, "%s: has pods of several nodes; using those of %s",
                    snapshot->paths[POD_LIST], chosen);
-    for (size_t i = 0; other && i < snapshot->listed_count; i++) {
-        const char *node_name = snapshot->listed[i].node_name;
-        snapshot->listed[i].elsewhere = *node_name && strcmp(node_name, chosen) != 0;
-    }
+    for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
+        listed->elsewhere = *listed->node_name && strcmp(listed->node_name, chosen) != 0;
     return BERTH_OK;
 }
 
@@ -97,33 +92,14 @@ static void put_field(struct text *text, const char *string)
     text_put_json_string(text, string ? string : "");
 }
 
-static void put_container(struct text *text, const struct container *container)
-{
-    text_printf(text, "\n%d", (int)container->role);
-    put_field(text, container->name);
-    for (size_t i = 0; i < container->resource_count; i++) {
-        const struct container_resource *resource = &container->resources[i];
-        put_field(text, resource->name);
-        text_printf(text, "%" PRId64 " %" PRId64, resource->request,
-                    resource->has_limit ? resource->limit : -1);
-    }
-}
-
 /* All that bears on admission, so that replicas give the same text. */
 static void put_shape(struct text *text, const berth_pod *pod)
 {
     put_field(text, pod->info.kubelet_reason);
     put_field(text, pod->os_label);
     put_field(text, pod->os_name);
-    put_container(text, &pod->whole);
-    put_container(text, &pod->overhead);
-    for (size_t i = 0; i < pod->container_count; i++)
-        put_container(text, &pod->containers[i]);
-    for (size_t i = 0; i < pod->claim_count; i++) {
-        put_field(text, pod->info.namespace_name);
-        put_field(text, pod->claims[i].claim_name);
-        put_field(text, pod->claims[i].template_name);
-    }
+    put_field(text, pod->claim_count ? pod->info.namespace_name : NULL);
+    text_printf(text, "%" PRIu64, pod->spec_digest);
     for (size_t i = 0; i < pod->annotation_count; i++) {
         if (!strstr(pod->annotations[i].key, "berth"))
             continue;
@@ -161,16 +137,6 @@ berth_status group_rejected_pods(berth_snapshot *snapshot, berth_error *error)
     return BERTH_OK;
 }
 
-static bool is_called(const berth_pod_info *pod, const char *name)
-{
-    const char *slash = strchr(name, '/');
-    if (!slash)
-        return strcmp(pod->name, name) == 0;
-    size_t length = (size_t)(slash - name);
-    return strcmp(pod->name, slash + 1) == 0 && strlen(pod->namespace_name) == length &&
-           strncmp(pod->namespace_name, name, length) == 0;
-}
-
 berth_status berth_snapshot_find_pod(const berth_snapshot *snapshot, const char *name, const berth_pod **pod,
                                      berth_error *error)
 {
@@ -180,7 +146,7 @@ berth_status berth_snapshot_find_pod(const berth_snapshot *snapshot, const char 
                     name);
     for (size_t i = 0; i < snapshot->listed_count; i++) {
         const berth_pod *next = snapshot->listed[i].pod;
-        if (!is_called(&next->info, name))
+        if (strcmp(next->info.name, name) != 0 && strcmp(snapshot->listed[i].full_name, name) != 0)
             continue;
         if (found && strcmp(found->info.namespace_name, next->info.namespace_name) != 0)
             return FAIL_AT(error, snapshot->paths[POD_LIST], 0,

@@ -43,12 +43,11 @@ static struct holding combine(const berth_snapshot *snapshot, const char *contai
 static bool add_listed(berth_snapshot *snapshot, const struct listed_pod *listed)
 {
     const berth_pod *pod = listed->pod;
-    const char *key = arena_printf(&snapshot->arena, "%s/%s", pod->info.namespace_name, pod->info.name);
     struct member *members = ARENA_NEW(&snapshot->arena, struct member, pod->container_count);
-    if (!key || !members)
+    if (!members)
         return false;
     struct holder *checkpointed = table_get(&snapshot->checkpointed.by_key, listed->state_uid);
-    struct holder *reported = table_get(&snapshot->reported.by_key, key);
+    struct holder *reported = table_get(&snapshot->reported.by_key, listed->full_name);
     if (reported)
         reported->running = true;
     if (checkpointed)
@@ -63,15 +62,6 @@ static bool add_listed(berth_snapshot *snapshot, const struct listed_pod *listed
     running->pod = pod;
     running->decision.requests = pod->info.requests;
     running->decision.request_count = pod->info.request_count;
-    return true;
-}
-
-static bool add_all_listed(berth_snapshot *snapshot)
-{
-    for (size_t i = 0; i < snapshot->listed_count; i++)
-        if (snapshot->listed[i].active && !snapshot->listed[i].elsewhere &&
-            !add_listed(snapshot, &snapshot->listed[i]))
-            return false;
     return true;
 }
 
@@ -171,18 +161,6 @@ static bool add_reported(berth_snapshot *snapshot, const struct holder *reported
     return running && snapshot_infer_requests(arena, &running->decision);
 }
 
-static bool add_all_reported(berth_snapshot *snapshot)
-{
-    CLEANUP(table_free) struct table bearers = {0};
-    for (size_t i = 0; i < snapshot->checkpointed.count; i++)
-        if (!index_marks(&snapshot->arena, snapshot->checkpointed.all[i], &bearers))
-            return false;
-    for (size_t i = 0; i < snapshot->reported.count; i++)
-        if (!add_reported(snapshot, snapshot->reported.all[i], &bearers))
-            return false;
-    return true;
-}
-
 /* The devices of `a` bear its stamp. */
 static bool overlap(const struct holding *a, const struct holding *b)
 {
@@ -229,15 +207,6 @@ static bool add_checkpointed(berth_snapshot *snapshot, struct holder *holder)
     return running && snapshot_infer_requests(&snapshot->arena, &running->decision);
 }
 
-static bool add_all_checkpointed(berth_snapshot *snapshot)
-{
-    for (size_t i = 0; i < snapshot->checkpointed.count; i++)
-        if (snapshot->checkpointed.all[i]->holding_count &&
-            !add_checkpointed(snapshot, snapshot->checkpointed.all[i]))
-            return false;
-    return true;
-}
-
 static void warn_of_unlisted_pod(const berth_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->reported.count; i++) {
@@ -275,11 +244,30 @@ static void report_doubts(const berth_snapshot *snapshot)
                    dropped == 1 ? "it" : "they");
 }
 
+static bool add_all(berth_snapshot *snapshot)
+{
+    const struct holders *checkpointed = &snapshot->checkpointed;
+    CLEANUP(table_free) struct table bearers = {0};
+    bool kept = true;
+    if (snapshot->paths[POD_LIST]) {
+        for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
+            if (listed->active && !listed->elsewhere)
+                kept &= add_listed(snapshot, listed);
+    } else if (snapshot->paths[POD_RESOURCES]) {
+        for (EACH_OF(holder, checkpointed->all, checkpointed->count))
+            kept &= index_marks(&snapshot->arena, *holder, &bearers);
+        for (EACH_OF(holder, snapshot->reported.all, snapshot->reported.count))
+            kept &= add_reported(snapshot, *holder, &bearers);
+    } else {
+        for (EACH_OF(holder, checkpointed->all, checkpointed->count))
+            if ((*holder)->holding_count)
+                kept &= add_checkpointed(snapshot, *holder);
+    }
+    return kept;
+}
+
 berth_status find_running_pods(berth_snapshot *snapshot, berth_error *error)
 {
-    bool (*add_all)(berth_snapshot *) = snapshot->paths[POD_LIST]        ? add_all_listed
-                                        : snapshot->paths[POD_RESOURCES] ? add_all_reported
-                                                                         : add_all_checkpointed;
     if (!add_all(snapshot))
         return FAIL_MEMORY(error);
     report_doubts(snapshot);

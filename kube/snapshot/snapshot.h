@@ -5,6 +5,7 @@
 
 #include "base/document/document.h"
 #include "base/table.h"
+#include "kube/config/config.h"
 
 /* The files, in the order of reading. */
 enum snapshot_file {
@@ -15,9 +16,6 @@ enum snapshot_file {
     POD_LIST,
     SNAPSHOT_FILE_COUNT
 };
-
-/* The format of a key of device_by_key, from a resource and an id. */
-#define SEEN_DEVICE_KEY "%s\n%s"
 
 struct seen_device {
     const char *key;
@@ -71,6 +69,7 @@ struct numa_state {
 
 struct listed_pod {
     berth_pod *pod;
+    const char *full_name; /* "namespace/name" */
     const char *state_uid; /* under which the checkpoints have it */
     const char *node_name; /* "" when not scheduled */
     bool active;           /* scheduled, and not finished */

@@ -17,19 +17,6 @@ struct check {
     struct allocatable *result;
 };
 
-struct amount_text {
-    char text[QUANTITY_TEXT_SIZE];
-};
-
-static struct amount_text spell(int64_t amount, const char *resource)
-{
-    struct amount_text spelt;
-    amount_format(amount, resource, spelt.text);
-    return spelt;
-}
-
-#define BYTES(amount) (spell(amount, "memory").text)
-
 /* The first of two keys that the policy has, or else the policy as a whole. */
 static const struct doc_node *place_of(const struct check *check, const char *key, const char *other_key)
 {
@@ -62,7 +49,8 @@ static int64_t left_after(struct check *check, const char *resource, int64_t cap
                         "%s reserve %s of %s, but the machine has %s",
                         strcmp(resource, "cpu") == 0 ? "kubeReserved and systemReserved"
                                                      : "kubeReserved, systemReserved and evictionHard",
-                        spell(reserved, resource).text, resource, spell(capacity, resource).text);
+                        spell_amount(reserved, resource).text, resource,
+                        spell_amount(capacity, resource).text);
     return MAX(capacity - reserved, 0);
 }
 
@@ -100,30 +88,23 @@ static void compute_cpus(struct check *check)
     check->result->reserved_cpu_count = (size_t)((capacity - check->result->milli_cpus + 999) / 1000);
 }
 
-static size_t count_sockets(const berth_machine *machine, size_t at_most)
-{
-    uint32_t seen[BERTH_MAX_NUMA_NODES + 1];
-    size_t count = 0;
-    for (size_t cpu = 0; cpu < machine->cpu_count && count < at_most; cpu++) {
-        size_t at = 0;
-        while (at < count && seen[at] != machine->cpus[cpu].socket)
-            at++;
-        if (at == count)
-            seen[count++] = machine->cpus[cpu].socket;
-    }
-    return count;
-}
-
 static void check_socket_alignment(struct check *check)
 {
     const berth_machine *machine = check->machine;
     if (!check->config->cpu_options.align_by_socket)
         return;
-    numa_set with_cpus = 0;
-    for (size_t cpu = 0; cpu < machine->cpu_count; cpu++)
-        with_cpus |= machine->cpus[cpu].numa == NO_NUMA ? 0 : numa_only(machine->cpus[cpu].numa);
-    size_t numa_count = (size_t)numa_width(with_cpus);
-    if (count_sockets(machine, numa_count + 1) > numa_count)
+    uint32_t sockets[BERTH_MAX_NUMA_NODES + 1];
+    size_t socket_count = 0, numa_count = 0;
+    for (numa_index numa = 0; numa < machine->numa_count; numa++)
+        numa_count += machine->info.numa_nodes[numa]->cpus.count > 0;
+    for (size_t cpu = 0; cpu < machine->cpu_count && socket_count <= numa_count; cpu++) {
+        size_t at = 0;
+        while (at < socket_count && sockets[at] != machine->cpus[cpu].socket)
+            at++;
+        if (at == socket_count)
+            sockets[socket_count++] = machine->cpus[cpu].socket;
+    }
+    if (socket_count > numa_count)
         doc_add_problem(&check->source,
                         doc_get(place_of(check, "cpuManagerPolicyOptions", NULL), "align-by-socket"),
                         "option align-by-socket does not go with this machine, which has more sockets than "
@@ -164,7 +145,7 @@ static void reserve_on_numa(struct check *check, const struct reserved_memory *e
     if (entry->bytes > *left)
         doc_add_problem(&check->source, entry->place,
                         "reservedMemory takes %s of NUMA node %" PRId64 ", which has %s beside its hugepages",
-                        BYTES(entry->bytes), entry->numa_node, BYTES(*left));
+                        BYTES_TEXT(entry->bytes), entry->numa_node, BYTES_TEXT(*left));
     *left = MAX(*left - entry->bytes, 0);
 }
 
@@ -176,8 +157,9 @@ static void check_memory_sum(struct check *check, int64_t listed, int64_t reserv
         doc_add_problem(&check->source, place,
                         "reservedMemory adds up to %s, but must be %s: kubeReserved %s + systemReserved %s + "
                         "evictionHard %s",
-                        BYTES(listed), BYTES(reserved), BYTES(quantity_value(config->kube_reserved.memory)),
-                        BYTES(quantity_value(config->system_reserved.memory)), BYTES(eviction));
+                        BYTES_TEXT(listed), BYTES_TEXT(reserved),
+                        BYTES_TEXT(quantity_value(config->kube_reserved.memory)),
+                        BYTES_TEXT(quantity_value(config->system_reserved.memory)), BYTES_TEXT(eviction));
     else if (listed == 0)
         doc_add_problem(&check->source, place,
                         "memoryManagerPolicy Static needs reserved memory; set memory in kubeReserved or "
@@ -188,8 +170,7 @@ static void check_memory_sum(struct check *check, int64_t listed, int64_t reserv
 static int64_t apply_reserved_memory(struct check *check)
 {
     int64_t listed = 0;
-    for (size_t i = 0; i < check->config->reserved_memory_count; i++) {
-        const struct reserved_memory *entry = &check->config->reserved_memory[i];
+    for (EACH_OF(entry, check->config->reserved_memory, check->config->reserved_memory_count)) {
         if (strcmp(entry->type, "memory") != 0) {
             doc_add_problem(
                 &check->source, entry->place,

@@ -79,8 +79,7 @@ static void take_policy_pages(struct page_table *table, const berth_machine *mac
 
 static void fill_type(struct memory_type *type, const struct page_row *row, int numa_count)
 {
-    char size[QUANTITY_TEXT_SIZE];
-    snprintf(type->name, sizeof type->name, "hugepages-%.20s", amount_format(row->size, "memory", size));
+    snprintf(type->name, sizeof type->name, "hugepages-%.20s", BYTES_TEXT(row->size));
     for (numa_index numa = 0; numa < numa_count; numa++) {
         if (__builtin_mul_overflow(row->size, row->counts[numa], &type->per_numa[numa]))
             type->per_numa[numa] = INT64_MAX;
@@ -97,12 +96,10 @@ static void fill_plain_memory(const berth_machine *machine, const berth_config *
         int64_t total = machine->numa[numa].memory, in_pages = 0;
         for (int type = 1; type < allocatable->memory_type_count; type++)
             in_pages = amount_add(in_pages, allocatable->memory[type].per_numa[numa]);
-        char wanted[QUANTITY_TEXT_SIZE], there[QUANTITY_TEXT_SIZE];
         if (in_pages > total && config->page_count)
             error_add_at(problems, config->file, config->pages[0].line,
-                         "hugepages take %s of NUMA node %u, which has %s",
-                         amount_format(in_pages, "memory", wanted), machine->numa[numa].id,
-                         amount_format(total, "memory", there));
+                         "hugepages take %s of NUMA node %u, which has %s", BYTES_TEXT(in_pages),
+                         machine->numa[numa].id, BYTES_TEXT(total));
         plain->per_numa[numa] = MAX(total - in_pages, 0);
         plain->fit = amount_add(plain->fit, plain->per_numa[numa]);
     }
