@@ -88,8 +88,7 @@ static void *copy_array(struct copier *copier, const void *items, size_t *count,
 
 static void copy_string(struct copier *copier, const char **string)
 {
-    if (*string)
-        *string = copy_array(copier, *string, &(size_t){strlen(*string) + 1}, 1);
+    copier->failed |= !arena_keep_string(copier->arena, string);
 }
 
 static void copy_container(struct copier *copier, struct container *container)

@@ -35,12 +35,12 @@ struct fit_entry *fit_find(const struct fit *fit, const char *name)
     return NULL;
 }
 
-void fit_charge(struct fit *fit, struct amounts requests, int sign)
+void fit_charge(struct fit *fit, const berth_amount *const *requests, size_t count, int sign)
 {
     fit->entries[0].requested += sign;
-    for (size_t i = 0; i < requests.count; i++) {
-        struct fit_entry *entry = fit_find(fit, requests.items[i]->resource);
+    for (size_t i = 0; i < count; i++) {
+        struct fit_entry *entry = fit_find(fit, requests[i]->resource);
         if (entry)
-            fit_count(entry, sign * requests.items[i]->amount);
+            fit_count(entry, sign * requests[i]->amount);
     }
 }

@@ -18,11 +18,6 @@ struct fit {
     size_t count;
 };
 
-struct amounts {
-    const berth_amount *const *items;
-    size_t count;
-};
-
 MUST_USE bool fit_init(struct fit *fit, const struct allocatable *allocatable, struct arena *arena);
 
 /* Copies the name. NULL when out of memory. */
@@ -44,4 +39,4 @@ static inline void fit_count(struct fit_entry *entry, int64_t amount)
 }
 
 /* Counts a pod in, or with `sign` -1, out. */
-void fit_charge(struct fit *fit, struct amounts requests, int sign);
+void fit_charge(struct fit *fit, const berth_amount *const *requests, size_t count, int sign);

@@ -113,9 +113,17 @@ struct admitted_pod *node_next_selected(const berth_node *node, const struct pod
 /* Marks the pod's CPUs and devices as held or free, as far as it has them at its progress. */
 void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held);
 
-/* Gives back to `state` all the pod's memory, or that of the plain init containers before `container`. */
-void node_release_memory(const berth_node *node, struct memory_state *state,
-                         const struct admitted_pod *admitted);
+/* Charges all the pod's memory to `state`, or gives it back. */
+void node_mark_memory(const berth_node *node, struct memory_state *state, const struct admitted_pod *admitted,
+                      bool held);
+
+static inline void node_release_memory(const berth_node *node, struct memory_state *state,
+                                       const struct admitted_pod *admitted)
+{
+    node_mark_memory(node, state, admitted, false);
+}
+
+/* Gives back that of the plain init containers before `container`. */
 void node_release_init_memory(const berth_node *node, struct memory_state *state,
                               const struct admitted_pod *admitted, size_t container);
 

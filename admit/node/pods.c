@@ -8,11 +8,6 @@ static struct claim_allocations claims_of(const struct admitted_pod *admitted)
     return (struct claim_allocations){admitted->decision.claims, admitted->decision.claim_count};
 }
 
-static struct amounts requests_of(const struct admitted_pod *admitted)
-{
-    return (struct amounts){admitted->decision.requests, admitted->decision.request_count};
-}
-
 berth_status node_make_room(berth_node *node, const struct admitted_pod *admitted, berth_error *error)
 {
     const berth_decision *decision = &admitted->decision;
@@ -32,7 +27,7 @@ void node_add_pod(berth_node *node, struct admitted_pod *admitted)
     admitted->next_of_name = table_get(&node->by_name, admitted->decision.name);
     table_put(&node->by_name, admitted->decision.name, admitted);
     table_put(&node->by_uid, admitted->decision.uid, admitted);
-    fit_charge(&node->fit, requests_of(admitted), 1);
+    fit_charge(&node->fit, admitted->decision.requests, admitted->decision.request_count, 1);
 }
 
 static void unlist_pod(berth_node *node, struct admitted_pod *admitted)
@@ -46,7 +41,7 @@ static void unlist_pod(berth_node *node, struct admitted_pod *admitted)
     *link = admitted->next_of_name;
     if (first)
         table_put(&node->by_name, first->decision.name, first);
-    fit_charge(&node->fit, requests_of(admitted), -1);
+    fit_charge(&node->fit, admitted->decision.requests, admitted->decision.request_count, -1);
 }
 
 berth_status node_find_pod(const berth_node *node, const char *uid, struct admitted_pod **admitted,
@@ -102,22 +97,22 @@ void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool 
     }
 }
 
-static void release_blocks(const berth_node *node, struct memory_state *state,
-                           const berth_placement *placement)
+static void mark_blocks(const berth_node *node, struct memory_state *state, const berth_placement *placement,
+                        bool held)
 {
     for (size_t i = 0; i < placement->block_count; i++) {
         const berth_memory_block *block = placement->blocks[i];
-        memory_release(&node->memory, state, node_numa_set(node, block->numa_nodes),
-                       memory_find_type(&node->memory, block->type), block->bytes);
+        (held ? memory_hold : memory_release)(&node->memory, state, node_numa_set(node, block->numa_nodes),
+                                              memory_find_type(&node->memory, block->type), block->bytes);
     }
 }
 
-void node_release_memory(const berth_node *node, struct memory_state *state,
-                         const struct admitted_pod *admitted)
+void node_mark_memory(const berth_node *node, struct memory_state *state, const struct admitted_pod *admitted,
+                      bool held)
 {
     for (size_t container = 0; container < admitted->decision.container_count; container++)
         if (holds_memory(admitted, container))
-            release_blocks(node, state, admitted->decision.containers[container]);
+            mark_blocks(node, state, admitted->decision.containers[container], held);
 }
 
 void node_release_init_memory(const berth_node *node, struct memory_state *state,
@@ -125,22 +120,14 @@ void node_release_init_memory(const berth_node *node, struct memory_state *state
 {
     for (size_t earlier = admitted->progress.finished_before; earlier < container; earlier++)
         if (admitted->decision.containers[earlier]->role == BERTH_ROLE_INIT)
-            release_blocks(node, state, admitted->decision.containers[earlier]);
-}
-
-static bool has_init_container(const berth_decision *decision)
-{
-    for (size_t container = 0; container < decision->container_count; container++)
-        if (decision->containers[container]->role == BERTH_ROLE_INIT)
-            return true;
-    return false;
+            mark_blocks(node, state, admitted->decision.containers[earlier], false);
 }
 
 void node_container_added(berth_node *node, struct admitted_pod *admitted, size_t container)
 {
     struct progress progress = progress_after(admitted, container);
     bool frees = progress.started && !admitted->progress.started && admitted->decision.frees_init &&
-                 has_init_container(&admitted->decision);
+                 admitted->decision.containers[0]->role != BERTH_ROLE_APP;
     node_release_init_memory(node, &node->memory.state, admitted, container);
     if (frees)
         node_mark_held(node, admitted, false);
@@ -153,7 +140,7 @@ void node_release(berth_node *node, struct admitted_pod *admitted, bool cancelle
 {
     const berth_decision *decision = &admitted->decision;
     node_mark_held(node, admitted, false);
-    node_release_memory(node, &node->memory.state, admitted);
+    node_mark_memory(node, &node->memory.state, admitted, false);
     if (decision->claim_count)
         (cancelled ? claim_store_cancel : claim_store_release)(node->claims, decision->uid,
                                                                decision->namespace_name, claims_of(admitted));

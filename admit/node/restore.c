@@ -113,18 +113,6 @@ static berth_status check_container(const berth_node *node, const struct admitte
     return check_cpus(node, placement->cpus, error);
 }
 
-static void hold_memory(berth_node *node, const struct admitted_pod *admitted)
-{
-    for (size_t container = 0; container < admitted->decision.container_count; container++) {
-        const berth_placement *placement = admitted->decision.containers[container];
-        for (size_t i = 0; holds_memory(admitted, container) && i < placement->block_count; i++) {
-            const berth_memory_block *block = placement->blocks[i];
-            memory_hold(&node->memory, &node->memory.state, node_numa_set(node, block->numa_nodes),
-                        memory_find_type(&node->memory, block->type), block->bytes);
-        }
-    }
-}
-
 berth_status node_restore(berth_node *node, const berth_decision *decision, struct progress progress,
                           uint64_t spec_digest, berth_error *error)
 {
@@ -144,7 +132,7 @@ berth_status node_restore(berth_node *node, const berth_decision *decision, stru
                        decision->namespace_name, decision->name, decision->containers[i]->name));
     TRY(node_make_room(node, admitted, error));
     node_mark_held(node, admitted, true);
-    hold_memory(node, admitted);
+    node_mark_memory(node, &node->memory.state, admitted, true);
     node_add_pod(node, admitted);
     return BERTH_OK;
 }

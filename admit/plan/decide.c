@@ -1,79 +1,61 @@
 /* Turns a finished plan into its decision: dense indexes become ids and names here. */
 #include "admit/plan/plan.h"
 
-static berth_id_list checked(berth_plan *plan, berth_id_list list)
-{
-    if (!list.ids)
-        plan_had_memory(plan, false);
-    return list;
-}
-
 static void list_blocks(berth_plan *plan, size_t container, berth_placement *placement)
 {
-    size_t most = plan->memory.blocks ? plan->memory.blocks->count : 0;
-    const berth_memory_block **list = PLAN_NEW(plan, const berth_memory_block *, most);
-    for (size_t i = 0; list && i < most; i++) {
-        const struct memory_block *block = &plan->memory.blocks->items[i];
-        berth_memory_block *shown =
-            block->container == container ? PLAN_NEW(plan, berth_memory_block, 1) : NULL;
-        if (!shown)
-            continue;
-        *shown =
-            (berth_memory_block){sizeof *shown, plan->memory.manager->types[block->type].name, block->bytes,
-                                 checked(plan, node_numa_ids(plan->node, block->numa, plan->arena))};
-        list[placement->block_count++] = shown;
+    const struct memory_blocks *blocks = plan->memory.blocks;
+    berth_memory_block *shown = blocks ? PLAN_NEW(plan, berth_memory_block, blocks->count) : NULL;
+    for (size_t i = 0; shown && i < blocks->count; i++) {
+        const struct memory_block *block = &blocks->items[i];
+        if (block->container == container)
+            shown[placement->block_count++] =
+                (berth_memory_block){sizeof *shown, plan->memory.manager->types[block->type].name,
+                                     block->bytes, plan_numa_ids(plan, block->numa)};
     }
-    placement->blocks = list;
+    placement->blocks = PLAN_POINTERS(plan, shown, placement->block_count);
 }
 
 static void list_grants(berth_plan *plan, const struct wants *wants, berth_placement *placement)
 {
-    const berth_device_grant **list = PLAN_NEW(plan, const berth_device_grant *, wants->device_count);
+    berth_device_grant *grants = PLAN_NEW(plan, berth_device_grant, wants->device_count);
     for (EACH_OF(want, wants->devices, wants->device_count)) {
         const struct device_resource *resource = want->plan->resource;
-        berth_device_grant *grant = PLAN_NEW(plan, berth_device_grant, 1);
         const char **ids = PLAN_NEW(plan, const char *, (size_t)want->count);
-        if (!want->count || !list || !grant || !ids)
+        if (!want->count || !grants || !ids)
             continue;
+        berth_device_grant *grant = &grants[placement->device_count++];
         *grant = (berth_device_grant){sizeof *grant, resource->name, ids, 0};
         FOR_EACH_BIT (index, want->taken, resource->words)
             ids[grant->id_count++] = resource->devices[index].id;
-        list[placement->device_count++] = grant;
     }
-    placement->devices = list;
+    placement->devices = PLAN_POINTERS(plan, grants, placement->device_count);
 }
 
-static const berth_placement *draft_placement(berth_plan *plan, size_t index)
+static void draft_placement(berth_plan *plan, size_t index, berth_placement *placement)
 {
     const struct container *container = &plan->pod->containers[index];
     const struct placed *placed = &plan->placed[index];
-    berth_placement *placement = PLAN_NEW(plan, berth_placement, 1);
-    const berth_claim_use **uses = PLAN_NEW(plan, const berth_claim_use *, container->claim_use_count);
-    if (!placement || !uses)
-        return NULL;
-    for (size_t i = 0; i < container->claim_use_count; i++)
-        uses[i] = &container->claim_uses[i];
-    *placement = (berth_placement){
-        .size = sizeof *placement,
-        .name = container->name,
-        .role = container->role,
-        .preferred = placed->hint.preferred,
-        .numa_nodes = checked(plan, node_numa_ids(plan->node, placed->hint.numa, plan->arena)),
-        .cpus = checked(plan, node_cpu_ids(plan->node, placed->cpus, plan->arena)),
-        .memory_nodes = checked(plan, node_numa_ids(plan->node, placed->memory_nodes, plan->arena)),
-        .claim_uses = uses,
-        .claim_use_count = container->claim_use_count};
+    *placement = (berth_placement){.size = sizeof *placement,
+                                   .name = container->name,
+                                   .role = container->role,
+                                   .preferred = placed->hint.preferred,
+                                   .numa_nodes = plan_numa_ids(plan, placed->hint.numa),
+                                   .cpus = node_cpu_ids(plan->node, placed->cpus, plan->arena),
+                                   .memory_nodes = plan_numa_ids(plan, placed->memory_nodes),
+                                   .claim_uses =
+                                       PLAN_POINTERS(plan, container->claim_uses, container->claim_use_count),
+                                   .claim_use_count = container->claim_use_count};
+    plan_had_memory(plan, placement->cpus.ids);
     list_blocks(plan, index, placement);
     list_grants(plan, &plan->wants[index], placement);
-    return placement;
 }
 
 static void draft_admission(berth_plan *plan, berth_decision *draft)
 {
-    const berth_placement **list = PLAN_NEW(plan, const berth_placement *, plan->pod->container_count);
-    for (size_t i = 0; list && i < plan->pod->container_count; i++)
-        list[i] = draft_placement(plan, i);
-    draft->containers = list;
+    berth_placement *placements = PLAN_NEW(plan, berth_placement, plan->pod->container_count);
+    for (size_t i = 0; placements && i < plan->pod->container_count; i++)
+        draft_placement(plan, i, &placements[i]);
+    draft->containers = PLAN_POINTERS(plan, placements, plan->pod->container_count);
     draft->container_count = plan->pod->container_count;
     draft->frees_init = plan->node->policy.table.frees_init;
     plan_claim_results(plan);

@@ -45,34 +45,23 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
            plan_gather_wants(plan) && copy_memory_state(plan);
 }
 
-static const berth_plan_pod *describe_pod(berth_plan *plan)
-{
-    const berth_pod *pod = plan->pod;
-    berth_plan_pod *described = PLAN_NEW(plan, berth_plan_pod, 1);
-    berth_plan_container *containers = PLAN_NEW(plan, berth_plan_container, pod->container_count);
-    const berth_plan_container **list = PLAN_NEW(plan, const berth_plan_container *, pod->container_count);
-    if (!described || !containers || !list)
-        return NULL;
-    for (size_t i = 0; i < pod->container_count; i++) {
-        containers[i] =
-            (berth_plan_container){sizeof *containers, pod->containers[i].name, pod->containers[i].role};
-        list[i] = &containers[i];
-    }
-    *described = (berth_plan_pod){sizeof *described, &pod->info, list, pod->container_count,
-                                  plan->node->config->pod_scope};
-    return described;
-}
-
 /* The policy's `place` does Allocate, container by container: see policies/each_container.c for the kubelet's
  * four policies, and policies/aligned/allocate.c. Each container comes back to plan_allocate, in allocate.c.
  */
 static bool topology_manager_admit(berth_plan *plan)
 {
     const struct loaded_policy *policy = &plan->node->policy;
-    const berth_plan_pod *pod = describe_pod(plan);
-    if (!pod)
+    const berth_pod *pod = plan->pod;
+    berth_plan_container *containers = PLAN_NEW(plan, berth_plan_container, pod->container_count);
+    for (size_t i = 0; containers && i < pod->container_count; i++)
+        containers[i] =
+            (berth_plan_container){sizeof *containers, pod->containers[i].name, pod->containers[i].role};
+    berth_plan_pod described = {sizeof described, &pod->info,
+                                PLAN_POINTERS(plan, containers, pod->container_count), pod->container_count,
+                                plan->node->config->pod_scope};
+    if (!described.containers)
         return false;
-    if (!policy->table.place(policy->state, pod, plan, &engine_planner)) {
+    if (!policy->table.place(policy->state, &described, plan, &engine_planner)) {
         if (plan->refusal.stage == NOT_REFUSED)
             engine_planner.refuse(
                 plan, &(berth_refusal){.size = sizeof(berth_refusal), .container = BERTH_WHOLE_POD});
@@ -82,7 +71,7 @@ static bool topology_manager_admit(berth_plan *plan)
     for (int part = 0; part < PART_COUNT; part++)
         if (plan->allocated[part] < pod->container_count)
             return plan_fault(plan, "admitted the pod without allocating all of container %s",
-                              pod->containers[plan->allocated[part]]->name);
+                              pod->containers[plan->allocated[part]].name);
     if (policy->table.frees_init)
         plan_cover_init_memory(plan);
     return plan_had_memory(plan, true);

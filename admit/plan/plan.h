@@ -143,6 +143,16 @@ static inline void *plan_scratch(berth_plan *plan, size_t count, size_t size)
 
 #define PLAN_NEW(plan, type, count) ((type *)plan_scratch(plan, count, sizeof(type)))
 
+/* Pointers to each of `count` items, as the public structs list them. NULL when the plan has no memory. */
+const void *plan_pointers(berth_plan *plan, const void *items, size_t count, size_t size);
+
+#define PLAN_POINTERS(plan, items, count) plan_pointers(plan, items, count, sizeof *(items))
+
+/* Adds a copy of `item` to a list of pointers that only this function has grown. */
+void plan_append(berth_plan *plan, void *list_address, size_t *count, const void *item, size_t size);
+
+berth_id_list plan_numa_ids(berth_plan *plan, numa_set set);
+
 /* demands.c */
 
 bool plan_gather_wants(berth_plan *plan);

@@ -52,11 +52,9 @@ static berth_demand show_row(const berth_plan *plan, const struct demand *demand
 static const berth_demands *list_demands(berth_plan *plan, const berth_demand *items, size_t count)
 {
     berth_demands *shown = PLAN_NEW(plan, berth_demands, 1);
-    const berth_demand **list = PLAN_NEW(plan, const berth_demand *, count);
-    if (!shown || !list || plan->status != BERTH_OK)
+    const berth_demand *const *list = PLAN_POINTERS(plan, items, count);
+    if (plan->status != BERTH_OK)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        list[i] = &items[i];
     *shown = (berth_demands){sizeof *shown, list, count,
                              (plan->memory.blocks ? &plan->memory.state : &plan->node->memory.state)->groups};
     return shown;

@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+#include "topology/hint/search.h"
+
 enum {
     UNREACHABLE = INT32_MIN / 2,
     PHASES = 2,
@@ -204,18 +206,12 @@ static void list_candidates(struct selection *selection, const struct numa_order
 /* Whether the fullest candidates hold the count: far cheaper than a table that finds no choice. */
 static bool has_a_choice(const struct selection *selection)
 {
-    int64_t units = 0;
-    uint64_t left = numa_below(selection->count);
-    for (int i = 0; i < selection->spread.members; i++) {
-        if (!left)
-            return false;
-        int fullest = numa_lowest(left);
-        FOR_EACH_NUMA (candidate, left)
-            fullest = selection->cpus[candidate] > selection->cpus[fullest] ? candidate : fullest;
-        left &= ~numa_only(fullest);
-        units += (selection->cpus[fullest] - selection->spread.share) / selection->spread.unit;
-    }
-    return units >= selection->spread.rest;
+    const struct spread *spread = &selection->spread;
+    int64_t units[BERTH_MAX_NUMA_NODES];
+    for (int i = 0; i < selection->count; i++)
+        units[i] = (selection->cpus[i] - spread->share) / spread->unit;
+    return selection->count >= spread->members &&
+           richest_sum(units, numa_below(selection->count), spread->members) >= spread->rest;
 }
 
 static double to_three_decimals(double value)

@@ -28,22 +28,19 @@ void cpu_state_commit(struct cpu_manager *manager, const struct cpu_state *plan)
            plan->size - manager->layout.words * sizeof *plan->reusable);
 }
 
+static int compare_with_id(const void *id, const void *cpu)
+{
+    uint32_t wanted = *(const uint32_t *)id, own = ((const struct cpu *)cpu)->id;
+    return (wanted > own) - (wanted < own);
+}
+
 size_t cpu_find(const struct cpu_manager *manager, uint32_t id)
 {
-    const struct cpu *cpus = manager->machine->cpus;
-    size_t low = 0, high = manager->machine->cpu_count;
-    if (id < high && cpus[id].id == id)
+    const berth_machine *machine = manager->machine;
+    if (id < machine->cpu_count && machine->cpus[id].id == id)
         return id;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (cpus[middle].id == id)
-            return middle;
-        if (cpus[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NO_BIT;
+    const struct cpu *found = bsearch(&id, machine->cpus, machine->cpu_count, sizeof *found, compare_with_id);
+    return found ? (size_t)(found - machine->cpus) : NO_BIT;
 }
 
 void cpu_set_free(const struct cpu_manager *manager, struct cpu_state *state, size_t cpu, bool free)

@@ -11,28 +11,24 @@ static const int64_t *free_of(const struct memory_plan *plan, int type)
 static int64_t reusable_on(const struct memory_plan *plan, numa_set set, int type)
 {
     int64_t bytes = 0;
-    for (const struct memory_block *block = plan->blocks->items;
-         block < plan->blocks->items + plan->blocks->count; block++)
+    for (EACH_OF(block, plan->blocks->items, plan->blocks->count))
         bytes += block->reusable && block->numa == set && block->type == type ? block->bytes : 0;
     return bytes;
 }
 
-bool memory_holds(const struct memory_plan *plan, struct memory_wants wants, numa_set set)
+static bool holds(const struct memory_plan *plan, struct memory_wants wants, numa_set set, bool reuses)
 {
-    for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++) {
-        int64_t free = numa_sum(free_of(plan, want->type), set);
-        if (free < want->bytes && free + reusable_on(plan, set, want->type) < want->bytes)
+    for (EACH_OF(want, wants.items, wants.count)) {
+        int64_t lacking = want->bytes - numa_sum(free_of(plan, want->type), set);
+        if (lacking > 0 && (!reuses || reusable_on(plan, set, want->type) < lacking))
             return false;
     }
     return true;
 }
 
-static bool holds_without_reuse(const struct memory_plan *plan, struct memory_wants wants, numa_set set)
+bool memory_holds(const struct memory_plan *plan, struct memory_wants wants, numa_set set)
 {
-    for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++)
-        if (numa_sum(free_of(plan, want->type), set) < want->bytes)
-            return false;
-    return true;
+    return holds(plan, wants, set, true);
 }
 
 /* The fewest NUMA nodes that would hold the wants on an empty machine. `rows` must have the totals as `free`.
@@ -115,7 +111,7 @@ static berth_hint best_hint(const struct memory_plan *plan, struct memory_wants 
 numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants, berth_hint hint,
                        struct searcher *searcher)
 {
-    if (!hint.numa || !holds_without_reuse(plan, wants, hint.numa)) {
+    if (!hint.numa || !holds(plan, wants, hint.numa, false)) {
         berth_hint extended = best_hint(plan, wants, hint.numa, searcher->map->all, searcher);
         if (hint.preferred && !extended.preferred)
             return 0;
@@ -134,8 +130,7 @@ numa_set memory_choose_within(const struct memory_plan *plan, struct memory_want
 /* Moves up to `bytes` out of the init containers' blocks. Returns how much is still to be charged. */
 static int64_t reuse(struct memory_plan *plan, numa_set set, int type, int64_t bytes)
 {
-    for (struct memory_block *block = plan->blocks->items; block < plan->blocks->items + plan->blocks->count;
-         block++) {
+    for (EACH_OF(block, plan->blocks->items, plan->blocks->count)) {
         int64_t part =
             block->reusable && block->numa == set && block->type == type ? MIN(bytes, block->bytes) : 0;
         block->bytes -= part;
@@ -147,7 +142,7 @@ static int64_t reuse(struct memory_plan *plan, numa_set set, int type, int64_t b
 void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_set set, size_t container,
                      bool is_plain_init)
 {
-    for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++) {
+    for (EACH_OF(want, wants.items, wants.count)) {
         if (want->type == NO_MEMORY_TYPE)
             continue;
         memory_hold(plan->manager, &plan->state, set, want->type, reuse(plan, set, want->type, want->bytes));
@@ -161,8 +156,7 @@ void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_s
 static int64_t held_around(const struct memory_plan *plan, numa_set set, int type, size_t init)
 {
     int64_t bytes = 0;
-    for (const struct memory_block *block = plan->blocks->items;
-         block < plan->blocks->items + plan->blocks->count; block++)
+    for (EACH_OF(block, plan->blocks->items, plan->blocks->count))
         bytes += block->numa & set && block->type == type && block->container >= init ? block->bytes : 0;
     return bytes;
 }
@@ -171,8 +165,7 @@ static void cover_in_group(struct memory_plan *plan, numa_set group, int type, i
                            size_t container)
 {
     memory_hold(plan->manager, &plan->state, group, type, bytes);
-    for (struct memory_block *block = plan->blocks->items; block < plan->blocks->items + plan->blocks->count;
-         block++) {
+    for (EACH_OF(block, plan->blocks->items, plan->blocks->count)) {
         if (block->reusable && block->numa == group && block->type == type) {
             block->bytes += bytes;
             FOR_EACH_NUMA (numa, group)
@@ -186,7 +179,7 @@ static void cover_in_group(struct memory_plan *plan, numa_set group, int type, i
 void memory_cover(struct memory_plan *plan, struct memory_wants wants, numa_set set, size_t init,
                   size_t owner)
 {
-    for (const struct memory_want *want = wants.items; want < wants.items + wants.count; want++) {
+    for (EACH_OF(want, wants.items, wants.count)) {
         int64_t lacking = want->bytes - held_around(plan, set, want->type, init);
         for (numa_set left = set; left && lacking > 0;) {
             numa_set group = plan->state.groups[numa_lowest(left)];

@@ -13,42 +13,26 @@ static const char *name_request(berth_plan *plan, const char *claim, const char 
 static void note_users(berth_plan *plan, const struct claim_filter_step *held,
                        struct berth_evidence *evidence)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < held->device_count; i++)
-        count += held->devices[i].pod_count;
-    struct claim_user *users = PLAN_NEW(plan, struct claim_user, count);
-    const struct claim_user **list = PLAN_NEW(plan, const struct claim_user *, count);
-    for (size_t i = 0; users && list && i < held->device_count; i++) {
-        for (size_t pod = 0; pod < held->devices[i].pod_count; pod++) {
-            *users = (struct claim_user){held->devices[i].pod_uids[pod], held->devices[i].numa};
-            list[evidence->user_count++] = users++;
-        }
-    }
-    evidence->users = list;
+    for (EACH_OF(device, held->devices, held->device_count))
+        for (EACH_OF(uid, device->pod_uids, device->pod_count))
+            plan_append(plan, &evidence->users, &evidence->user_count,
+                        &(struct claim_user){*uid, device->numa}, sizeof(struct claim_user));
 }
 
 static void note_filter_steps(berth_plan *plan, const struct claim_shortage *shortage,
                               struct berth_evidence *evidence)
 {
-    struct filter_step_digest *digests =
-        PLAN_NEW(plan, struct filter_step_digest, shortage->filter_step_count);
-    const struct filter_step_digest **list =
-        PLAN_NEW(plan, const struct filter_step_digest *, shortage->filter_step_count);
-    for (size_t i = 0; digests && list && i < shortage->filter_step_count; i++) {
-        const struct claim_filter_step *filter_step = &shortage->filter_steps[i];
-        bool binds_others =
-            filter_step->kind == CLAIM_FILTER_CONSTRAINT && evidence->mechanism == REQUESTS_COMPETE;
-        if (!filter_step->device_count && !binds_others)
+    for (EACH_OF(step, shortage->filter_steps, shortage->filter_step_count)) {
+        bool binds_others = step->kind == CLAIM_FILTER_CONSTRAINT && evidence->mechanism == REQUESTS_COMPETE;
+        if (!step->device_count && !binds_others)
             continue;
-        digests[i] =
-            (struct filter_step_digest){filter_step->kind, filter_step->text, filter_step->device_count};
-        for (size_t at = 0; at < MIN(filter_step->device_count, COUNT_OF(digests->first_names)); at++)
-            digests[i].first_names[at] = filter_step->devices[at].name;
-        list[evidence->filter_step_count++] = &digests[i];
-        if (filter_step->kind == CLAIM_FILTER_HELD)
-            note_users(plan, filter_step, evidence);
+        struct filter_step_digest digest = {step->kind, step->text, step->device_count};
+        for (size_t at = 0; at < MIN(step->device_count, COUNT_OF(digest.first_names)); at++)
+            digest.first_names[at] = step->devices[at].name;
+        plan_append(plan, &evidence->filter_steps, &evidence->filter_step_count, &digest, sizeof digest);
+        if (step->kind == CLAIM_FILTER_HELD)
+            note_users(plan, step, evidence);
     }
-    evidence->filter_steps = list;
 }
 
 static bool has_unavailable_match(const struct claim_shortage *shortage)

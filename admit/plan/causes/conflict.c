@@ -31,29 +31,19 @@ void note_shares(struct diagnosis *diagnosis, struct finding *finding, const str
     berth_plan *plan = diagnosis->plan;
     enum mechanism mechanism = finding->evidence.mechanism;
     int width = allowed_width(requester, some);
-    const struct share **shares = (const struct share **)finding->evidence.shares;
+    bool shows_places = mechanism == APART || mechanism == APART_BY_GROUPS;
     FOR_EACH_DEMAND (index, some) {
         const struct demand *demand = &requester->demands[index];
-        for (struct member member = {demand, demand->rows}; member.row < demand->rows + demand->row_count;
-             member.row++) {
-            if (mechanism == UNEQUAL_WIDTHS && member.row != widest_row(plan, demand))
+        for (EACH_OF(row, demand->rows, demand->row_count)) {
+            if (mechanism == UNEQUAL_WIDTHS && row != widest_row(plan, demand))
                 continue;
-            struct share *share = PLAN_NEW(plan, struct share, 1);
-            const struct share **slot =
-                share ? ARENA_PUSH(plan->arena, shares, finding->evidence.share_count) : NULL;
-            if (!slot) {
-                plan_had_memory(plan, false);
-                return;
-            }
-            *share = (struct share){
-                {sizeof share->amount, member.row->resource, amount_of_demand(demand, member.row->need)},
+            struct share share = {
+                {sizeof share.amount, row->resource, amount_of_demand(demand, row->need)},
                 unit_of_demand(demand),
                 demand->min_width,
-                mechanism == APART || mechanism == APART_BY_GROUPS
-                    ? place_of(diagnosis, requester, member, width)
-                    : 0};
-            *slot = share;
-            finding->evidence.shares = shares;
+                shows_places ? place_of(diagnosis, requester, (struct member){demand, row}, width) : 0};
+            plan_append(plan, &finding->evidence.shares, &finding->evidence.share_count, &share,
+                        sizeof share);
         }
     }
 }
@@ -81,7 +71,7 @@ static struct finding *note_lack(const struct conflict *conflict, enum mechanism
     finding->cause.width = conflict->width;
     if (lacking.row)
         finding->evidence.figure = amount_of_demand(lacking.demand, supply_at(conflict, lacking, places));
-    note_numa_nodes(conflict->diagnosis, finding, places);
+    finding->cause.numa_nodes = plan_numa_ids(conflict->diagnosis->plan, places);
     note_shares(conflict->diagnosis, finding, requester, conflict->demands);
     return finding;
 }

@@ -81,7 +81,7 @@ static struct finding *note_overflow(const struct whole_pod *whole_pod, numa_set
                 note_row(whole_pod->diagnosis, NOT_ALL_CONTAINERS, whole_pod->pod, demand, row);
             finding->cause.asked = amount_of_demand(demand, need);
             finding->evidence.figure = amount_of_demand(demand, supply);
-            note_numa_nodes(whole_pod->diagnosis, finding, set);
+            finding->cause.numa_nodes = plan_numa_ids(whole_pod->diagnosis->plan, set);
             return finding;
         }
     }
@@ -126,18 +126,15 @@ void check_containers_together(struct diagnosis *diagnosis, struct requester *po
     const struct demand *tightest = diagnosis->count ? NULL : tightest_demand(plan, pod);
     size_t count = MIN(plan->pod->container_count, MOST_CONTAINERS);
     struct whole_pod whole_pod = {diagnosis, pod, PLAN_NEW(plan, struct lone_container, count), count};
-    const struct solo_fit **solo_fits = PLAN_NEW(plan, const struct solo_fit *, count);
-    if (!tightest || !whole_pod.containers || !solo_fits)
+    if (!tightest || !whole_pod.containers)
         return;
-    size_t solo_fit_count = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         fit_alone(diagnosis, i, &whole_pod.containers[i]);
-        if (whole_pod.containers[i].solo_fit.where)
-            solo_fits[solo_fit_count++] = &whole_pod.containers[i].solo_fit;
-    }
     if (plan->status != BERTH_OK)
         return;
-    struct finding *finding = note_containers_together(&whole_pod, tightest);
-    finding->evidence.solo_fits = solo_fits;
-    finding->evidence.solo_fit_count = solo_fit_count;
+    struct berth_evidence *evidence = &note_containers_together(&whole_pod, tightest)->evidence;
+    for (EACH_OF(lone, whole_pod.containers, count))
+        if (lone->solo_fit.where)
+            plan_append(plan, &evidence->solo_fits, &evidence->solo_fit_count, &lone->solo_fit,
+                        sizeof lone->solo_fit);
 }

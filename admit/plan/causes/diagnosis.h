@@ -56,8 +56,6 @@ struct finding *note_row(struct diagnosis *diagnosis, enum mechanism mechanism,
                          const struct requester *requester, const struct demand *demand,
                          const struct demand_row *row);
 
-void note_numa_nodes(struct diagnosis *diagnosis, struct finding *finding, numa_set set);
-
 /* Lists the plan's memory groups, and the container that made one of them, if any did. */
 void note_groups(struct diagnosis *diagnosis, struct finding *finding);
 

@@ -83,13 +83,6 @@ struct finding *note_row(struct diagnosis *diagnosis, enum mechanism mechanism,
     return finding;
 }
 
-void note_numa_nodes(struct diagnosis *diagnosis, struct finding *finding, numa_set set)
-{
-    berth_plan *plan = diagnosis->plan;
-    finding->cause.numa_nodes = node_numa_ids(plan->node, set, plan->arena);
-    plan_had_memory(plan, finding->cause.numa_nodes.ids);
-}
-
 void note_groups(struct diagnosis *diagnosis, struct finding *finding)
 {
     berth_plan *plan = diagnosis->plan;

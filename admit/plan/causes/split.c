@@ -74,7 +74,7 @@ bool note_split(struct diagnosis *diagnosis, const struct requester *requester, 
     struct finding *finding = note_row(diagnosis, split.mechanism, requester, demand, row);
     finding->cause.width = width;
     if (split.mechanism == CLAIM_SPREAD && demand->must)
-        note_numa_nodes(diagnosis, finding, demand->must);
+        finding->cause.numa_nodes = plan_numa_ids(diagnosis->plan, demand->must);
     else
         finding->evidence.figure = amount_of_demand(demand, split.most);
     return true;

@@ -247,7 +247,7 @@ void check_memory_hint(struct diagnosis *diagnosis, const struct requester *requ
         finding->cause.width = demand->min_width;
         finding->evidence.figure = there;
         finding->evidence.elsewhere = wider;
-        note_numa_nodes(diagnosis, finding, hint.numa);
+        finding->cause.numa_nodes = plan_numa_ids(diagnosis->plan, hint.numa);
         note_groups(diagnosis, finding);
     }
 }
