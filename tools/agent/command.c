@@ -1,7 +1,7 @@
 #include "tools/agent/command.h"
 
 #include "tools/agent/protocol.h"
-#include "tools/common/roff.h"
+#include "tools/common/help.h"
 
 const struct option_spec option_root_dir = {
     "root-dir", "DIR", "The folder for every socket and all state. It is made if absent.", .required = true};

@@ -1,19 +1,14 @@
 #include "tools/berth/summary.h"
 
-static bool opens_socket(const berth_machine_info *machine, size_t cpu)
-{
-    for (size_t earlier = cpu; earlier--;)
-        if (machine->cpus[earlier]->socket == machine->cpus[cpu]->socket)
-            return false;
-    return true;
-}
-
 struct machine_counts count_machine(const berth_machine_info *machine)
 {
     struct machine_counts counts = {0};
     for (size_t i = 0; i < machine->cpu_count; i++) {
         counts.cores += machine->cpus[i]->core == machine->cpus[i]->id;
-        counts.sockets += opens_socket(machine, i);
+        size_t first = 0;
+        while (machine->cpus[first]->socket != machine->cpus[i]->socket)
+            first++;
+        counts.sockets += first == i;
     }
     return counts;
 }

@@ -34,27 +34,6 @@ static berth_status print_inventory(struct invocation *call, const berth_machine
     return BERTH_OK;
 }
 
-static berth_status print_picture(struct output *out, berth_node *node, enum format format,
-                                  berth_error *error)
-{
-    CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
-    TRY(timeline_end(&timeline, node, error));
-    return put_timeline_alone(out, &timeline, format, error);
-}
-
-static berth_status print_node(struct output *out, berth_node *node, enum format format, berth_error *error)
-{
-    CLEANUP(berth_view_freep) const berth_view *view = NULL;
-    CLEANUP(totals_free) struct totals totals = {0};
-    TRY(berth_node_view(node, &view, error));
-    TRY(totals_of(view, &totals, error));
-    if (format == FORMAT_JSON)
-        topology_json(&out->text, view, &totals);
-    else
-        topology_text(out, view, &totals);
-    return BERTH_OK;
-}
-
 static berth_status run_topology(struct invocation *call, berth_error *error)
 {
     CLEANUP(setup_free) struct setup setup = {0};
@@ -64,7 +43,15 @@ static berth_status run_topology(struct invocation *call, berth_error *error)
         return print_inventory(call, setup.machine, error);
     TRY(setup_node(&setup, setup.config, &call->log, &node, error));
     enum format format = output_format(&call->arguments);
-    return (is_picture(format) ? print_picture : print_node)(&call->out, node, format, error);
+    CLEANUP(timeline_free) struct timeline timeline = timeline_for(format);
+    TRY(timeline_end(&timeline, node, error));
+    if (is_picture(format))
+        return put_timeline_alone(&call->out, &timeline, format, error);
+    if (format == FORMAT_JSON)
+        topology_json(&call->out.text, timeline.frames->view, &timeline.frames->totals);
+    else
+        topology_text(&call->out, timeline.frames->view, &timeline.frames->totals);
+    return BERTH_OK;
 }
 
 const struct command topology_command = {

@@ -1,4 +1,4 @@
-/* --help, from a command's table. */
+/* --help and man pages, from a command's table. */
 #pragma once
 
 #include "tools/common/options.h"
@@ -10,5 +10,6 @@ void help_set_width(struct output *out);
 /* `program` goes before the command's name; NULL when the command is a program of its own. */
 void help_for_command(struct output *out, const char *program, const struct command *command);
 
-/* Appends an option's help, with its choices and whether it repeats or is required. */
-void option_describe(struct text *text, const struct option_spec *spec);
+/* For a man page: one line of plain text, and all that help_for_command shows below the usage. */
+void roff_line(struct text *text, const char *string);
+void roff_command(struct text *text, const struct command *command);

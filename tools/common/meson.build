@@ -12,7 +12,6 @@ tools_common = static_library(
     'output.c',
     'play.c',
     'report.c',
-    'roff.c',
     'shared_options.c',
   ),
   c_args: [

@@ -95,16 +95,6 @@ static bool add_repeat(struct report *report, const struct verdict *verdict)
     return true;
 }
 
-static void add_rows(struct report *report, const struct verdict *verdict)
-{
-    start_rows(report, !verdict->decision->admitted);
-    if (verdict->decision->admitted && !report->has_headings) {
-        verdict_headings(report->out);
-        report->has_headings = true;
-    }
-    verdict_rows(report->out, verdict);
-}
-
 void report_add(struct report *report, const struct verdict *verdict)
 {
     if (report->format == FORMAT_JSON) {
@@ -112,7 +102,10 @@ void report_add(struct report *report, const struct verdict *verdict)
         verdict_json(&report->out->text, NULL, verdict);
         output_relieve(report->out);
     } else if (!add_repeat(report, verdict)) {
-        add_rows(report, verdict);
+        start_rows(report, !verdict->decision->admitted);
+        if (verdict->decision->admitted && !report->tally.admitted)
+            verdict_headings(report->out);
+        verdict_rows(report->out, verdict);
     }
     tally_add(&report->tally, verdict);
 }

@@ -22,7 +22,6 @@ struct report {
     enum format format; /* text or JSON */
     struct tally tally;
     struct columns columns;
-    bool has_headings;
     bool gap_due;
     uint64_t last_rejection; /* its fingerprint; 0 when another step came since */
 };

@@ -174,13 +174,6 @@ static const char *name_variant(struct arena *arena, struct variant variant)
     return name.failed ? NULL : arena_strdup(arena, name.data);
 }
 
-static bool is_sensible(const struct base *base, struct variant variant)
-{
-    if ((variant.topology->needs | variant.cpu->needs) & ~base->traits)
-        return false;
-    return !variant.pod_scope || strcmp(variant.topology->policy, "none") != 0;
-}
-
 static berth_status add_variant(struct comparison *comparison, const struct base *base,
                                 struct variant variant, berth_error *error)
 {
@@ -255,7 +248,8 @@ berth_status add_variants(struct comparison *comparison, const berth_log *log, b
     for (size_t cpu = 0; cpu < COUNT_OF(cpu_choices); cpu++) {
         for (size_t i = 0; i < 2 * COUNT_OF(topology_choices); i++) {
             struct variant variant = {&topology_choices[i / 2], &cpu_choices[cpu], i % 2};
-            if (is_sensible(&base, variant))
+            bool applies = !((variant.topology->needs | variant.cpu->needs) & ~base.traits);
+            if (applies && (!variant.pod_scope || strcmp(variant.topology->policy, "none") != 0))
                 TRY(add_variant(comparison, &base, variant, error));
         }
     }

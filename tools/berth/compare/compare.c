@@ -35,16 +35,6 @@ static void comparison_free(struct comparison *comparison)
     arena_free(&comparison->arena);
 }
 
-static berth_status read_method(struct comparison *comparison, const struct arguments *arguments,
-                                berth_error *error)
-{
-    comparison->rank_by =
-        strcmp(option_value(arguments, &option_rank_by), "aligned") == 0 ? ALIGNED : ADMITTED;
-    TRY(option_integer(arguments, &option_shuffles, 0, MAX_SHUFFLES, &comparison->shuffles, error));
-    TRY(option_integer(arguments, &option_churn, 0, 100, &comparison->churn, error));
-    return option_integer(arguments, &option_seed, 0, UINT32_MAX, &comparison->seed, error);
-}
-
 static berth_status add_candidates(struct comparison *comparison, const struct invocation *call,
                                    berth_error *error)
 {
@@ -115,7 +105,11 @@ static berth_status run_compare(struct invocation *call, berth_error *error)
 {
     CLEANUP(comparison_free)
     struct comparison comparison = {.shuffles = DEFAULT_SHUFFLES, .seed = 1, .churn = DEFAULT_CHURN};
-    TRY(read_method(&comparison, &call->arguments, error));
+    const struct arguments *arguments = &call->arguments;
+    comparison.rank_by = option_choice(arguments, &option_rank_by) ? ADMITTED : ALIGNED;
+    TRY(option_integer(arguments, &option_shuffles, 0, MAX_SHUFFLES, &comparison.shuffles, error));
+    TRY(option_integer(arguments, &option_churn, 0, 100, &comparison.churn, error));
+    TRY(option_integer(arguments, &option_seed, 0, UINT32_MAX, &comparison.seed, error));
     TRY(setup_open_machine(&comparison.setup, call, error));
     TRY(setup_open_devices(&comparison.setup, call, error));
     TRY(steps_open(&comparison.workload, call, &comparison.setup, error));

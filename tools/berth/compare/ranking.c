@@ -60,16 +60,6 @@ static void insert_ranked(struct comparison *comparison, struct candidate *candi
     comparison->ranked[place] = candidate;
 }
 
-static berth_status write_for_kubelet(const berth_config *config, char **yaml, berth_error *error)
-{
-    static const char without_own_keys[] = "{ephemeralStorageCapacity: null, searchStepBudget: null, "
-                                           "pluginTimeouts: null, skipUnusedClaims: null, "
-                                           "claimTopologyAttributes: null}";
-    CLEANUP(berth_config_freep) berth_config *stock = NULL;
-    TRY(berth_config_amend(config, without_own_keys, &stock, error));
-    return berth_config_write(stock, false, yaml, error);
-}
-
 berth_status rank_candidates(struct comparison *comparison, berth_error *error)
 {
     comparison->ranked = ARENA_NEW(&comparison->arena, struct candidate *, comparison->candidate_count);
@@ -88,5 +78,10 @@ berth_status rank_candidates(struct comparison *comparison, berth_error *error)
     }
     if (!comparison->best_stock)
         return BERTH_OK;
-    return write_for_kubelet(comparison->best_stock->config, &comparison->best_stock_yaml, error);
+    static const char without_own_keys[] = "{ephemeralStorageCapacity: null, searchStepBudget: null, "
+                                           "pluginTimeouts: null, skipUnusedClaims: null, "
+                                           "claimTopologyAttributes: null}";
+    CLEANUP(berth_config_freep) berth_config *stock = NULL;
+    TRY(berth_config_amend(comparison->best_stock->config, without_own_keys, &stock, error));
+    return berth_config_write(stock, false, &comparison->best_stock_yaml, error);
 }

@@ -28,14 +28,6 @@ static berth_status add_event(struct pod_list *pod_list, const char *namespace_n
     return BERTH_OK;
 }
 
-static berth_status add_pod(struct pod_list *pod_list, const berth_pod *pod, berth_error *error)
-{
-    const berth_pod_info *info = berth_pod_describe(pod);
-    TRY(add_event(pod_list, info->namespace_name, info->name, pod_list->pod_count, error));
-    struct listed_pod *listed = ARENA_PUSH(&pod_list->arena, pod_list->pods, pod_list->pod_count);
-    return listed ? berth_pod_copy(pod, NULL, &listed->pod, error) : FAIL_MEMORY(error);
-}
-
 berth_status pod_list_read(struct pod_list *pod_list, struct step_source *workload, berth_error *error)
 {
     steps_rewind(workload);
@@ -43,10 +35,14 @@ berth_status pod_list_read(struct pod_list *pod_list, struct step_source *worklo
         TRY(steps_next(workload, &step, error));
         if (!step)
             return BERTH_OK;
-        if (step->kind == BERTH_STEP_ADMIT)
-            TRY(add_pod(pod_list, step->pod, error));
-        else if (step->kind == BERTH_STEP_REMOVE)
+        if (step->kind == BERTH_STEP_REMOVE)
             TRY(add_event(pod_list, step->namespace_name, step->name, DEPARTURE, error));
+        if (step->kind != BERTH_STEP_ADMIT)
+            continue;
+        const berth_pod_info *info = berth_pod_describe(step->pod);
+        TRY(add_event(pod_list, info->namespace_name, info->name, pod_list->pod_count, error));
+        struct listed_pod *listed = ARENA_PUSH(&pod_list->arena, pod_list->pods, pod_list->pod_count);
+        TRY(listed ? berth_pod_copy(step->pod, NULL, &listed->pod, error) : FAIL_MEMORY(error));
     }
 }
 

@@ -332,21 +332,21 @@ static void draw_memory_group(const struct pen *pen, berth_id_list group)
     text_puts(pen->svg, "</text>");
 }
 
-static struct pen start_card(struct text *svg, struct card_input card_input, int numa, int width)
+static struct pen start_card(struct text *svg, const struct holdings *holdings, int numa, int width)
 {
-    return (struct pen){svg,          card_input.frame, card_input.holdings,     numa,
-                        CARD_PADDING, LABEL_HEIGHT + 2, width - 2 * CARD_PADDING};
+    return (struct pen){
+        svg, holdings->frame, holdings, numa, CARD_PADDING, LABEL_HEIGHT + 2, width - 2 * CARD_PADDING};
 }
 
-int draw_numa_card(struct text *svg, struct card_input card_input, size_t numa, int width)
+int draw_numa_card(struct text *svg, const struct holdings *holdings, size_t numa, int width)
 {
-    struct pen pen = start_card(svg, card_input, (int)numa, width);
-    const berth_view *view = card_input.frame->view;
+    struct pen pen = start_card(svg, holdings, (int)numa, width);
+    const berth_view *view = holdings->frame->view;
     text_printf(svg, "<text class='name' x='%d' y='16'>NUMA %u</text>", pen.x, numa_of(&pen)->id);
     if (view->memory_groups && view->memory_groups[numa].count > 1)
         draw_memory_group(&pen, view->memory_groups[numa]);
-    for (size_t i = 0; i < card_input.frame->totals.count; i++)
-        draw_numa_totals(&pen, &card_input.frame->totals.items[i]);
+    for (size_t i = 0; i < holdings->frame->totals.count; i++)
+        draw_numa_totals(&pen, &holdings->frame->totals.items[i]);
     return pen.y + CARD_PADDING - SECTION_GAP;
 }
 
@@ -372,13 +372,13 @@ static void draw_requests(struct pen *pen)
     }
 }
 
-int draw_node_card(struct text *svg, struct card_input card_input, int width)
+int draw_node_card(struct text *svg, const struct holdings *holdings, int width)
 {
-    struct pen pen = start_card(svg, card_input, NO_NUMA, width);
+    struct pen pen = start_card(svg, holdings, NO_NUMA, width);
     text_printf(svg, "<text class='name' x='%d' y='16'>Whole node</text>", pen.x);
     draw_requests(&pen);
-    for (size_t i = 0; i < card_input.frame->totals.count; i++) {
-        const struct resource_total *resource_total = &card_input.frame->totals.items[i];
+    for (size_t i = 0; i < holdings->frame->totals.count; i++) {
+        const struct resource_total *resource_total = &holdings->frame->totals.items[i];
         if (resource_total->kind == TOTAL_DEVICES || resource_total->kind == TOTAL_CLAIMED)
             draw_devices(&pen, resource_total);
     }

@@ -11,14 +11,9 @@ enum {
     LETTER_WIDTH = 6, /* about, in a label */
 };
 
-struct card_input {
-    const struct frame *frame;
-    const struct holdings *holdings;
-};
-
 /* Each draws from (0, 0), without a border, and returns the height that it took. */
-int draw_numa_card(struct text *svg, struct card_input card_input, size_t numa, int width);
-int draw_node_card(struct text *svg, struct card_input card_input, int width);
+int draw_numa_card(struct text *svg, const struct holdings *holdings, size_t numa, int width);
+int draw_node_card(struct text *svg, const struct holdings *holdings, int width);
 
 /* A box with a pod's colour and letters. */
 void draw_swatch(struct text *svg, const struct pod_label *pod_label, int x, int y);

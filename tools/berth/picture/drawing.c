@@ -42,15 +42,15 @@ struct drawing {
     struct layout layout;
 };
 
-static berth_status render_card(struct drawing *drawing, size_t which, struct card_input card_input,
+static berth_status render_card(struct drawing *drawing, size_t which, const struct holdings *holdings,
                                 berth_error *error)
 {
     CLEANUP(text_free) struct text svg = {0};
-    int height = which == NODE_CARD ? draw_node_card(&svg, card_input, drawing->width)
-                                    : draw_numa_card(&svg, card_input, which, drawing->card_width);
+    int height = which == NODE_CARD ? draw_node_card(&svg, holdings, drawing->width)
+                                    : draw_numa_card(&svg, holdings, which, drawing->card_width);
     drawing->heights[which] = MAX(drawing->heights[which], height);
-    size_t frame = (size_t)(card_input.frame - drawing->timeline->frames);
-    bool blamed = which != NODE_CARD && is_blamed(card_input.frame, which);
+    size_t frame = (size_t)(holdings->frame - drawing->timeline->frames);
+    bool blamed = which != NODE_CARD && is_blamed(holdings->frame, which);
     struct card *card = &drawing->cards[which];
     struct version *version = card->count ? &card->versions[card->count - 1] : NULL;
     if (version && version->blamed == blamed && strcmp(version->svg, text_string(&svg)) == 0) {
@@ -69,11 +69,10 @@ static berth_status render_card(struct drawing *drawing, size_t which, struct ca
 static berth_status render_cards(struct drawing *drawing, size_t first, size_t end, berth_error *error)
 {
     for (size_t i = 0; i < drawing->timeline->frame_count; i++) {
-        const struct frame *frame = &drawing->timeline->frames[i];
         CLEANUP(holdings_free) struct holdings holdings = {0};
-        TRY(holdings_of(frame->view, drawing->pod_labels, &holdings, error));
+        TRY(holdings_of(&drawing->timeline->frames[i], drawing->pod_labels, &holdings, error));
         for (size_t which = first; which < end; which++)
-            TRY(render_card(drawing, which, (struct card_input){frame, &holdings}, error));
+            TRY(render_card(drawing, which, &holdings, error));
     }
     return BERTH_OK;
 }

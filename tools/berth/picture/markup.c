@@ -16,11 +16,11 @@ static const struct {
 };
 
 /* Returns how many bytes it took. */
-static size_t put_special(struct text *page, const char *string)
+static size_t put_character(struct text *page, const char *string)
 {
     for (size_t i = 0; i < COUNT_OF(escapes); i++) {
         size_t length = strlen(escapes[i].raw);
-        if (strncmp(string, escapes[i].raw, length) == 0) {
+        if (*string == *escapes[i].raw && strncmp(string, escapes[i].raw, length) == 0) {
             text_puts(page, escapes[i].escaped);
             return length;
         }
@@ -34,13 +34,8 @@ void put_escaped(struct text *page, const char *string)
     CLEANUP(text_free) struct text printable = {0};
     text_put_printable(&printable, string);
     page->failed |= printable.failed;
-    for (const char *rest = text_string(&printable); *rest;) {
-        size_t plain = strcspn(rest, "&<>\"'\xef");
-        text_append(page, rest, plain);
-        rest += plain;
-        if (*rest)
-            rest += put_special(page, rest);
-    }
+    for (const char *rest = text_string(&printable); *rest;)
+        rest += put_character(page, rest);
 }
 
 void put_escapedf(struct text *page, const char *format, ...)

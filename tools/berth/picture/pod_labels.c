@@ -63,8 +63,8 @@ static void write_device_key(char key[KEY_SIZE], const char *resource_total, con
 
 static bool index_held_devices(struct holdings *holdings)
 {
-    for (size_t i = 0; i < holdings->view->device_count; i++) {
-        const berth_device_view *device = holdings->view->devices[i];
+    for (size_t i = 0; i < holdings->frame->view->device_count; i++) {
+        const berth_device_view *device = holdings->frame->view->devices[i];
         if (!device->held)
             continue;
         char key[KEY_SIZE];
@@ -90,10 +90,10 @@ static void mark_device(struct holdings *holdings, const char *resource_total, c
 static void mark_container(struct holdings *holdings, const berth_placement *container,
                            const struct pod_label *pod_label)
 {
-    const berth_machine_info *machine = holdings->view->machine;
+    const berth_machine_info *machine = holdings->frame->view->machine;
     for (size_t i = 0; container->cpus.count && i < machine->cpu_count; i++) {
         uint32_t id = machine->cpus[i]->id;
-        if (id_list_has(container->cpus, id) && !id_list_has(holdings->view->free_cpus, id))
+        if (id_list_has(container->cpus, id) && !id_list_has(holdings->frame->view->free_cpus, id))
             holdings->of_cpu[i] = pod_label;
     }
     for (size_t i = 0; i < container->device_count; i++)
@@ -115,13 +115,14 @@ static void mark_pod(struct holdings *holdings, const berth_decision *pod, const
     }
 }
 
-berth_status holdings_of(const berth_view *view, const struct pod_labels *pod_labels,
+berth_status holdings_of(const struct frame *frame, const struct pod_labels *pod_labels,
                          struct holdings *holdings, berth_error *error)
 {
+    const berth_view *view = frame->view;
+    holdings->frame = frame;
     holdings->of_cpu = ARENA_NEW(&holdings->arena, const struct pod_label *, view->machine->cpu_count);
     holdings->of_device = ARENA_NEW(&holdings->arena, const struct pod_label *, view->device_count);
     holdings->of_pod = ARENA_NEW(&holdings->arena, const struct pod_label *, view->pod_count);
-    holdings->view = view;
     if (!holdings->of_cpu || !holdings->of_device || !holdings->of_pod || !index_held_devices(holdings))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < view->pod_count; i++) {

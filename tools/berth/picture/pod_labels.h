@@ -27,7 +27,7 @@ void pod_labels_free(struct pod_labels *pod_labels);
 
 /* Who holds each CPU and device of one view. Zero is empty. */
 struct holdings {
-    const berth_view *view;
+    const struct frame *frame;
     struct table devices;               /* from a held device's key to its place in `of_device` */
     const struct pod_label **of_cpu;    /* by position in the machine's list */
     const struct pod_label **of_device; /* by position in the view's */
@@ -35,6 +35,6 @@ struct holdings {
     struct arena arena;
 };
 
-MUST_USE berth_status holdings_of(const berth_view *view, const struct pod_labels *pod_labels,
+MUST_USE berth_status holdings_of(const struct frame *frame, const struct pod_labels *pod_labels,
                                   struct holdings *holdings, berth_error *error);
 void holdings_free(struct holdings *holdings);

@@ -1,6 +1,6 @@
 /* berth manual: the man page, from the tables of commands. */
 #include "tools/berth/commands.h"
-#include "tools/common/roff.h"
+#include "tools/common/help.h"
 
 static void put_command(struct text *text, const struct command *command)
 {
