@@ -75,30 +75,25 @@ berth_status berth_pod_add_container(berth_pod *pod, const char *name, berth_rol
     return BERTH_OK;
 }
 
-static berth_status put_resource(berth_pod *pod, struct container *container, const char *name,
+static berth_status set_resource(berth_pod *pod, struct container *target, const char *name,
                                  const char *request, const char *limit, berth_error *error)
 {
+    if (!name)
+        return FAIL(error, BERTH_BAD_INPUT, "the resource's name is missing");
+    if (!request && !limit) {
+        container_remove_resource(target, name);
+        pod->finished = false;
+        return BERTH_OK;
+    }
     struct container_resource resource;
     TRY(resource_init(&resource, name, error));
     if (limit)
         TRY(resource_set_limit(&resource, limit, error));
     if (request)
         TRY(resource_set_request(&resource, request, error));
-    resource.name = arena_strdup(&pod->arena, name);
-    if (!resource.name || !container_put_resource(container, &resource, &pod->arena))
+    if (!arena_keep_string(&pod->arena, &resource.name) ||
+        !container_put_resource(target, &resource, &pod->arena))
         return FAIL_MEMORY(error);
-    return BERTH_OK;
-}
-
-static berth_status set_resource(berth_pod *pod, struct container *target, const char *resource,
-                                 const char *request, const char *limit, berth_error *error)
-{
-    if (!resource)
-        return FAIL(error, BERTH_BAD_INPUT, "the resource's name is missing");
-    if (request || limit)
-        TRY(put_resource(pod, target, resource, request, limit, error));
-    else
-        container_remove_resource(target, resource);
     pod->finished = false;
     return BERTH_OK;
 }

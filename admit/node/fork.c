@@ -38,15 +38,6 @@ static berth_status copy_devices(berth_node *fork, const struct device_resource 
     return BERTH_OK;
 }
 
-static berth_status copy_pods(berth_node *fork, const berth_node *node, berth_error *error)
-{
-    for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
-        TRY(node_restore(fork, &admitted->decision, admitted->progress, admitted->spec_digest, error));
-        fork->last->reserved = admitted->reserved;
-    }
-    return BERTH_OK;
-}
-
 static bool has_same_memory(const berth_node *a, const berth_node *b)
 {
     if (a->memory.type_count != b->memory.type_count)
@@ -68,8 +59,10 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
     for (size_t i = 0; i < node->devices.count; i++)
         TRY(copy_devices(fork, node->devices.resources[i], true, error));
-    if (with_pods)
-        TRY(copy_pods(fork, node, error));
+    for (const struct admitted_pod *held = with_pods ? node->first : NULL; held; held = held->next) {
+        TRY(node_restore(fork, &held->decision, held->progress, held->spec_digest, error));
+        fork->last->reserved = held->reserved;
+    }
     for (size_t i = 0; i < node->devices.count; i++) {
         const struct device_resource *resource = node->devices.resources[i];
         if (bits_count(resource->withdrawn, resource->words))

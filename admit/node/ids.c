@@ -26,12 +26,6 @@ berth_id_list node_cpu_ids(const berth_node *node, const cpu_bits *cpus, struct 
     return (berth_id_list){ids, count};
 }
 
-berth_id_list node_shared_cpus(const berth_node *node, struct arena *arena)
-{
-    uint32_t *ids = ARENA_NEW(arena, uint32_t, node->machine->cpu_count);
-    return ids ? node_list_shared_cpus(node, ids) : (berth_id_list){0};
-}
-
 berth_id_list node_list_shared_cpus(const berth_node *node, uint32_t *ids)
 {
     const struct cpu_manager *manager = &node->cpus;

@@ -159,7 +159,6 @@ numa_set node_numa_set(const berth_node *node, berth_id_list ids);
 /* In `arena`; `ids` is NULL when out of memory. */
 berth_id_list node_numa_ids(const berth_node *node, numa_set set, struct arena *arena);
 berth_id_list node_cpu_ids(const berth_node *node, const cpu_bits *cpus, struct arena *arena);
-berth_id_list node_shared_cpus(const berth_node *node, struct arena *arena);
 
 /* `ids` has room for every CPU of the machine. */
 berth_id_list node_list_shared_cpus(const berth_node *node, uint32_t *ids);

@@ -7,12 +7,10 @@
 
 static bool has_device(const berth_placement *placement, const char *resource, const char *id)
 {
-    for (size_t i = 0; i < placement->device_count; i++) {
-        const berth_device_grant *grant = placement->devices[i];
-        for (size_t at = 0; at < grant->id_count; at++)
-            if (strcmp(grant->ids[at], id) == 0 && strcmp(grant->resource, resource) == 0)
+    for (EACH_OF(grant, placement->devices, placement->device_count))
+        for (EACH_OF(own, (*grant)->ids, (*grant)->id_count))
+            if (strcmp(*own, id) == 0 && strcmp((*grant)->resource, resource) == 0)
                 return true;
-    }
     return false;
 }
 

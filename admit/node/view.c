@@ -164,7 +164,9 @@ static void list_cpus_and_groups(struct view *view, const berth_node *node)
 {
     view->public.reserved_cpus = checked_ids(view, node_cpu_ids(node, node->cpus.reserved, &view->arena));
     view->public.free_cpus = checked_ids(view, node_cpu_ids(node, node->cpus.state.free, &view->arena));
-    view->public.shared_cpus = checked_ids(view, node_shared_cpus(node, &view->arena));
+    uint32_t *shared = checked(view, ARENA_NEW(&view->arena, uint32_t, node->machine->cpu_count));
+    if (shared)
+        view->public.shared_cpus = node_list_shared_cpus(node, shared);
     berth_id_list *groups = checked(view, ARENA_NEW(&view->arena, berth_id_list, (size_t)node->map.count));
     FOR_EACH_NUMA (numa, groups ? node->map.all : 0)
         groups[numa] = checked_ids(view, node_numa_ids(node, node->memory.state.groups[numa], &view->arena));

@@ -109,7 +109,7 @@ static numa_set choose_memory(berth_plan *plan, const berth_allocation *allocati
     }
     search_renew_budget(&plan->searcher);
     if (allocation->confined)
-        return memory_choose_within(&plan->memory, wants, allocation->hint.numa, &plan->searcher);
+        return memory_best_hint(&plan->memory, wants, 0, allocation->hint.numa, &plan->searcher).numa;
     return memory_choose(&plan->memory, wants, allocation->hint, &plan->searcher);
 }
 
@@ -129,8 +129,13 @@ static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation
     return true;
 }
 
-static bool is_valid(berth_plan *plan, const berth_allocation *allocation)
+bool plan_allocate(berth_plan *plan, const berth_allocation *allocation)
 {
+    static bool (*const allocate_part[])(berth_plan *, const berth_allocation *) = {
+        [PART_DEVICES] = allocate_devices, [PART_CPUS] = allocate_cpus, [PART_MEMORY] = allocate_memory};
+    if (!SIZE_IS_SET(berth_allocation, allocation))
+        return plan_fault(plan, "did not set berth_allocation.size");
+    allocation = COPY_IN(berth_allocation, allocation);
     if (allocation->container >= plan->pod->container_count)
         return plan_fault(plan, "allocated container number %zu, which the pod does not have",
                           allocation->container);
@@ -139,17 +144,7 @@ static bool is_valid(berth_plan *plan, const berth_allocation *allocation)
                           name_of(plan, allocation));
     if (allocation->confined && !allocation->hint.numa)
         return plan_fault(plan, "confined container %s to no NUMA node", name_of(plan, allocation));
-    return plan->status == BERTH_OK;
-}
-
-bool plan_allocate(berth_plan *plan, const berth_allocation *allocation)
-{
-    static bool (*const allocate_part[])(berth_plan *, const berth_allocation *) = {
-        [PART_DEVICES] = allocate_devices, [PART_CPUS] = allocate_cpus, [PART_MEMORY] = allocate_memory};
-    if (!SIZE_IS_SET(berth_allocation, allocation))
-        return plan_fault(plan, "did not set berth_allocation.size");
-    allocation = COPY_IN(berth_allocation, allocation);
-    if (!is_valid(plan, allocation))
+    if (plan->status != BERTH_OK)
         return false;
     plan->placed[allocation->container].hint = allocation->hint;
     for (int part = 0; part < PART_COUNT; part++) {

@@ -1,7 +1,5 @@
 #include "topology/hint/merge.h"
 
-#include "topology/hint/non_preferred.h"
-
 /* The demands whose hints have NUMA nodes. */
 struct merge {
     struct searcher *searcher;

@@ -1,6 +1,9 @@
-#include "topology/hint/non_preferred.h"
-
+/* Merged hints that are not preferred. Such a hint is the intersection of one fitting set from each list, so
+ * a set is reachable when every NUMA node outside it can be given up by some list, within that list's slack.
+ */
 #include <string.h>
+
+#include "topology/hint/merge.h"
 
 enum {
     WHOLE = 1 << 20

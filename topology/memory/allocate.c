@@ -47,21 +47,6 @@ static int min_width(const struct memory_plan *plan, struct memory_wants wants, 
     return width ? width : manager->numa_count;
 }
 
-/* Lists the groups within `within` that hold the wants, and the NUMA nodes there that are in none. */
-static void sort_out_groups(const struct memory_plan *plan, struct memory_wants wants, numa_set within,
-                            numa_set *groups, struct demand *demand)
-{
-    demand->groups = groups;
-    FOR_EACH_NUMA (numa, within) {
-        numa_set group = plan->state.groups[numa];
-        if (!group)
-            demand->may |= numa_only(numa);
-        else if (numa_lowest(group) == numa && !(group & ~within) && memory_holds(plan, wants, group) &&
-                 memory_is_allowed(&plan->state, group))
-            groups[demand->group_count++] = group;
-    }
-}
-
 static bool demand_within(const struct memory_plan *plan, struct memory_wants wants, numa_set within,
                           struct searcher *searcher, struct arena *arena, struct demand *demand)
 {
@@ -78,10 +63,18 @@ static bool demand_within(const struct memory_plan *plan, struct memory_wants wa
     *demand = (struct demand){.kind = BERTH_DEMAND_MEMORY,
                               .rows = rows,
                               .row_count = wants.count,
+                              .groups = groups,
                               .min_width = min_width(plan, wants, searcher, rows)};
     for (size_t i = 0; i < wants.count; i++)
         rows[i].free = free_of(plan, wants.items[i].type);
-    sort_out_groups(plan, wants, within, groups, demand);
+    FOR_EACH_NUMA (numa, within) {
+        numa_set group = plan->state.groups[numa];
+        if (!group)
+            demand->may |= numa_only(numa);
+        else if (numa_lowest(group) == numa && !(group & ~within) && memory_holds(plan, wants, group) &&
+                 memory_is_allowed(&plan->state, group))
+            groups[demand->group_count++] = group;
+    }
     return true;
 }
 
@@ -91,8 +84,7 @@ bool memory_demand(const struct memory_plan *plan, struct memory_wants wants, st
     return demand_within(plan, wants, searcher->map->all, searcher, arena, demand);
 }
 
-/* The best hint between `core` and `within`. The narrowest is also the one most likely to be preferred. */
-static berth_hint best_hint(const struct memory_plan *plan, struct memory_wants wants, numa_set core,
+berth_hint memory_best_hint(const struct memory_plan *plan, struct memory_wants wants, numa_set core,
                             numa_set within, struct searcher *searcher)
 {
     struct arena mark = *searcher->scratch;
@@ -112,19 +104,13 @@ numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants
                        struct searcher *searcher)
 {
     if (!hint.numa || !holds(plan, wants, hint.numa, false)) {
-        berth_hint extended = best_hint(plan, wants, hint.numa, searcher->map->all, searcher);
+        berth_hint extended = memory_best_hint(plan, wants, hint.numa, searcher->map->all, searcher);
         if (hint.preferred && !extended.preferred)
             return 0;
         hint = extended;
     }
     /* As in the kubelet, a single NUMA node is not checked, and leaves its group. */
     return numa_width(hint.numa) == 1 || memory_is_allowed(&plan->state, hint.numa) ? hint.numa : 0;
-}
-
-numa_set memory_choose_within(const struct memory_plan *plan, struct memory_wants wants, numa_set within,
-                              struct searcher *searcher)
-{
-    return best_hint(plan, wants, 0, within, searcher).numa;
 }
 
 /* Moves up to `bytes` out of the init containers' blocks. Returns how much is still to be charged. */

@@ -88,9 +88,9 @@ bool memory_holds(const struct memory_plan *plan, struct memory_wants wants, num
 numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants, berth_hint hint,
                        struct searcher *searcher);
 
-/* The narrowest allowed part of `within` that holds the wants, or empty. */
-numa_set memory_choose_within(const struct memory_plan *plan, struct memory_wants wants, numa_set within,
-                              struct searcher *searcher);
+/* The narrowest hint between `core` and `within`, which is the most likely to be preferred; or empty. */
+berth_hint memory_best_hint(const struct memory_plan *plan, struct memory_wants wants, numa_set core,
+                            numa_set within, struct searcher *searcher);
 
 /* Adds a block for each type, reusing what init containers have on that set. */
 void memory_allocate(struct memory_plan *plan, struct memory_wants wants, numa_set set, size_t container,
