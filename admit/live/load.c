@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
-#include "admit/state/memory.h"
-#include "admit/state/setting.h"
+#include "admit/state/node_records.h"
 
 static berth_status check_kinds(const struct journal *journal, berth_error *error)
 {

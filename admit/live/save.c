@@ -1,6 +1,6 @@
 /* What is saved when a pod or a container comes or goes. Each change is one commit of the journal. */
 #include "admit/live/live.h"
-#include "admit/state/memory.h"
+#include "admit/state/node_records.h"
 
 /* Copies the memory state as it is saved: without reserved pods, other than `kept`. */
 static berth_status copy_memory(const berth_node *node, const struct admitted_pod *kept,

@@ -351,23 +351,17 @@ static berth_status load(const char *json, json_t **config, berth_error *error)
     return FAIL_AT(error, "config.json", (unsigned)MAX(problem.line, 0), "not valid JSON: %s", problem.text);
 }
 
-static int append_dump(const char *bytes, size_t size, void *text)
-{
-    text_append(text, bytes, size);
-    return 0;
-}
-
 berth_status berth_runtime_edit_oci(const berth_runtime *runtime, const char *config_json, char **edited,
                                     berth_error *error)
 {
     CLEANUP(json_decrefp) json_t *config = NULL;
-    CLEANUP(text_free) struct text dumped = {0};
     CLEANUP(text_free) struct text shown = {0};
     TRY(load(config_json, &config, error));
     TRY(edit(config, COPY_IN(berth_runtime, runtime), error));
-    if (json_dump_callback(config, append_dump, &dumped, JSON_INDENT(2)) != 0 || dumped.failed)
+    CLEANUP(freep) char *dumped = json_dumps(config, JSON_INDENT(2));
+    if (!dumped)
         return FAIL_MEMORY(error);
-    show_long_numbers(text_string(&dumped), &shown);
+    show_long_numbers(dumped, &shown);
     text_puts(&shown, "\n");
     return text_take(&shown, edited, error);
 }

@@ -1,4 +1,4 @@
-#include "admit/state/memory.h"
+#include "admit/state/node_records.h"
 
 #include <inttypes.h>
 

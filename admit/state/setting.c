@@ -1,4 +1,4 @@
-#include "admit/state/setting.h"
+#include "admit/state/node_records.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -53,26 +53,6 @@ static void put_reserved_cpus(const berth_node *node, struct text *text)
     put_cpus_where(node, text, is_reserved, 0);
 }
 
-static void put_topology_policy(const berth_node *node, struct text *text)
-{
-    text_puts(text, node->config->topology_policy);
-}
-
-static void put_scope(const berth_node *node, struct text *text)
-{
-    text_puts(text, node->config->pod_scope ? "pod" : "container");
-}
-
-static void put_cpu_policy(const berth_node *node, struct text *text)
-{
-    text_puts(text, node->config->static_cpu ? "static" : "none");
-}
-
-static void put_memory_policy(const berth_node *node, struct text *text)
-{
-    text_puts(text, node->config->static_memory ? "Static" : "None");
-}
-
 static void put_reserved_memory(const berth_node *node, struct text *text)
 {
     const berth_config *config = node->config;
@@ -85,60 +65,50 @@ static void put_reserved_memory(const berth_node *node, struct text *text)
     }
 }
 
-/* Names and the form of values are part of the format. */
-static const struct fact {
-    const char *name;
-    const char *owner;
-    const char *words;
-    void (*put)(const berth_node *node, struct text *text);
-} facts[] = {
-    {"numaCpus", "machine", "the CPUs of each NUMA node", put_numa_cpus},
-    {"cores", "machine", "the first CPU of each core", put_cores},
-    {"cpuManagerPolicy", "policy", "cpuManagerPolicy", put_cpu_policy},
-    {"reservedCpus", "policy", "the reserved CPUs", put_reserved_cpus},
-    {"memoryManagerPolicy", "policy", "memoryManagerPolicy", put_memory_policy},
-    {"reservedMemory", "policy", "reservedMemory", put_reserved_memory},
-    {"topologyManagerPolicy", "policy", "topologyManagerPolicy", put_topology_policy},
-    {"topologyManagerScope", "policy", "topologyManagerScope", put_scope},
-};
-
 /* NULL when out of memory. */
-static char *value_of(const struct fact *fact, const berth_node *node, struct arena *arena)
+static char *written(void (*put)(const berth_node *, struct text *), const berth_node *node,
+                     struct arena *arena)
 {
     CLEANUP(text_free) struct text text = {0};
-    fact->put(node, &text);
+    put(node, &text);
     return text.failed ? NULL : arena_strdup(arena, text_string(&text));
+}
+
+struct setting {
+    struct fact {
+        const char *name, *owner, *words;
+        const char *value; /* NULL when out of memory */
+    } facts[8];
+};
+
+/* Names and the form of values are part of the format. */
+static struct setting setting_of(const berth_node *node, struct arena *arena)
+{
+    const berth_config *config = node->config;
+    return (struct setting){{
+        {"numaCpus", "machine", "the CPUs of each NUMA node", written(put_numa_cpus, node, arena)},
+        {"cores", "machine", "the first CPU of each core", written(put_cores, node, arena)},
+        {"cpuManagerPolicy", "policy", "cpuManagerPolicy", config->static_cpu ? "static" : "none"},
+        {"reservedCpus", "policy", "the reserved CPUs", written(put_reserved_cpus, node, arena)},
+        {"memoryManagerPolicy", "policy", "memoryManagerPolicy", config->static_memory ? "Static" : "None"},
+        {"reservedMemory", "policy", "reservedMemory", written(put_reserved_memory, node, arena)},
+        {"topologyManagerPolicy", "policy", "topologyManagerPolicy", config->topology_policy},
+        {"topologyManagerScope", "policy", "topologyManagerScope", config->pod_scope ? "pod" : "container"},
+    }};
 }
 
 void setting_save(const berth_node *node, struct delta *delta)
 {
+    const struct setting now = setting_of(node, &delta->arena);
     Saved__Setting saved = SAVED__SETTING__INIT;
-    saved.facts = delta_messages(delta, &saved__fact__descriptor, COUNT_OF(facts));
-    for (; saved.facts && saved.n_facts < COUNT_OF(facts); saved.n_facts++) {
+    saved.facts = delta_messages(delta, &saved__fact__descriptor, COUNT_OF(now.facts));
+    for (; saved.facts && saved.n_facts < COUNT_OF(now.facts); saved.n_facts++) {
         Saved__Fact *fact = saved.facts[saved.n_facts];
-        fact->name = (char *)facts[saved.n_facts].name;
-        fact->value = value_of(&facts[saved.n_facts], node, &delta->arena);
+        fact->name = (char *)now.facts[saved.n_facts].name;
+        fact->value = (char *)now.facts[saved.n_facts].value;
         delta->failed |= !fact->value;
     }
     delta_put(delta, KIND_SETTING, WHOLE_NODE, &saved);
-}
-
-static berth_status check_fact(const berth_node *node, const Saved__Fact *saved, struct arena *arena,
-                               berth_error *error)
-{
-    for (const struct fact *fact = facts; fact < facts + COUNT_OF(facts); fact++) {
-        if (strcmp(fact->name, saved->name) != 0)
-            continue;
-        const char *value = value_of(fact, node, arena);
-        if (!value)
-            return FAIL_MEMORY(error);
-        if (strcmp(value, saved->value) != 0)
-            return FAIL(
-                error, BERTH_CONFLICT,
-                "the %s has changed since its pods were admitted (%s: \"%.1000s\" then, \"%.1000s\" now)",
-                fact->owner, fact->words, saved->value, value);
-    }
-    return BERTH_OK;
 }
 
 berth_status setting_check(const berth_node *node, const struct journal *journal, berth_error *error)
@@ -146,7 +116,17 @@ berth_status setting_check(const berth_node *node, const struct journal *journal
     CLEANUP(arena_free) struct arena arena = {0};
     const Saved__Setting *saved;
     TRY(journal_get(journal, KIND_SETTING, WHOLE_NODE, &saved__setting__descriptor, &arena, &saved, error));
+    const struct setting now = setting_of(node, &arena);
     for (size_t i = 0; saved && i < saved->n_facts; i++)
-        TRY(check_fact(node, saved->facts[i], &arena, error));
+        for (const struct fact *fact = now.facts; fact < now.facts + COUNT_OF(now.facts); fact++) {
+            if (!fact->value)
+                return FAIL_MEMORY(error);
+            if (strcmp(fact->name, saved->facts[i]->name) == 0 &&
+                strcmp(fact->value, saved->facts[i]->value) != 0)
+                return FAIL(
+                    error, BERTH_CONFLICT,
+                    "the %s has changed since its pods were admitted (%s: \"%.1000s\" then, \"%.1000s\" now)",
+                    fact->owner, fact->words, saved->facts[i]->value, fact->value);
+        }
     return BERTH_OK;
 }

@@ -3,7 +3,6 @@
 
 #include "kube/manifest/pod_object.h"
 #include "kube/manifest/reader.h"
-#include "kube/manifest/resources.h"
 #include "kube/resource.h"
 
 #define SPACE " \t\r\n"

@@ -11,42 +11,12 @@ enum {
     LIST_LENGTH = sizeof "List" - 1
 };
 
-/* Kinds that are not read, though their author may expect them to count. */
-static const struct {
-    const char *kind;
-    const char *warning;
-    bool usual_in_folder;
-} unread_kinds[] = {
-    {"LimitRange", "the defaults of a LimitRange are not applied; write them into the pods"},
-    {"Template", "the objects of an OpenShift Template are not read; give the output of oc process"},
-    {"Kustomization", "a Kustomization is not applied; give the output of kubectl kustomize"},
-    {"KubeletConfiguration", "a KubeletConfiguration has no effect among manifests; give it as the policy",
-     true},
-    {"DeviceInventory", "a DeviceInventory has no effect among manifests; give it as the devices", true},
-};
-
-static berth_status warn_of_unread(struct input *input, const struct manifest *manifest)
-{
-    for (size_t i = 0; i < COUNT_OF(unread_kinds); i++) {
-        if (strcmp(manifest->kind, unread_kinds[i].kind) != 0)
-            continue;
-        if (input->in_folder && unread_kinds[i].usual_in_folder)
-            return input_skip(input, manifest->kind);
-        doc_warn(&input->source, manifest->node, "%s", unread_kinds[i].warning);
-    }
-    return BERTH_OK;
-}
-
-/* A Kyverno policy's patterns would be mistaken for pod templates. */
-static berth_status skip_policy(struct input *input, const struct manifest *manifest)
-{
-    return input_skip(input, manifest->kind);
-}
-
-static const struct {
+static const struct kind_reader {
     const char *kind;
     const char *group; /* operators reuse names such as Job in groups of their own */
-    berth_status (*read)(struct input *input, const struct manifest *manifest);
+    berth_status (*read)(struct input *input, const struct manifest *manifest); /* NULL: it is skipped */
+    const char *warning;  /* for a skipped kind whose author may expect it to count */
+    bool usual_in_folder; /* and so needs no warning there */
 } readers[] = {
     {"Pod", "", read_pod_entry},
     {"Deployment", "apps", read_workload_entry},
@@ -62,13 +32,18 @@ static const struct {
     {"ResourceSlice", "resource.k8s.io", read_dra_object_entry},
     {"ResourceClaim", "resource.k8s.io", read_dra_object_entry},
     {"ResourceClaimTemplate", "resource.k8s.io", read_dra_object_entry},
-    {"LimitRange", "", warn_of_unread},
-    {"Template", "template.openshift.io", warn_of_unread},
-    {"Kustomization", "kustomize.config.k8s.io", warn_of_unread},
-    {"KubeletConfiguration", "kubelet.config.k8s.io", warn_of_unread},
-    {"DeviceInventory", "", warn_of_unread},
-    {"ClusterPolicy", "kyverno.io", skip_policy},
-    {"Policy", "kyverno.io", skip_policy},
+    {"LimitRange", "", NULL, "the defaults of a LimitRange are not applied; write them into the pods"},
+    {"Template", "template.openshift.io", NULL,
+     "the objects of an OpenShift Template are not read; give the output of oc process"},
+    {"Kustomization", "kustomize.config.k8s.io", NULL,
+     "a Kustomization is not applied; give the output of kubectl kustomize"},
+    {"KubeletConfiguration", "kubelet.config.k8s.io", NULL,
+     "a KubeletConfiguration has no effect among manifests; give it as the policy", true},
+    {"DeviceInventory", "", NULL, "a DeviceInventory has no effect among manifests; give it as the devices",
+     true},
+    /* A Kyverno policy's patterns would be mistaken for pod templates. */
+    {"ClusterPolicy", "kyverno.io"},
+    {"Policy", "kyverno.io"},
 };
 
 static const char *text_of(const struct doc_node *map, const char *key)
@@ -90,6 +65,17 @@ static bool is_kind_name(const char *kind)
     return *kind && !kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
 }
 
+static berth_status read_with(const struct kind_reader *reader, struct input *input,
+                              const struct manifest *manifest)
+{
+    if (reader->read)
+        return reader->read(input, manifest);
+    if (!reader->warning || (input->in_folder && reader->usual_in_folder))
+        return input_skip(input, manifest->kind);
+    doc_warn(&input->source, manifest->node, "%s", reader->warning);
+    return BERTH_OK;
+}
+
 static berth_status read_kind(struct input *input, const struct manifest *manifest)
 {
     const char *api_version = text_of(manifest->node, "apiVersion");
@@ -98,7 +84,7 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
         if (!may_be_in_group(api_version, readers[i].group))
             continue;
         if (strcmp(manifest->kind, readers[i].kind) == 0)
-            return readers[i].read(input, manifest);
+            return read_with(&readers[i], input, manifest);
         *candidate++ = readers[i].kind;
     }
     *candidate = NULL;

@@ -28,10 +28,8 @@ berth_status input_skip(struct input *input, const char *kind)
     if (!skipped) {
         skipped = ARENA_NEW(&input->arena, struct skipped_kind, 1);
         if (!skipped || !(skipped->kind = arena_strdup(&input->arena, kind)) ||
-            !table_put(&input->skipped_by_kind, skipped->kind, skipped) ||
-            !arena_make_room(&input->arena, &input->skipped, input->skipped_count, sizeof skipped))
+            !table_put(&input->skipped_by_kind, skipped->kind, skipped))
             return FAIL_MEMORY(input->source.error);
-        input->skipped[input->skipped_count++] = skipped;
     }
     skipped->count++;
     return BERTH_OK;
@@ -41,16 +39,17 @@ static void log_skipped(const struct input *input)
 {
     char kinds[SHOWN_KINDS * 96] = "";
     size_t total = 0, used = 0;
-    for (size_t i = 0; i < input->skipped_count; i++) {
-        total += input->skipped[i]->count;
+    for (size_t i = 0; i < input->skipped_by_kind.count; i++) {
+        const struct skipped_kind *skipped = input->skipped_by_kind.entries[i].value;
+        total += skipped->count;
         if (i < SHOWN_KINDS)
             used += (size_t)snprintf(kinds + used, sizeof kinds - used, "%s%zu %.64s", i ? ", " : "",
-                                     input->skipped[i]->count, input->skipped[i]->kind);
+                                     skipped->count, skipped->kind);
     }
     if (total)
         log_printf(input->source.log, BERTH_LOG_NOTE,
                    "skipped %zu object%s with no bearing on admission: %s%s", total, total == 1 ? "" : "s",
-                   kinds, input->skipped_count > SHOWN_KINDS ? ", ..." : "");
+                   kinds, input->skipped_by_kind.count > SHOWN_KINDS ? ", ..." : "");
 }
 
 void input_finish(struct input *input)

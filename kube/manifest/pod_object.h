@@ -17,5 +17,14 @@ MUST_USE berth_status pod_read_spec(const struct doc_source *source, const struc
 MUST_USE berth_status pod_read_body(const struct doc_source *source, const struct doc_node *object,
                                     struct berth_pod *pod);
 
+/* Reads the key "resources" of a container or a pod's spec: requests, limits and claims. */
+MUST_USE berth_status resources_read(const struct doc_source *source, const struct doc_node *owner,
+                                     struct container *container, struct arena *arena);
+
+/* Reads a map of amounts as requests, such as an overhead. */
+MUST_USE berth_status resources_read_amounts(const struct doc_source *source, const struct doc_node *owner,
+                                             const char *key, struct container *container,
+                                             struct arena *arena);
+
 /* Whether a scalar is there and has this text. */
 bool field_is(const struct doc_node *map, const char *key, const char *text);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "kube/manifest/pod_object.h"
-#include "kube/manifest/resources.h"
 #include "kube/pod_check.h"
 
 /* Large annotations that tools keep on a pod, and that no policy wants. */

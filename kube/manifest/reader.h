@@ -104,8 +104,6 @@ struct input {
     struct arena arena;
     struct table pod_keys; /* of the pods read so far */
     struct table skipped_by_kind;
-    struct skipped_kind **skipped;
-    size_t skipped_count;
 };
 
 /* An object of the input, as it is handed to the reader of its kind. */

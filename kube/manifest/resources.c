@@ -1,4 +1,4 @@
-#include "kube/manifest/resources.h"
+#include "kube/manifest/pod_object.h"
 
 #include <string.h>
 
