@@ -88,27 +88,20 @@ const struct device *inventory_find_device(const berth_inventory *inventory, con
     return listed ? device_with_id(listed->devices, listed->device_count, id) : NULL;
 }
 
-static berth_status join_values(const struct inventory_resource *resource, const char *const *ids,
-                                size_t id_count, struct text *values, berth_error *error)
-{
-    for (size_t i = 0; i < id_count; i++) {
-        const struct device *device = device_with_id(resource->devices, resource->device_count, ids[i]);
-        if (!device)
-            return FAIL(error, BERTH_NOT_FOUND, "%s has no device %s", resource->name, ids[i]);
-        text_printf(values, "%s%s", i ? "," : "", resource->env_values[device - resource->devices]);
-    }
-    return values->failed ? FAIL_MEMORY(error) : BERTH_OK;
-}
-
 berth_status inventory_environment(const struct inventory_resource *resource, const char *const *ids,
                                    size_t id_count, struct arena *arena, const char ***pairs,
                                    size_t *pair_count, berth_error *error)
 {
     CLEANUP(text_free) struct text values = {0};
-    TRY(join_values(resource, ids, id_count, &values, error));
+    for (size_t i = 0; i < id_count; i++) {
+        const struct device *device = device_with_id(resource->devices, resource->device_count, ids[i]);
+        if (!device)
+            return FAIL(error, BERTH_NOT_FOUND, "%s has no device %s", resource->name, ids[i]);
+        text_printf(&values, "%s%s", i ? "," : "", resource->env_values[device - resource->devices]);
+    }
     size_t named = resource->ids_env_count, count = named + resource->fixed_env_count;
     const char **list = ARENA_NEW(arena, const char *, count);
-    if (!list)
+    if (!list || values.failed)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         list[i] = i < named ? arena_printf(arena, "%s=%s", resource->ids_env[i], text_string(&values))

@@ -71,25 +71,14 @@ berth_status config_open_faulty(const char *path, const berth_log *log, berth_co
     return parse_faulty(&source, bytes, length, config);
 }
 
-/* Gives the caller `config` only if there is no problem with it. */
-static berth_status deliver(berth_config *config, const berth_error *problems, berth_config **result,
-                            berth_error *error)
-{
-    if (problems->status == BERTH_OK)
-        *result = config;
-    else
-        berth_config_free(config);
-    return problems_hand_over(problems, error);
-}
-
 berth_status berth_config_open(const char *path, const berth_log *log, berth_config **config,
                                berth_error *error)
 {
     berth_error problems = BERTH_ERROR_INIT;
-    berth_config *read = NULL;
-    if (config_open_faulty(path, log, &read, &problems) != BERTH_OK)
-        return problems_hand_over(&problems, error);
-    return deliver(read, &problems, config, error);
+    CLEANUP(berth_config_freep) berth_config *read = NULL;
+    if (config_open_faulty(path, log, &read, &problems) == BERTH_OK && problems.status == BERTH_OK)
+        *config = STEAL(read);
+    return problems_hand_over(&problems, error);
 }
 
 berth_status berth_config_parse(const char *name, const char *text, size_t length, const berth_log *log,
@@ -97,10 +86,10 @@ berth_status berth_config_parse(const char *name, const char *text, size_t lengt
 {
     berth_error problems = BERTH_ERROR_INIT;
     struct doc_source source = {name ? name : "policy", log, &problems};
-    berth_config *read = NULL;
-    if (parse_faulty(&source, text, length, &read) != BERTH_OK)
-        return problems_hand_over(&problems, error);
-    return deliver(read, &problems, config, error);
+    CLEANUP(berth_config_freep) berth_config *read = NULL;
+    if (parse_faulty(&source, text, length, &read) == BERTH_OK && problems.status == BERTH_OK)
+        *config = STEAL(read);
+    return problems_hand_over(&problems, error);
 }
 
 static berth_status apply_changes(struct policy_draft *draft, const char *changes)
@@ -131,8 +120,9 @@ berth_status berth_config_amend(const berth_config *config, const char *changes,
     CLEANUP(policy_draft_free)
     struct policy_draft draft = {&source, .settings = *config->settings, .pages = config->pages,
                                  .page_count = config->page_count};
-    berth_config *read = NULL;
-    if (apply_changes(&draft, changes) != BERTH_OK || build(&draft, &read) != BERTH_OK)
-        return problems_hand_over(&problems, error);
-    return deliver(read, &problems, amended, error);
+    CLEANUP(berth_config_freep) berth_config *read = NULL;
+    if (apply_changes(&draft, changes) == BERTH_OK && build(&draft, &read) == BERTH_OK &&
+        problems.status == BERTH_OK)
+        *amended = STEAL(read);
+    return problems_hand_over(&problems, error);
 }

@@ -150,16 +150,13 @@ static void derive_reserved_memory(struct policy_draft *draft, const struct doc_
     int64_t bytes =
         amount_add(bytes_of(draft, "kubeReserved", "memory"), bytes_of(draft, "systemReserved", "memory"));
     bytes = amount_add(bytes, bytes_of(draft, "evictionHard", "memory.available"));
-    char *sum = arena_alloc(&draft->arena, QUANTITY_TEXT_SIZE);
-    if (!sum) {
-        draft->out_of_memory = true;
-        return;
-    }
+    const char *sum = arena_strdup(&draft->arena, BYTES_TEXT(bytes));
+    draft->out_of_memory |= !sum;
     struct doc_node *list = put(draft, &draft->settings, "reservedMemory", DOC_LIST, NULL, cause);
     struct doc_node *entry = put(draft, list, NULL, DOC_MAP, NULL, cause);
     put(draft, entry, "numaNode", DOC_NUMBER, "0", cause);
     struct doc_node *limits = put(draft, entry, "limits", DOC_MAP, NULL, cause);
-    put(draft, limits, "memory", DOC_STRING, amount_format(bytes, "memory", sum), cause);
+    put(draft, limits, "memory", DOC_STRING, sum, cause);
 }
 
 static berth_status derive_topology_policy(struct policy_draft *draft, const struct doc_node *spec)

@@ -75,21 +75,12 @@ static void put_items(struct text *text, const struct doc_node *node, int indent
 static void put_page_comments(struct text *text, const berth_config *config)
 {
     for (EACH_OF(page, config->pages, config->page_count)) {
-        char size[QUANTITY_TEXT_SIZE];
-        text_printf(text, "# Assumes %" PRId64 " hugepages of %s", page->count,
-                    amount_format(page->page_size, "memory", size));
+        text_printf(text, "# Assumes %" PRId64 " hugepages of %s", page->count, BYTES_TEXT(page->page_size));
         if (page->numa_node < 0)
             text_puts(text, ", spread over the NUMA nodes.\n");
         else
             text_printf(text, " on NUMA node %" PRId64 ".\n", page->numa_node);
     }
-}
-
-static void put_yaml(struct text *text, const berth_config *config)
-{
-    text_printf(text, "apiVersion: %s\nkind: KubeletConfiguration\n", api_version);
-    put_items(text, config->settings, 0, false);
-    put_page_comments(text, config);
 }
 
 static void put_json(struct text *text, const berth_config *config)
@@ -108,6 +99,12 @@ static void put_json(struct text *text, const berth_config *config)
 berth_status berth_config_write(const berth_config *config, bool json, char **text, berth_error *error)
 {
     CLEANUP(text_free) struct text written = {0};
-    (json ? put_json : put_yaml)(&written, config);
+    if (json) {
+        put_json(&written, config);
+    } else {
+        text_printf(&written, "apiVersion: %s\nkind: KubeletConfiguration\n", api_version);
+        put_items(&written, config->settings, 0, false);
+        put_page_comments(&written, config);
+    }
     return text_take(&written, text, error);
 }

@@ -1,4 +1,6 @@
 /* The public description of a machine. */
+#include <search.h>
+
 #include "kube/quantity.h"
 #include "topology/machine/change.h"
 
@@ -26,18 +28,9 @@ static bool publish_cpus(berth_machine *machine)
     return true;
 }
 
-/* Adds `id` to an ascending array with room for it, unless it is there. Returns the new count. */
-static size_t insert_id(uint32_t *ids, size_t count, uint32_t id)
+static int compare_ids(const void *a, const void *b)
 {
-    size_t at = count;
-    while (at && ids[at - 1] > id)
-        at--;
-    if (at && ids[at - 1] == id)
-        return count;
-    for (size_t i = count; i > at; i--)
-        ids[i] = ids[i - 1];
-    ids[at] = id;
-    return count + 1;
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 static bool describe_local_cpus(berth_machine *machine, numa_index index, berth_numa_info *info)
@@ -53,8 +46,9 @@ static bool describe_local_cpus(berth_machine *machine, numa_index index, berth_
         if (cpu->numa != index)
             continue;
         cpus[info->cpus.count++] = cpu->id;
-        info->sockets.count = insert_id(sockets, info->sockets.count, cpu->socket);
+        lsearch(&cpu->socket, sockets, &info->sockets.count, sizeof *sockets, compare_ids);
     }
+    qsort(sockets, info->sockets.count, sizeof *sockets, compare_ids);
     info->cpus.ids = cpus;
     info->sockets.ids = sockets;
     return true;
@@ -69,9 +63,7 @@ static bool describe_memory(berth_machine *machine, const struct numa_node *node
         return false;
     amounts[0] = (berth_amount){sizeof *amounts, "memory", node->memory - numa_hugepage_bytes(machine, node)};
     for (int i = 0; i < machine->page_size_count; i++) {
-        char size[QUANTITY_TEXT_SIZE];
-        const char *name = arena_printf(&machine->arena, "hugepages-%s",
-                                        amount_format(machine->page_sizes[i], "memory", size));
+        const char *name = arena_printf(&machine->arena, "hugepages-%s", BYTES_TEXT(machine->page_sizes[i]));
         if (!name)
             return false;
         amounts[1 + i] = (berth_amount){sizeof *amounts, name, node->pages[i] * machine->page_sizes[i]};

@@ -57,9 +57,11 @@ static berth_status read_cpus(struct machine_builder *builder, hwloc_topology_t 
     return BERTH_OK;
 }
 
-static berth_status read_numa_node(struct machine_builder *builder, hwloc_topology_t topology,
-                                   hwloc_obj_t node)
+static berth_status read_numa_node(struct machine_builder *builder, hwloc_topology_t topology, unsigned id)
 {
+    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology, id);
+    if (!node)
+        return BUILDER_FAIL(builder, "the machine's nodeset has node %u, but no NUMANode object does", id);
     const struct hwloc_numanode_attr_s *memory = &node->attr->numanode;
     numa_index index;
     TRY(machine_builder_add_numa(builder, node->os_index, memory->local_memory, &index));
@@ -76,19 +78,6 @@ static berth_status read_numa_node(struct machine_builder *builder, hwloc_topolo
         if (memory->page_types[i].size != smallest)
             TRY(machine_builder_add_pages(builder, index, memory->page_types[i].size,
                                           memory->page_types[i].count));
-    return BERTH_OK;
-}
-
-static berth_status read_numa_nodes(struct machine_builder *builder, hwloc_topology_t topology)
-{
-    hwloc_const_bitmap_t ids = hwloc_topology_get_topology_nodeset(topology);
-    for (int id = hwloc_bitmap_first(ids); id >= 0; id = hwloc_bitmap_next(ids, id)) {
-        hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology, (unsigned)id);
-        if (!node)
-            return BUILDER_FAIL(builder, "the machine's nodeset has node %d, but no NUMANode object does",
-                                id);
-        TRY(read_numa_node(builder, topology, node));
-    }
     return BERTH_OK;
 }
 
@@ -156,7 +145,9 @@ static berth_status read_pci_device(struct machine_builder *builder, hwloc_obj_t
 berth_status machine_builder_read_topology(struct machine_builder *builder, hwloc_topology_t topology)
 {
     TRY(read_cpus(builder, topology));
-    TRY(read_numa_nodes(builder, topology));
+    hwloc_const_bitmap_t ids = hwloc_topology_get_topology_nodeset(topology);
+    for (int id = hwloc_bitmap_first(ids); id >= 0; id = hwloc_bitmap_next(ids, id))
+        TRY(read_numa_node(builder, topology, (unsigned)id));
     TRY(read_distances(builder, topology));
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));)
         TRY(read_pci_device(builder, device));

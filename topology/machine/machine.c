@@ -46,12 +46,14 @@ berth_status machine_check_unshared(const berth_machine *machine, berth_error *e
     return BERTH_OK;
 }
 
-static bool copy_pci(berth_machine *machine)
+/* Moves all but what machine_publish builds into the machine's own arena. */
+static bool copy_parts(berth_machine *machine)
 {
     struct arena *arena = &machine->arena;
-    if (!machine->pci_count)
-        return true;
-    if (!(machine->pci = arena_copy(arena, machine->pci, machine->pci_count * sizeof *machine->pci)))
+    machine->cpus = arena_copy(arena, machine->cpus, machine->cpu_count * sizeof *machine->cpus);
+    machine->numa = arena_copy(arena, machine->numa, machine->numa_count * sizeof *machine->numa);
+    if (machine->pci_count &&
+        !(machine->pci = arena_copy(arena, machine->pci, machine->pci_count * sizeof *machine->pci)))
         return false;
     for (size_t i = 0; i < machine->pci_count; i++) {
         berth_pci_info *info = &machine->pci[i].info;
@@ -59,17 +61,7 @@ static bool copy_pci(berth_machine *machine)
             !arena_keep_string(arena, &info->name))
             return false;
     }
-    return true;
-}
-
-/* Moves all but what machine_publish builds into the machine's own arena. */
-static bool copy_parts(berth_machine *machine)
-{
-    struct arena *arena = &machine->arena;
-    machine->cpus = arena_copy(arena, machine->cpus, machine->cpu_count * sizeof *machine->cpus);
-    machine->numa = arena_copy(arena, machine->numa, machine->numa_count * sizeof *machine->numa);
-    return machine->cpus && machine->numa && arena_keep_string(arena, &machine->info.source) &&
-           copy_pci(machine);
+    return machine->cpus && machine->numa && arena_keep_string(arena, &machine->info.source);
 }
 
 berth_status machine_change(berth_machine *machine,

@@ -1,7 +1,7 @@
 /* Tells the forms of a machine apart, and hands each to its reader. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/document/encoding.h"
 #include "topology/machine/machine_builder.h"
@@ -20,22 +20,16 @@ static berth_status read_text(struct machine_builder *builder, const char *bytes
     return status;
 }
 
-static berth_status read_file(struct machine_builder *builder, const char *source)
-{
-    CLEANUP(freep) char *text = NULL;
-    size_t length;
-    TRY(doc_read_file(source, &text, &length, builder->error));
-    return read_text(builder, text, length);
-}
-
 static berth_status read_source(struct machine_builder *builder, const char *source)
 {
-    struct stat file;
-    if (strcmp(source, "-") == 0)
-        return read_file(builder, source);
-    if (stat(source, &file) == 0)
-        return S_ISDIR(file.st_mode) ? machine_builder_read_tree(builder, source)
-                                     : read_file(builder, source);
+    if (doc_is_folder(source))
+        return machine_builder_read_tree(builder, source);
+    if (strcmp(source, "-") == 0 || access(source, F_OK) == 0) {
+        CLEANUP(freep) char *text = NULL;
+        size_t length;
+        TRY(doc_read_file(source, &text, &length, builder->error));
+        return read_text(builder, text, length);
+    }
     if (looks_synthetic(source))
         return machine_builder_read_synthetic(builder, source);
     if (errno == ENOENT)

@@ -87,8 +87,7 @@ static berth_status read_core_and_socket(struct sysfs *sysfs, const struct mask 
                             "the copy is incomplete: %s lacks physical_package_id or core_cpus", folder);
     TRY(sysfs_number(sysfs, &package, 10, &socket));
     cpu->socket = (uint32_t)MAX(socket, 0);
-    for (size_t word = 0; word < CPU_WORDS; word++)
-        threads.words[word] &= online->words[word];
+    bits_intersect(threads.words, online->words, CPU_WORDS);
     cpu->core = (uint32_t)mask_first(&threads);
     return BERTH_OK;
 }
@@ -150,8 +149,7 @@ static berth_status read_node(struct sysfs *sysfs, uint32_t id, const struct mas
     snprintf(folder, sizeof folder, NODES "/node%u", id);
     TRY(sysfs_read(sysfs, &meminfo, "%s/meminfo", folder));
     TRY(sysfs_set(sysfs, folder, "cpumap", "cpulist", &cpus));
-    for (size_t word = 0; word < CPU_WORDS; word++)
-        cpus.words[word] &= online->words[word];
+    bits_intersect(cpus.words, online->words, CPU_WORDS);
     return add_node(sysfs, id, &meminfo, &cpus, folder);
 }
 

@@ -43,26 +43,14 @@ berth_status xml_open_matrix(struct xml_filter *filter, const char **attributes)
     return BERTH_OK;
 }
 
-static berth_status open_numbers(struct xml_filter *filter, struct text *numbers)
+berth_status xml_open_numbers(struct xml_filter *filter, const char *name)
 {
     if (filter->version_1)
         return BERTH_OK;
     xml_innermost(filter)->role = XML_NUMBERS;
-    filter->matrix.reading = numbers;
-    text_puts(numbers, " ");
+    filter->matrix.reading = strcmp(name, "indexes") == 0 ? &filter->matrix.indexes : &filter->matrix.values;
+    text_puts(filter->matrix.reading, " ");
     return BERTH_OK;
-}
-
-berth_status xml_open_indexes(struct xml_filter *filter, const char **attributes)
-{
-    (void)attributes;
-    return open_numbers(filter, &filter->matrix.indexes);
-}
-
-berth_status xml_open_values(struct xml_filter *filter, const char **attributes)
-{
-    (void)attributes;
-    return open_numbers(filter, &filter->matrix.values);
 }
 
 static berth_status copy_numbers(struct xml_filter *filter, const char *tag, const struct text *numbers,

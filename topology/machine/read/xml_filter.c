@@ -103,23 +103,6 @@ static berth_status open_info(struct xml_filter *filter, const char **attributes
     return BERTH_OK;
 }
 
-#define INSIDE(role) (1U << (role))
-
-static const struct element {
-    const char *name;
-    unsigned parents;
-    berth_status (*open)(struct xml_filter *filter, const char **attributes);
-} elements[] = {
-    {"object", ~INSIDE(XML_IGNORED), xml_open_object},
-    {"page_type", INSIDE(XML_NUMA) | INSIDE(XML_COMPUTE), open_page_type},
-    {"info", INSIDE(XML_PCI_DEVICE), open_info},
-    {"distances2", INSIDE(XML_TOPOLOGY), xml_open_matrix},
-    {"indexes", INSIDE(XML_MATRIX), xml_open_indexes},
-    {"u64values", INSIDE(XML_MATRIX), xml_open_values},
-    {"distances", INSIDE(XML_COMPUTE), xml_open_old_matrix},
-    {"latency", INSIDE(XML_MATRIX), xml_open_latency},
-};
-
 static unsigned current_line(const struct xml_filter *filter)
 {
     return filter->skipped_lines + (unsigned)XML_GetCurrentLineNumber(filter->parser);
@@ -133,9 +116,21 @@ static berth_status open_element(struct xml_filter *filter, const char *name, co
     *frame = (struct xml_frame){.role = XML_IGNORED, .line = current_line(filter)};
     if (frame == &filter->frames[XML_TOPOLOGY_DEPTH])
         return open_topology(filter, name, attributes);
-    for (const struct element *element = elements; element < elements + COUNT_OF(elements); element++)
-        if (element->parents & INSIDE(frame[-1].role) && strcmp(name, element->name) == 0)
-            return element->open(filter, attributes);
+    enum xml_role parent = frame[-1].role;
+    if (parent != XML_IGNORED && strcmp(name, "object") == 0)
+        return xml_open_object(filter, attributes);
+    if ((parent == XML_NUMA || parent == XML_COMPUTE) && strcmp(name, "page_type") == 0)
+        return open_page_type(filter, attributes);
+    if (parent == XML_PCI_DEVICE && strcmp(name, "info") == 0)
+        return open_info(filter, attributes);
+    if (parent == XML_TOPOLOGY && strcmp(name, "distances2") == 0)
+        return xml_open_matrix(filter, attributes);
+    if (parent == XML_MATRIX && (strcmp(name, "indexes") == 0 || strcmp(name, "u64values") == 0))
+        return xml_open_numbers(filter, name);
+    if (parent == XML_COMPUTE && strcmp(name, "distances") == 0)
+        return xml_open_old_matrix(filter, attributes);
+    if (parent == XML_MATRIX && strcmp(name, "latency") == 0)
+        return xml_open_latency(filter, attributes);
     return BERTH_OK;
 }
 

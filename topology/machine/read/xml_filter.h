@@ -91,8 +91,7 @@ MUST_USE berth_status xml_close_object(struct xml_filter *filter);
 
 /* Distances as version 2 has them, and as version 1 does. */
 MUST_USE berth_status xml_open_matrix(struct xml_filter *filter, const char **attributes);
-MUST_USE berth_status xml_open_indexes(struct xml_filter *filter, const char **attributes);
-MUST_USE berth_status xml_open_values(struct xml_filter *filter, const char **attributes);
+MUST_USE berth_status xml_open_numbers(struct xml_filter *filter, const char *name);
 MUST_USE berth_status xml_open_old_matrix(struct xml_filter *filter, const char **attributes);
 MUST_USE berth_status xml_open_latency(struct xml_filter *filter, const char **attributes);
 MUST_USE berth_status xml_close_matrix(struct xml_filter *filter);

@@ -33,9 +33,15 @@ static berth_status check_kind(const struct doc_source *source, const struct doc
     return BERTH_OK;
 }
 
-static berth_status check_shape(const struct doc_source *source, const struct doc_node *root,
-                                const struct shape *shape)
+static berth_status read_shape(const struct doc_source *source, const struct doc_node *root,
+                               struct shape *shape)
 {
+    *shape = (struct shape){.sockets = 1, .nodes_per_socket = 1, .threads_per_core = 1};
+    TRY(doc_integer(source, root, "sockets", 1, BERTH_MAX_CPUS, &shape->sockets));
+    TRY(doc_integer(source, root, "numaNodesPerSocket", 1, BERTH_MAX_CPUS, &shape->nodes_per_socket));
+    TRY(doc_integer(source, root, "coresPerNumaNode", 1, BERTH_MAX_CPUS, &shape->cores_per_node));
+    TRY(doc_integer(source, root, "threadsPerCore", 1, BERTH_MAX_CPUS, &shape->threads_per_core));
+    TRY(doc_integer(source, root, "coresPerCache", 1, BERTH_MAX_CPUS, &shape->cores_per_cache));
     int64_t nodes = shape->sockets * shape->nodes_per_socket;
     int64_t cpus = nodes * shape->cores_per_node * shape->threads_per_core;
     int64_t cores_per_socket = shape->nodes_per_socket * shape->cores_per_node;
@@ -50,18 +56,6 @@ static berth_status check_shape(const struct doc_source *source, const struct do
         return DOC_FAIL(source, doc_get(root, "coresPerCache"),
                         "coresPerCache must divide the %" PRId64 " cores of a socket", cores_per_socket);
     return BERTH_OK;
-}
-
-static berth_status read_shape(const struct doc_source *source, const struct doc_node *root,
-                               struct shape *shape)
-{
-    *shape = (struct shape){.sockets = 1, .nodes_per_socket = 1, .threads_per_core = 1};
-    TRY(doc_integer(source, root, "sockets", 1, BERTH_MAX_CPUS, &shape->sockets));
-    TRY(doc_integer(source, root, "numaNodesPerSocket", 1, BERTH_MAX_CPUS, &shape->nodes_per_socket));
-    TRY(doc_integer(source, root, "coresPerNumaNode", 1, BERTH_MAX_CPUS, &shape->cores_per_node));
-    TRY(doc_integer(source, root, "threadsPerCore", 1, BERTH_MAX_CPUS, &shape->threads_per_core));
-    TRY(doc_integer(source, root, "coresPerCache", 1, BERTH_MAX_CPUS, &shape->cores_per_cache));
-    return check_shape(source, root, shape);
 }
 
 /* Linux numbers the first thread of every core, then the second of every core. */
