@@ -19,6 +19,13 @@ int64_t deadline_in(unsigned timeout_ms);
 /* What is left until a deadline, as poll() takes it. */
 int poll_timeout(int64_t deadline);
 
+DEFINE_CLEANUP(pthread_mutex_t *, pthread_mutex_unlock)
+
+/* Holds a mutex until the end of the block. */
+#define LOCK(mutex)                                                                                          \
+    __attribute__((unused)) CLEANUP(pthread_mutex_unlockp) pthread_mutex_t *locked_ =                        \
+        (pthread_mutex_lock(mutex), (mutex))
+
 /* pthread_cond_wait, but no longer than until the deadline. The condition needs no attributes. */
 void condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);
 

@@ -7,7 +7,6 @@
 #include "base/document/document.h"
 #include "base/os.h"
 #include "tools/agent/agent.h"
-#include "tools/agent/lock.h"
 #include "tools/agent/log.h"
 #include "tools/common/play.h"
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/os.h"
-#include "tools/agent/lock.h"
 
 #define PATIENCE (600000 * MILLISECOND)
 

@@ -12,23 +12,17 @@
 const char program_summary[] =
     "decide as the kubelet does whether pods fit a node, what they get, and why not";
 
-static const struct command *const offline_commands[] = {&simulate_command,
-                                                         &explain_command,
-                                                         &capacity_command,
-                                                         &compare_command,
-                                                         &topology_command,
-                                                         &check_command,
-                                                         NULL};
-static const struct command *const support_commands[] = {&completion_command, &manual_command, NULL};
+static const struct command *const commands[] = {
+    &simulate_command,         &explain_command,    &capacity_command,
+    &compare_command,          &topology_command,   &check_command,
+    &collect_command,          &run_pod_command,    &admit_command,
+    &remove_command,           &status_command,     &add_container_command,
+    &remove_container_command, &completion_command, &manual_command,
+};
 
 const struct command *command_at(size_t index)
 {
-    const struct command *const *const tables[] = {offline_commands, live_commands, support_commands};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const struct command *const *command = tables[i]; *command; command++)
-            if (index-- == 0)
-                return *command;
-    return NULL;
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
 }
 
 static void write_log(void *context, berth_log_level level, const char *message)

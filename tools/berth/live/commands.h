@@ -6,9 +6,6 @@
 extern const struct command collect_command, run_pod_command, admit_command, remove_command, status_command;
 extern const struct command add_container_command, remove_container_command;
 
-/* Ends in NULL. */
-extern const struct command *const live_commands[];
-
 /* With this option, explain hands over to live_explain. */
 extern const struct option_spec option_explain_root_dir;
 

@@ -1,9 +1,7 @@
 berth_sources += files(
   'admit.c',
-  'affinity.c',
   'client.c',
   'collect.c',
-  'commands.c',
   'container.c',
   'descendants.c',
   'files.c',

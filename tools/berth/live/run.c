@@ -2,13 +2,13 @@
 #include "tools/berth/live/run.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/id_list.h"
 #include "base/os.h"
-#include "tools/berth/live/affinity.h"
 #include "tools/berth/live/commands.h"
 #include "tools/berth/live/run_lock.h"
 
@@ -80,6 +80,22 @@ static berth_status name_pod(struct run *run, const char *folder, berth_error *e
     return error_wrap(error, status, "%s", folder);
 }
 
+berth_status select_cpus(berth_id_list cpus, bool usable, struct arena *arena, berth_id_list *selected,
+                         berth_error *error)
+{
+    cpu_set_t allowed[BERTH_MAX_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof allowed, allowed) < 0)
+        return FAIL_ERRNO(error, "cannot read this process's CPU affinity");
+    uint32_t *ids = ARENA_NEW(arena, uint32_t, cpus.count);
+    if (!ids)
+        return FAIL_MEMORY(error);
+    *selected = (berth_id_list){ids};
+    for (size_t i = 0; i < cpus.count; i++)
+        if ((bool)CPU_ISSET_S(cpus.ids[i], sizeof allowed, allowed) == usable)
+            ids[selected->count++] = cpus.ids[i];
+    return BERTH_OK;
+}
+
 static berth_status set_variable(const char *name, const char *value, berth_error *error)
 {
     return setenv(name, value, true) == 0 ? BERTH_OK
@@ -100,7 +116,7 @@ static berth_status prepare_process(const void *context, berth_error *error)
     CLEANUP(arena_free) struct arena arena = {0};
     berth_id_list cpus = runtime->cpus;
     if (!runtime->exclusive_cpus)
-        TRY(select_cpus(runtime->cpus, ALLOWED, &arena, &cpus, error));
+        TRY(select_cpus(runtime->cpus, true, &arena, &cpus, error));
     if (runtime->cpus.count && !cpus.count)
         return FAIL(error, BERTH_CONFLICT,
                     "none of the CPUs that this process may use is in the shared pool");

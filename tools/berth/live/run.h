@@ -33,3 +33,7 @@ struct pod_holder {
 };
 
 extern const struct pod_holder held_by_agent, held_on_workstation;
+
+/* Those of `cpus` that this process may run on, by its cgroup and its affinity; or else the others. */
+MUST_USE berth_status select_cpus(berth_id_list cpus, bool usable, struct arena *arena,
+                                  berth_id_list *selected, berth_error *error);

@@ -1,7 +1,6 @@
 /* A run's pod in a workstation's state folder. */
 #include <berth/container.h>
 
-#include "tools/berth/live/affinity.h"
 #include "tools/berth/live/run.h"
 #include "tools/berth/steps.h"
 #include "tools/common/play.h"
@@ -16,7 +15,7 @@ static berth_status hold_forbidden_cpus(berth_node *node, berth_error *error)
     CLEANUP(arena_free) struct arena arena = {0};
     berth_placement container = {sizeof container, "fence"};
     TRY(berth_node_view(node, &view, error));
-    TRY(select_cpus(view->free_cpus, NOT_ALLOWED, &arena, &container.cpus, error));
+    TRY(select_cpus(view->free_cpus, false, &arena, &container.cpus, error));
     if (!view->static_cpu || !container.cpus.count)
         return BERTH_OK;
     const berth_decision placeholder = {
