@@ -1,11 +1,6 @@
 /* A decision in words. */
 #include "admit/explain/explain.h"
 
-#include "admit/explain/holders.h"
-#include "admit/explain/misalignment.h"
-#include "admit/explain/sentence.h"
-#include "admit/explain/words.h"
-
 struct explanation {
     berth_explanation shown;
     struct arena arena;
@@ -36,7 +31,7 @@ static const berth_explained_cause *explain_cause(berth_node *node, struct expla
                                                   const berth_cause *cause, struct text *text)
 {
     struct arena *arena = &explanation->arena;
-    struct holders holders;
+    struct cause_holders holders;
     berth_explained_cause *explained = ARENA_NEW(arena, berth_explained_cause, 1);
     if (!explained || !find_holders(node, cause, arena, &holders))
         return NULL;
@@ -54,11 +49,9 @@ static berth_status explain_rejection(berth_node *node, struct explanation *expl
     CLEANUP(text_free) struct text text = {0};
     if (!causes)
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < decision->cause_count; i++) {
-        causes[i] = explain_cause(node, explanation, decision->causes[i], &text);
-        if (!causes[i])
+    for (size_t i = 0; i < decision->cause_count; i++)
+        if (!(causes[i] = explain_cause(node, explanation, decision->causes[i], &text)))
             return FAIL_MEMORY(error);
-    }
     explanation->shown.causes = causes;
     explanation->shown.cause_count = decision->cause_count;
     return BERTH_OK;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "admit/explain/fixes.h"
-#include "admit/explain/words.h"
 #include "base/json_writer.h"
 
 #define ALIGNED "aligned"

@@ -2,8 +2,6 @@
 #include <string.h>
 
 #include "admit/explain/fixes.h"
-#include "admit/explain/holders.h"
-#include "admit/explain/words.h"
 
 enum {
     MOST_NAMED = 4
@@ -103,17 +101,6 @@ static berth_status list_candidates(struct removal *removal)
     return BERTH_OK;
 }
 
-/* Restoring a pod does not undo its removal within a memory group, so the memory state is worked out afresh.
- */
-static void replay_memory(const struct removal *removal)
-{
-    berth_node *fork = removal->search->fork;
-    memory_state_commit(&fork->memory, &removal->memory);
-    for (size_t i = 0; i < removal->count; i++)
-        if (removal->candidates[i].gone)
-            node_release_memory(fork, &fork->memory.state, removal->candidates[i].admitted);
-}
-
 /* Makes the fork lack exactly the candidates that leave. */
 static berth_status apply_to_fork(struct removal *removal)
 {
@@ -129,7 +116,11 @@ static berth_status apply_to_fork(struct removal *removal)
             node_release(fork, table_get(&fork->by_uid, admitted->decision.uid), false);
         candidate->gone = !candidate->gone;
     }
-    replay_memory(removal);
+    /* Restoring a pod does not undo its removal within a memory group, so memory is worked out afresh. */
+    memory_state_commit(&fork->memory, &removal->memory);
+    for (EACH_OF(candidate, removal->candidates, removal->count))
+        if (candidate->gone)
+            node_release_memory(fork, &fork->memory.state, candidate->admitted);
     return BERTH_OK;
 }
 
@@ -224,8 +215,9 @@ static berth_status offer_best(const struct removal *removal)
     struct fix_search *search = removal->search;
     const char **pods = ARENA_NEW(search->arena, const char *, removal->best_count);
     size_t count = 0;
-    for (const struct candidate *candidate = removal->candidates;
-         pods && candidate < removal->candidates + removal->count; candidate++) {
+    if (!pods)
+        return FAIL_MEMORY(search->error);
+    for (EACH_OF(candidate, removal->candidates, removal->count)) {
         const berth_decision *pod = &candidate->admitted->decision;
         if (candidate != candidate->leader || !candidate->best)
             continue;
@@ -233,8 +225,6 @@ static berth_status offer_best(const struct removal *removal)
         if (!pods[count++])
             return FAIL_MEMORY(search->error);
     }
-    if (!pods)
-        return FAIL_MEMORY(search->error);
     size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
     text_puts(&search->message, count == 1 ? "remove pod " : "remove pods ");
     for (size_t i = 0; i < named; i++) {

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "admit/explain/fixes.h"
-#include "admit/explain/words.h"
 #include "kube/pod_check.h"
 
 enum {
@@ -214,11 +213,9 @@ static berth_status try_container(struct varied_request common, size_t index)
 
 static bool is_named_by_a_cause(const struct fix_search *search, size_t container)
 {
-    for (size_t i = 0; i < search->rejection->cause_count; i++) {
-        const char *name = search->rejection->causes[i]->container;
-        if (name && strcmp(name, search->pod->containers[container].name) == 0)
+    for (EACH_OF(cause, search->rejection->causes, search->rejection->cause_count))
+        if ((*cause)->container && strcmp((*cause)->container, search->pod->containers[container].name) == 0)
             return true;
-    }
     return false;
 }
 

@@ -1,12 +1,7 @@
 /* berth_find_fixes: whether a pod is retryable, and the changes that a dry run shows to admit it. */
 #include "admit/explain/fixes.h"
 
-#include "admit/explain/explain.h"
-
 #include <string.h>
-
-#include "admit/explain/misalignment.h"
-#include "admit/explain/words.h"
 
 struct fixes {
     berth_fixes shown;

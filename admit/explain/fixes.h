@@ -1,11 +1,8 @@
 /* The search for fixes. It works on forks that no other thread sees, and so takes no lock. */
 #pragma once
 
-#include <berth/explain.h>
-
-#include "admit/plan/causes/mechanisms.h"
+#include "admit/explain/explain.h"
 #include "admit/plan/plan.h"
-#include "base/text.h"
 
 struct fix_search {
     berth_node *fork; /* as the node stands; each search leaves it so */

@@ -1,8 +1,7 @@
-#include "admit/explain/holders.h"
+/* Who holds the resource of a cause. */
+#include "admit/explain/explain.h"
 
 #include <string.h>
-
-#include "admit/plan/causes/mechanisms.h"
 
 /* What one pod holds. */
 struct tally {
@@ -21,11 +20,9 @@ struct counting {
 
 int64_t requested_by(const berth_decision *decision, const char *resource)
 {
-    for (size_t i = 0; i < decision->request_count; i++) {
-        const berth_amount *request = decision->requests[i];
-        if (strcmp(request->resource, resource) == 0)
-            return request->amount;
-    }
+    for (EACH_OF(request, decision->requests, decision->request_count))
+        if (strcmp((*request)->resource, resource) == 0)
+            return (*request)->amount;
     return 0;
 }
 
@@ -142,16 +139,13 @@ typedef struct tally tally_function(const struct counting *counting, const struc
 static tally_function *choose_tally(const struct counting *counting)
 {
     const struct berth_evidence *evidence = counting->cause->evidence;
-    switch (mechanisms[evidence->mechanism].holding) {
-    case HELD_BY_NONE:
+    enum held_as holding = mechanisms[evidence->mechanism].holding;
+    if (holding == HELD_BY_NONE)
         return NULL;
-    case HELD_AS_REQUEST:
+    if (holding == HELD_AS_REQUEST)
         return tally_request;
-    case HELD_BY_CLAIM:
+    if (holding == HELD_BY_CLAIM)
         return tally_claimed;
-    default:
-        break;
-    }
     if (evidence->unit == UNIT_BYTES)
         return tally_memory;
     if (evidence->unit == UNIT_CLAIMED_DEVICES)
@@ -159,17 +153,8 @@ static tally_function *choose_tally(const struct counting *counting)
     return evidence->unit == UNIT_MILLI_CPUS || counting->devices ? tally_exclusive : NULL;
 }
 
-/* Equals stay in order of admission. */
-static void insert_by_amount(struct holders *holders, const berth_holder *holder)
-{
-    size_t at = holders->count++;
-    for (; at && holders->list[at - 1]->amount < holder->amount; at--)
-        holders->list[at] = holders->list[at - 1];
-    holders->list[at] = holder;
-}
-
 static bool add_holder(const berth_node *node, const berth_decision *pod, struct tally tally,
-                       struct arena *arena, struct holders *holders)
+                       struct arena *arena, struct cause_holders *holders)
 {
     berth_holder *holder = ARENA_NEW(arena, berth_holder, 1);
     if (!holder)
@@ -177,7 +162,11 @@ static bool add_holder(const berth_node *node, const berth_decision *pod, struct
     *holder =
         (berth_holder){sizeof *holder, arena_strdup(arena, pod->namespace_name),
                        arena_strdup(arena, pod->name), tally.amount, node_numa_ids(node, tally.numa, arena)};
-    insert_by_amount(holders, holder);
+    /* Equals stay in order of admission. */
+    size_t at = holders->count++;
+    for (; at && holders->list[at - 1]->amount < holder->amount; at--)
+        holders->list[at] = holders->list[at - 1];
+    holders->list[at] = holder;
     holders->idle += tally.idle;
     if (tally.idle && !holders->idler_count++)
         holders->first_idler = holder->name;
@@ -185,9 +174,9 @@ static bool add_holder(const berth_node *node, const berth_decision *pod, struct
 }
 
 bool find_holders(const berth_node *node, const berth_cause *cause, struct arena *arena,
-                  struct holders *holders)
+                  struct cause_holders *holders)
 {
-    *holders = (struct holders){0};
+    *holders = (struct cause_holders){0};
     if (!cause->evidence)
         return true;
     struct counting counting = {node, cause, device_manager_find(&node->devices, cause->resource)};

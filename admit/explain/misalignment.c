@@ -1,9 +1,8 @@
-#include "admit/explain/misalignment.h"
+/* Whether an admitted container's CPUs, memory and devices lie together, and if not, how far apart. */
+#include "admit/explain/explain.h"
 
 #include <string.h>
 
-#include "admit/explain/holders.h"
-#include "admit/explain/words.h"
 #include "kube/dra/model.h"
 
 /* Something that a container has, and where. */
@@ -17,7 +16,7 @@ struct part {
 struct survey {
     berth_node *node;
     const berth_decision *decision;
-    struct arena scratch;
+    struct arena *scratch;
     berth_status status;
     berth_error *error;
     struct claim_device_view *offered; /* listed when first needed */
@@ -27,26 +26,23 @@ struct survey {
     struct part *parts;
     size_t part_count;
     numa_set used;
+    int needed_width; /* of its widest part */
     numa_set hint;
     bool strays;      /* something that had a say in its hint lies outside it */
     bool shaped_hint; /* something of the container's had a say in its hint */
 };
 
-static void survey_free(struct survey *survey)
-{
-    arena_free(&survey->scratch);
-}
-
 static void add_part(struct survey *survey, struct part part)
 {
     if (!part.numa)
         return;
-    struct part *slot = ARENA_PUSH(&survey->scratch, survey->parts, survey->part_count);
+    struct part *slot = ARENA_PUSH(survey->scratch, survey->parts, survey->part_count);
     if (slot)
         *slot = part;
     else
         survey->status = FAIL_MEMORY(survey->error);
     survey->used |= part.numa;
+    survey->needed_width = MAX(survey->needed_width, part.min_width);
 }
 
 /* A device on several NUMA nodes counts on just one: if possible, one that the container uses anyway. */
@@ -122,7 +118,7 @@ static bool device_is_for(const berth_decision *decision, size_t container, cons
 static int claimed_width(struct survey *survey, const char *driver, int64_t count)
 {
     if (!survey->offered && survey->status == BERTH_OK)
-        survey->status = claim_store_list_devices(survey->node->claims, &survey->scratch, &survey->offered,
+        survey->status = claim_store_list_devices(survey->node->claims, survey->scratch, &survey->offered,
                                                   &survey->offered_count, survey->error);
     int64_t total[BERTH_MAX_NUMA_NODES] = {0};
     for (size_t i = 0; survey->status == BERTH_OK && i < survey->offered_count; i++)
@@ -156,6 +152,7 @@ static void list_parts(struct survey *survey, size_t container)
     survey->parts = NULL;
     survey->part_count = 0;
     survey->used = 0;
+    survey->needed_width = 1;
     survey->hint = node_numa_set(survey->node, placement->numa_nodes);
     add_cpus_and_memory(survey, placement);
     for (size_t i = 0; i < placement->device_count; i++)
@@ -167,23 +164,15 @@ static void list_parts(struct survey *survey, size_t container)
         add_claim(survey, container, survey->decision->claims[i]);
 }
 
-static int needed_width(const struct survey *survey)
-{
-    int width = 1;
-    for (size_t i = 0; i < survey->part_count; i++)
-        width = MAX(width, survey->parts[i].min_width);
-    return width;
-}
-
 static bool is_aligned(const struct survey *survey, const berth_placement *placement)
 {
     if (survey->strays)
         return false;
     if (!placement->preferred || !survey->hint || !survey->shaped_hint)
-        return numa_width(survey->used) <= needed_width(survey);
+        return numa_width(survey->used) <= survey->needed_width;
     /* Claimed devices may need more NUMA nodes than a hint that never heard of them. */
-    return !(survey->used & ~survey->hint) || (numa_width(survey->hint) < needed_width(survey) &&
-                                               numa_width(survey->used) <= needed_width(survey));
+    return !(survey->used & ~survey->hint) || (numa_width(survey->hint) < survey->needed_width &&
+                                               numa_width(survey->used) <= survey->needed_width);
 }
 
 struct gap {
@@ -234,9 +223,9 @@ static void put_misalignment(struct text *text, const struct survey *survey, con
         text_puts(text, ", though its hint is ");
         put_numa_nodes(text, machine, survey->hint);
     }
-    if (numa_width(survey->used) > needed_width(survey))
+    if (numa_width(survey->used) > survey->needed_width)
         text_printf(text, "; that is %d NUMA nodes where %d could hold it", numa_width(survey->used),
-                    needed_width(survey));
+                    survey->needed_width);
     text_printf(text, "; they are %s, at distance %u (%u is local)",
                 gap.across_sockets ? "on different sockets" : "on one socket", gap.distance, gap.local);
 }
@@ -258,17 +247,15 @@ berth_status find_misalignments(berth_node *node, const berth_decision *decision
                                 struct misalignments *found, berth_error *error)
 {
     *found = (struct misalignments){0};
-    CLEANUP(survey_free) struct survey survey = {node, decision, .error = error};
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct survey survey = {node, decision, &scratch, .error = error};
     for (size_t i = 0; node->map.count > 1 && i < decision->container_count; i++) {
         list_parts(&survey, i);
         TRY(survey.status);
         if (is_aligned(&survey, decision->containers[i]))
             continue;
         const berth_misalignment **slot = ARENA_PUSH(arena, found->list, found->count);
-        if (!slot)
-            return FAIL_MEMORY(error);
-        *slot = describe(&survey, decision->containers[i], arena);
-        if (!*slot)
+        if (!slot || !(*slot = describe(&survey, decision->containers[i], arena)))
             return FAIL_MEMORY(error);
     }
     return BERTH_OK;

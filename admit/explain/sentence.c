@@ -1,9 +1,7 @@
 /* Fills in the sentences of mechanisms.c. Each field returns whether it had something to say. */
-#include "admit/explain/sentence.h"
+#include "admit/explain/explain.h"
 
 #include <string.h>
-
-#include "admit/explain/words.h"
 
 enum {
     MOST_GROUPS = 3,
@@ -158,7 +156,7 @@ static bool field_lacking(const struct sentence *sentence)
 
 static bool field_idlers(const struct sentence *sentence)
 {
-    const struct holders *holders = sentence->holders;
+    const struct cause_holders *holders = sentence->holders;
     if (!say(sentence, holders->first_idler))
         return false;
     if (holders->idler_count > 1) {

@@ -129,9 +129,8 @@ static bool restate_memory(berth_plan *plan, const struct memory_plan *memory,
                            const struct demand_row *without, struct demand *demand)
 {
     struct memory_wants wants = {PLAN_NEW(plan, struct memory_want, demand->row_count)};
-    for (const struct demand_row *row = demand->rows; wants.items && row < demand->rows + demand->row_count;
-         row++)
-        if (row != without)
+    for (EACH_OF(row, demand->rows, demand->row_count))
+        if (wants.items && row != without)
             wants.items[wants.count++] = (struct memory_want){
                 row->resource, memory_find_type(memory->manager, row->resource), row->need};
     int width = demand->min_width;
@@ -208,14 +207,13 @@ static numa_set scarcest_places(const struct conflict *conflict)
     int fewest = BERTH_MAX_NUMA_NODES;
     FOR_EACH_DEMAND (index, conflict->demands) {
         const struct demand *demand = &conflict->requester->demands[index];
-        for (struct member member = {demand, demand->rows}; member.row < demand->rows + demand->row_count;
-             member.row++) {
-            const int64_t *total = member.row->total ? member.row->total : member.row->free;
+        for (EACH_OF(row, demand->rows, demand->row_count)) {
+            const int64_t *total = row->total ? row->total : row->free;
             int count = 0;
             FOR_EACH_NUMA (numa, plan->node->map.all)
-                count += total[numa] >= MAX(1, member.row->need / conflict->width);
+                count += total[numa] >= MAX(1, row->need / conflict->width);
             if (count <= fewest) {
-                scarcest = member;
+                scarcest = (struct member){demand, row};
                 fewest = count;
             }
         }

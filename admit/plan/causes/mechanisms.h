@@ -4,7 +4,7 @@
 #include "admit/node/evidence.h"
 
 /* Which pods count as the holders of a cause's resource. */
-enum holding {
+enum held_as {
     HELD_BY_NONE,
     HELD_PINNED,       /* as CPUs of their own, pinned memory or devices */
     HELD_PINNED_THERE, /* the same, on the NUMA nodes that the cause is about */
@@ -19,7 +19,7 @@ enum {
 
 struct mechanism_facts {
     berth_cause_kind kind;
-    enum holding holding;
+    enum held_as holding;
     unsigned traits;
     const char *sentence;
 };

@@ -53,23 +53,15 @@ static struct split name_split(const berth_node *node, const struct demand *dema
                               : (struct split){SPLIT_BY_PODS, most};
 }
 
-static const struct demand_row *row_that_is_split(const berth_node *node, const struct demand *demand,
-                                                  int width)
-{
-    for (EACH_OF(row, demand->rows, demand->row_count))
-        if (demand->kind != BERTH_DEMAND_MEMORY || richest_sum(row->free, node->map.all, width) < row->need)
-            return row;
-    return NULL;
-}
-
 bool note_split(struct diagnosis *diagnosis, const struct requester *requester, size_t index)
 {
     const berth_node *node = diagnosis->plan->node;
     const struct demand *demand = &requester->demands[index];
     int width = allowed_width(requester, demand_only(index));
-    const struct demand_row *row = row_that_is_split(node, demand, width);
-    if (!row)
-        return false;
+    const struct demand_row *row = demand->rows;
+    while (demand->kind == BERTH_DEMAND_MEMORY && richest_sum(row->free, node->map.all, width) >= row->need)
+        if (++row == demand->rows + demand->row_count)
+            return false;
     struct split split = name_split(node, demand, row, width);
     struct finding *finding = note_row(diagnosis, split.mechanism, requester, demand, row);
     finding->cause.width = width;
