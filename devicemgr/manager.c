@@ -34,6 +34,16 @@ struct device_resource *device_manager_find(const struct device_manager *manager
     return found ? manager->resources[at] : NULL;
 }
 
+static int compare_with_id(const void *id, const void *device)
+{
+    return strcmp(id, ((const struct device *)device)->id);
+}
+
+const struct device *device_with_id(const struct device *devices, size_t count, const char *id)
+{
+    return bsearch(id, devices, count, sizeof *devices, compare_with_id);
+}
+
 size_t device_find(const struct device_resource *resource, const char *id)
 {
     const struct device *device = device_with_id(resource->devices, resource->count, id);

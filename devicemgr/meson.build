@@ -1,3 +1,3 @@
-engine_sources += files('allocate.c', 'device.c', 'manager.c')
+engine_sources += files('allocate.c', 'manager.c')
 subdir('claims')
 subdir('inventory')

@@ -14,7 +14,6 @@ engine_sources += files(
   'cel/parser.c',
   'cel/patterns.c',
   'cel/re2.c',
-  'cel/real.c',
   'cel/semver.c',
   'cel/strings.c',
   'cel/types.c',

@@ -26,7 +26,7 @@ berth_status cel_compile(const char *source, struct arena *arena, const struct c
     size_t length = strlen(source);
     if (length > CEL_MAX_LENGTH)
         return FAIL(error, BERTH_BAD_INPUT, "%zu bytes long; the limit is 10 KiB", length);
-    if (!utf8_is_valid((struct cel_string){source, length}))
+    if (u8_check((const uint8_t *)source, length))
         return FAIL(error, BERTH_BAD_INPUT, "not valid UTF-8");
     struct cel_program *compiled = ARENA_NEW(arena, struct cel_program, 1);
     if (!compiled || !(compiled->source = arena_strdup(arena, source)))

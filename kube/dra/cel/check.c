@@ -2,7 +2,7 @@
  * Each function gives the node's type, or NULL when the selector is to be refused. */
 #include "base/document/document.h"
 #include "kube/dra/cel/functions.h"
-#include "kube/dra/cel/macros.h"
+#include "kube/dra/cel/tree.h"
 #include "kube/dra/cel/types.h"
 
 enum {

@@ -1,9 +1,52 @@
 /* int(), uint(), double(), string(), bytes(), bool(), dyn() and type(). */
+#include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "kube/dra/cel/functions.h"
-#include "kube/dra/cel/real.h"
+
+enum {
+    REAL_TEXT_SIZE = 40
+};
+
+DEFINE_CLEANUP(locale_t, freelocale)
+
+bool real_parse(struct cel_run *run, struct cel_string text, double *real)
+{
+    CLEANUP(freelocalep) locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    run->out_of_memory |= !locale;
+    char *copy = cel_terminated(run, text), *end;
+    if (!locale || !copy)
+        return false;
+    errno = 0;
+    *real = strtod_l(copy, &end, locale);
+    if (!text.length || end != copy + text.length || is_one_of(*copy, " \t\n\v\f\r"))
+        return CEL_FAIL(run, "\"%.*s\" is not a number", SHOWN(text));
+    return errno != ERANGE || !isinf(*real) || CEL_FAIL(run, "the number is out of range");
+}
+
+/* The fewest digits that read back the same. */
+static bool real_format(struct cel_run *run, double real, char text[REAL_TEXT_SIZE])
+{
+    CLEANUP(freelocalep) locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    run->out_of_memory |= !locale;
+    if (!locale || !cel_spend(run, 100))
+        return false;
+    if (!isfinite(real))
+        return snprintf(text, REAL_TEXT_SIZE, "%s", isnan(real) ? "NaN" : real > 0 ? "+Inf" : "-Inf") > 0;
+    locale_t hosts = uselocale(locale);
+    int decimals = -1;
+    do
+        snprintf(text, REAL_TEXT_SIZE, "%.*e", ++decimals, real);
+    while (decimals < 16 && strtod(text, NULL) != real);
+    int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
+    if (exponent >= -4 && exponent < 6)
+        snprintf(text, REAL_TEXT_SIZE, "%.*f", MAX(decimals - exponent, 0), real);
+    uselocale(hosts);
+    return true;
+}
 
 static bool keep(struct cel_call *call)
 {
@@ -72,7 +115,7 @@ bool cel_to_string(struct cel_run *run, const struct cel_value *value, struct ce
     case CEL_STRING:
     case CEL_BYTES:
         *string = value->string;
-        return value->kind == CEL_STRING || utf8_is_valid(*string) ||
+        return value->kind == CEL_STRING || !u8_check((const uint8_t *)string->bytes, string->length) ||
                CEL_FAIL(run, "the bytes are not UTF-8");
     case CEL_BOOL:
         *string = string_of(value->boolean ? "true" : "false");

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "kube/dra/cel/functions.h"
-#include "kube/dra/cel/macros.h"
+#include "kube/dra/cel/tree.h"
 
 bool cel_evaluate_as(struct cel_run *run, const struct cel_node *node, enum cel_kind kind,
                      struct cel_value *result)
@@ -58,14 +58,6 @@ static bool index_list(struct cel_run *run, const struct cel_value *list, const 
     return true;
 }
 
-static bool fail_missing(struct cel_run *run, const struct cel_value *whole, const struct cel_value *key)
-{
-    struct cel_string shown;
-    return cel_to_string(run, key, &shown) &&
-           CEL_FAIL(run, "%s: %.*s", whole->kind == CEL_LIST ? "index out of range" : "no such key",
-                    SHOWN(shown));
-}
-
 /* `found` stays NULL when the key is missing. */
 static bool look_up(struct cel_run *run, const struct cel_value *whole, const struct cel_value *key,
                     bool may_miss, const struct cel_value **found)
@@ -81,7 +73,10 @@ static bool look_up(struct cel_run *run, const struct cel_value *whole, const st
     } else if (!may_miss) {
         return CEL_FAIL(run, "%s has no fields or items", cel_kind_name(whole->kind));
     }
-    return *found || may_miss || fail_missing(run, whole, key);
+    struct cel_string shown;
+    const char *problem = whole->kind == CEL_LIST ? "index out of range" : "no such key";
+    return *found || may_miss ||
+           (cel_to_string(run, key, &shown) && CEL_FAIL(run, "%s: %.*s", problem, SHOWN(shown)));
 }
 
 static bool evaluate_member(struct cel_run *run, const struct cel_node *node, struct cel_value *result)

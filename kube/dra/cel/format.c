@@ -17,13 +17,6 @@ static bool put_integer(struct cel_call *call, struct text *text, const struct c
     return cel_put(call, text, (struct cel_string){digits + start, sizeof digits - start});
 }
 
-static bool put_hexadecimal(struct cel_call *call, struct text *text, struct cel_string bytes, char verb)
-{
-    for (size_t i = 0; i < bytes.length; i++)
-        text_printf(text, verb == 'X' ? "%02X" : "%02x", (unsigned char)bytes.bytes[i]);
-    return cel_spend(call->run, bytes.length);
-}
-
 static bool put_clause(struct cel_call *call, struct text *text, const struct cel_value *value, char verb)
 {
     struct cel_string string;
@@ -35,8 +28,11 @@ static bool put_clause(struct cel_call *call, struct text *text, const struct ce
         return put_integer(call, text, value, verb);
     if (value->kind == CEL_BOOL && verb == 'b')
         return cel_put(call, text, string_of(value->boolean ? "1" : "0"));
-    if ((value->kind == CEL_STRING || value->kind == CEL_BYTES) && is_one_of(verb, "xX"))
-        return put_hexadecimal(call, text, value->string, verb);
+    if ((value->kind == CEL_STRING || value->kind == CEL_BYTES) && is_one_of(verb, "xX")) {
+        for (size_t i = 0; i < value->string.length; i++)
+            text_printf(text, verb == 'X' ? "%02X" : "%02x", (unsigned char)value->string.bytes[i]);
+        return cel_spend(call->run, value->string.length);
+    }
     return CEL_FAIL(call->run, "%%%c does not take %s", verb, cel_kind_name(value->kind));
 }
 

@@ -1,7 +1,7 @@
 #include "kube/dra/cel/functions.h"
 
 #include "base/document/document.h"
-#include "kube/dra/cel/macros.h"
+#include "kube/dra/cel/tree.h"
 
 const struct cel_overload *cel_next_overload(struct cel_overload_cursor *cursor, const char *name)
 {

@@ -59,6 +59,9 @@ void cel_set_no_overload(struct cel_run *run, const char *name, const enum cel_k
 bool cel_put(struct cel_call *call, struct text *text, struct cel_string piece);
 bool cel_return_text(struct cel_call *call, enum cel_kind kind, const struct text *text);
 
+/* As Go reads a double, whatever the host's locale. */
+bool real_parse(struct cel_run *run, struct cel_string text, double *real);
+
 /* What string() gives. */
 bool cel_to_string(struct cel_run *run, const struct cel_value *value, struct cel_string *string);
 
@@ -72,3 +75,6 @@ bool cel_sort(struct cel_run *run, const struct cel_value *items, const struct c
 
 /* A pattern in RE2's syntax, compiled into the run's arena; or NULL. */
 const struct cel_pattern *cel_compile_pattern(struct cel_run *run, struct cel_string source);
+
+/* Returns what in the pattern RE2 would refuse, or NULL. Errors common to both are left to PCRE2. */
+const char *re2_to_pcre2(struct cel_string pattern, struct text *rewritten);

@@ -1,8 +1,8 @@
 #include "kube/dra/cel/lexer.h"
 
-#include <unistr.h>
+#include "kube/dra/cel/functions.h"
 
-#include "kube/dra/cel/real.h"
+#define DIGITS "0123456789"
 
 static const char *skip_blanks(const char *at)
 {
@@ -22,21 +22,16 @@ static unsigned digit_value(char c)
     return is_one_of(c, "abcdefABCDEF") ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
 }
 
-static const char *skip_digits(const char *at)
-{
-    return at + strspn(at, "0123456789");
-}
-
 /* Where the double at `start` ends, or NULL when it is an integer. */
 static const char *end_of_double(const char *start)
 {
-    const char *digits_end = skip_digits(start), *at = digits_end;
+    const char *digits_end = start + strspn(start, DIGITS), *at = digits_end;
     if (at[0] == '.' && is_digit(at[1]))
-        at = skip_digits(at + 1);
+        at += 1 + strspn(at + 1, DIGITS);
     if (is_one_of(at[0], "eE")) {
         const char *exponent = at + 1 + is_one_of(at[1], "+-");
         if (is_digit(*exponent))
-            at = skip_digits(exponent);
+            at = exponent + strspn(exponent, DIGITS);
     }
     return at == digits_end ? NULL : at;
 }

@@ -1,4 +1,4 @@
-#include "kube/dra/cel/macros.h"
+#include "kube/dra/cel/tree.h"
 
 #include "kube/dra/cel/functions.h"
 

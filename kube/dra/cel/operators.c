@@ -87,16 +87,12 @@ static bool concatenate_lists(struct cel_call *call)
 static bool equal(struct cel_call *call)
 {
     const struct cel_value *a = &call->arguments[0], *b = &call->arguments[1];
-    if ((a->kind == CEL_QUANTITY || a->kind == CEL_VERSION) && b->kind != a->kind && b->kind != CEL_NULL) {
+    if (call->variant && (a->kind == CEL_QUANTITY || a->kind == CEL_VERSION) && b->kind != a->kind &&
+        b->kind != CEL_NULL) {
         cel_set_no_overload(call->run, "==", (enum cel_kind[]){a->kind, b->kind}, 2);
         return false;
     }
-    return CEL_RETURN(call, CEL_BOOL, .boolean = cel_equal(call->run, a, b));
-}
-
-static bool unequal(struct cel_call *call)
-{
-    return CEL_RETURN(call, CEL_BOOL, .boolean = !cel_equal(call->run, call->arguments, call->arguments + 1));
+    return CEL_RETURN(call, CEL_BOOL, .boolean = cel_equal(call->run, a, b) == call->variant);
 }
 
 static bool compare(struct cel_call *call)
@@ -137,8 +133,8 @@ static bool size_of(struct cel_call *call)
 /* clang-format on */
 
 const struct cel_overload cel_operators[] = {
-    {"==", "AA>b", equal},
-    {"!=", "AA>b", unequal},
+    {"==", "AA>b", equal, true},
+    {"!=", "AA>b", equal, false},
     ORDERING("<", BELOW),
     ORDERING("<=", BELOW | SAME),
     ORDERING(">", ABOVE),

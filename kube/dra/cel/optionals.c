@@ -1,35 +1,23 @@
 /* Making and opening optional values. or() and orValue() are in macros.c, since they are lazy. */
 #include "kube/dra/cel/functions.h"
 
-static bool make(struct cel_call *call)
-{
-    return cel_wrap(call->run, call->count ? call->arguments : NULL, call->result);
-}
-
 static bool is_zero(const struct cel_value *value)
 {
-    switch (value->kind) {
-    case CEL_BOOL:
-        return !value->boolean;
-    case CEL_INT:
-    case CEL_UINT:
-        return value->natural == 0;
-    case CEL_DOUBLE:
-        return value->real == 0;
-    case CEL_STRING:
-    case CEL_BYTES:
+    if (value->kind == CEL_STRING || value->kind == CEL_BYTES)
         return value->string.length == 0;
-    case CEL_LIST:
-    case CEL_MAP:
+    if (value->kind == CEL_LIST || value->kind == CEL_MAP)
         return value->count == 0;
-    default:
-        return value->kind == CEL_NULL;
-    }
+    if (value->kind == CEL_INT || value->kind == CEL_UINT)
+        return value->natural == 0;
+    return value->kind == CEL_NULL || (value->kind == CEL_BOOL && !value->boolean) ||
+           (value->kind == CEL_DOUBLE && value->real == 0);
 }
 
-static bool make_unless_zero(struct cel_call *call)
+/* The variant says whether a zero value gives none. */
+static bool make(struct cel_call *call)
 {
-    return cel_wrap(call->run, is_zero(call->arguments) ? NULL : call->arguments, call->result);
+    bool is_none = !call->count || (call->variant && is_zero(call->arguments));
+    return cel_wrap(call->run, is_none ? NULL : call->arguments, call->result);
 }
 
 static bool has_value(struct cel_call *call)
@@ -69,7 +57,7 @@ static bool unwrap_all(struct cel_call *call)
 const struct cel_overload cel_optional_functions[] = {
     {"optional.of", "A>?A", make},
     {"optional.none", ">?*", make},
-    {"optional.ofNonZeroValue", "A>?A", make_unless_zero},
+    {"optional.ofNonZeroValue", "A>?A", make, true},
     {"optional.unwrap", "[?A>[A", unwrap_all},
     {".unwrapOpt", "[?A>[A", unwrap_all},
     {".hasValue", "?A>b", has_value},

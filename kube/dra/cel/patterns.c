@@ -5,16 +5,11 @@
 
 #include "kube/dra/cel/cel.h"
 #include "kube/dra/cel/functions.h"
-#include "kube/dra/cel/re2.h"
 
 enum {
     MAX_PATTERN_LENGTH = CEL_MAX_LENGTH,
     HEAP_LIMIT_KIB = 4096,
     WORKSPACE_INTS = 2000
-};
-
-struct cel_pattern {
-    const pcre2_code *code;
 };
 
 struct matcher {
@@ -68,11 +63,8 @@ const struct cel_pattern *cel_compile_pattern(struct cel_run *run, struct cel_st
         cel_set_problem(run, "bad pattern: %s", problem ? problem : "out of memory");
         return NULL;
     }
-    struct cel_pattern *pattern = CEL_NEW(run, struct cel_pattern, 1);
-    if (!pattern || !cel_spend(run, 4 * source.length))
-        return NULL;
-    pattern->code = compile_rewritten(run, &rewritten);
-    return pattern->code ? pattern : NULL;
+    return cel_spend(run, 4 * source.length) ? (const struct cel_pattern *)compile_rewritten(run, &rewritten)
+                                             : NULL;
 }
 
 static int pay_for_item(pcre2_callout_block *block, void *context)
@@ -91,7 +83,7 @@ static bool open_matcher(struct cel_call *call, struct matcher *matcher)
         pattern ? pcre2_general_context_create(allocate, leave_to_arena, call->run) : NULL;
     if (!general)
         return false;
-    *matcher = (struct matcher){call->run, pattern->code, pcre2_match_data_create(1, general),
+    *matcher = (struct matcher){call->run, (const pcre2_code *)pattern, pcre2_match_data_create(1, general),
                                 pcre2_match_context_create(general), call->arguments[0].string};
     if (!matcher->data || !matcher->context)
         return false;

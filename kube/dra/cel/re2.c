@@ -1,4 +1,5 @@
-#include "kube/dra/cel/re2.h"
+/* Rewrites a pattern in RE2's syntax for PCRE2, which takes more and reads a few things differently. */
+#include "kube/dra/cel/functions.h"
 
 enum {
     MAX_REPEAT = 1000

@@ -1,7 +1,6 @@
 /* The methods of strings. Indexes count code points. */
 #include <inttypes.h>
 #include <unictype.h>
-#include <unistr.h>
 
 #include "kube/dra/cel/functions.h"
 

@@ -44,15 +44,10 @@ enum cel_kind cel_kind_of_letter(char letter)
     return found ? (enum cel_kind)(found - letters) : CEL_DYN;
 }
 
-static bool is_parameter(char letter)
-{
-    return letter == 'A' || letter == 'B';
-}
-
 bool cel_fits(const char **signature, const struct cel_type *type, struct cel_bindings *bindings)
 {
     char letter = *(*signature)++;
-    if (is_parameter(letter)) {
+    if (is_one_of(letter, "AB")) {
         const struct cel_type **bound = &bindings->types[letter - 'A'];
         *bound = *bound ? cel_join(*bound, type) : type;
         return *bound != NULL;
@@ -69,7 +64,7 @@ const struct cel_type *cel_result_type(struct cel_run *run, const char *result,
                                        const struct cel_bindings *bindings)
 {
     enum cel_kind kind = cel_kind_of_letter(*result);
-    if (is_parameter(*result) && bindings->types[*result - 'A'])
+    if (is_one_of(*result, "AB") && bindings->types[*result - 'A'])
         return bindings->types[*result - 'A'];
     if (kind == CEL_LIST || kind == CEL_OPTIONAL)
         return cel_container_type(run, kind, CEL_DYN, cel_result_type(run, result + 1, bindings));

@@ -1,7 +1,5 @@
 #include "kube/dra/cel/utf8.h"
 
-#include <unistr.h>
-
 #include "base/common.h"
 
 int string_compare(struct cel_string a, struct cel_string b)
@@ -27,11 +25,6 @@ size_t utf8_next(struct cel_string string, size_t offset)
         return offset + 1;
     ucs4_t code;
     return offset + (size_t)u8_mbtouc(&code, (const uint8_t *)string.bytes + offset, string.length - offset);
-}
-
-bool utf8_is_valid(struct cel_string string)
-{
-    return !u8_check((const uint8_t *)string.bytes, string.length);
 }
 
 size_t utf8_count(struct cel_string string)

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
+#include <unistr.h>
 
 /* May hold NUL, and need not end in one. */
 struct cel_string {
@@ -51,7 +50,6 @@ int string_compare(struct cel_string a, struct cel_string b);
 /* False unless it is all decimal digits, and fits. */
 bool string_to_natural(struct cel_string digits, uint64_t *value);
 
-bool utf8_is_valid(struct cel_string string);
 size_t utf8_count(struct cel_string string);
 
 /* Where the code point of that index starts; the length when there are fewer. */

@@ -56,10 +56,15 @@ bool cel_append(struct cel_run *run, struct cel_value *list, const struct cel_va
     return put_item(run, list, list->count++, item);
 }
 
+static bool is_number(enum cel_kind kind)
+{
+    return kind == CEL_INT || kind == CEL_UINT || kind == CEL_DOUBLE;
+}
+
 bool cel_insert(struct cel_run *run, struct cel_value *map, const struct cel_value *key,
                 const struct cel_value *value)
 {
-    if (!cel_is_key_kind(key->kind))
+    if (!is_number(key->kind) && key->kind != CEL_BOOL && key->kind != CEL_STRING)
         return CEL_FAIL(run, "a %s cannot be the key of a map", cel_kind_name(key->kind));
     struct cel_value *known = (struct cel_value *)cel_find(run, map, key);
     if (known) {
@@ -87,16 +92,6 @@ const char *cel_kind_name(enum cel_kind kind)
 #define CEL_KIND_TEXT(kind, letter, name) name,
     static const char *const names[] = {CEL_KINDS(CEL_KIND_TEXT)};
     return names[kind];
-}
-
-static bool is_number(enum cel_kind kind)
-{
-    return kind == CEL_INT || kind == CEL_UINT || kind == CEL_DOUBLE;
-}
-
-bool cel_is_key_kind(enum cel_kind kind)
-{
-    return is_number(kind) || kind == CEL_BOOL || kind == CEL_STRING || kind == CEL_DYN;
 }
 
 static bool is_nan(const struct cel_value *value)

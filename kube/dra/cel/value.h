@@ -101,7 +101,6 @@ bool cel_insert(struct cel_run *run, struct cel_value *map, const struct cel_val
 bool cel_wrap(struct cel_run *run, const struct cel_value *value, struct cel_value *optional);
 
 const char *cel_kind_name(enum cel_kind kind);
-bool cel_is_key_kind(enum cel_kind kind);
 
 /* Numbers are equal by value; other values of different kinds are unequal. It spends steps, and its answer
  * means nothing once the run is over. */
