@@ -1,6 +1,7 @@
 /* The clock and deadlines, threads and their waits, descriptors and folders. */
 #pragma once
 
+#include <dirent.h>
 #include <pthread.h>
 #include <sys/types.h>
 
@@ -49,6 +50,7 @@ MUST_USE berth_status thread_start(pthread_t *thread, const char *name, void *(*
 
 /* For CLEANUP on a descriptor that may be -1. Keeps errno. */
 void close_fd(int *fd);
+DEFINE_CLEANUP(DIR *, closedir)
 
 /* Waits for room if it must. False, with errno set, when a write fails. */
 MUST_USE bool write_all(int fd, const void *bytes, size_t length);

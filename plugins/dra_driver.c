@@ -33,50 +33,44 @@ static void batch_free(struct batch *batch)
 
 bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver)
 {
-    bool listening = false;
-    pthread_mutex_lock(&manager->lock);
-    for (struct plugin *plugin = NULL;
-         !listening && (plugin = plugins_find(manager, PLUGIN_DRIVER, driver, plugin));)
-        if (rpc_socket_probe(plugin->identity.endpoint, &listening, NULL) != BERTH_OK)
-            listening = true; /* the call will say what is wrong */
-    pthread_mutex_unlock(&manager->lock);
-    return listening;
+    LOCK(&manager->lock);
+    for (struct plugin *plugin = NULL; (plugin = plugins_find(manager, PLUGIN_DRIVER, driver, plugin));) {
+        bool listening;
+        /* If the probe fails, the call will say what is wrong. */
+        if (rpc_socket_probe(plugin->identity.endpoint, &listening, NULL) != BERTH_OK || listening)
+            return true;
+    }
+    return false;
 }
 
 bool dra_drivers_list(struct plugin_manager *manager, struct arena *arena, struct plugin_strings *names)
 {
     const char **items = NULL;
     size_t count = 0;
-    bool enough = true;
-    pthread_mutex_lock(&manager->lock);
-    for (struct plugin *plugin = LIST_FIRST(&manager->plugins); enough && plugin;
-         plugin = LIST_NEXT(plugin, entry)) {
+    LOCK(&manager->lock);
+    for (struct plugin *plugin = LIST_FIRST(&manager->plugins); plugin; plugin = LIST_NEXT(plugin, entry)) {
         if (!plugin->live || plugin->identity.kind != PLUGIN_DRIVER)
             continue;
         const char **name = ARENA_PUSH(arena, items, count);
-        enough = name && (*name = arena_strdup(arena, plugin->identity.name));
+        if (!name || !(*name = arena_strdup(arena, plugin->identity.name)))
+            return false;
     }
-    pthread_mutex_unlock(&manager->lock);
     *names = (struct plugin_strings){items, count};
-    return enough;
+    return true;
 }
 
 static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_call *call,
                            struct endpoints *endpoints)
 {
-    bool copied = true;
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     for (struct plugin *plugin = NULL;
-         copied && (plugin = plugins_find(manager, PLUGIN_DRIVER, call->plugin, plugin));) {
+         (plugin = plugins_find(manager, PLUGIN_DRIVER, call->plugin, plugin));) {
         struct plugin_identity *copy = ARENA_PUSH(call->arena, endpoints->items, endpoints->count);
-        if (copy) {
-            copy->endpoint = arena_strdup(call->arena, plugin->identity.endpoint);
-            copy->only_older_service = plugin->identity.only_older_service;
-        }
-        copied = copy && copy->endpoint;
+        if (!copy || !(copy->endpoint = arena_strdup(call->arena, plugin->identity.endpoint)))
+            return false;
+        copy->only_older_service = plugin->identity.only_older_service;
     }
-    pthread_mutex_unlock(&manager->lock);
-    return copied;
+    return true;
 }
 
 /* Both tries share one deadline. */

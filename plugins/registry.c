@@ -35,9 +35,8 @@ static bool make_attempt(struct plugin *plugin)
 
 static void set_flag(struct plugin *plugin, bool *flag)
 {
-    pthread_mutex_lock(&plugin->manager->lock);
+    LOCK(&plugin->manager->lock);
     *flag = true;
-    pthread_mutex_unlock(&plugin->manager->lock);
 }
 
 static void *run_plugin(void *argument)
@@ -67,18 +66,6 @@ static bool is_superseded(const struct plugin *older, const struct plugin *newer
     return strcmp(older->label, newer->label) == 0 ? !older->live : older->retrying;
 }
 
-static berth_status add_plugin(struct plugin_manager *manager, struct plugin *plugin, berth_error *error)
-{
-    if (manager->stopping)
-        return FAIL(error, BERTH_CONFLICT, "the manager is stopping");
-    TRY(thread_start(&plugin->thread, "berth-plugin", run_plugin, plugin, error));
-    for (struct plugin *older = LIST_FIRST(&manager->plugins); older; older = LIST_NEXT(older, entry))
-        if (is_superseded(older, plugin))
-            dismiss(older);
-    LIST_INSERT_HEAD(&manager->plugins, plugin, entry);
-    return BERTH_OK;
-}
-
 berth_status plugins_start(struct plugin_manager *manager, const char *socket, const char *label,
                            plugin_attempt *attempt, berth_error *error)
 {
@@ -92,33 +79,35 @@ berth_status plugins_start(struct plugin_manager *manager, const char *socket, c
     if (!plugin->socket || !plugin->label)
         return FAIL_MEMORY(error);
 
-    pthread_mutex_lock(&manager->lock);
-    berth_status status = add_plugin(manager, plugin, error);
-    pthread_mutex_unlock(&manager->lock);
-    if (status == BERTH_OK)
-        plugin = NULL;
-    return status;
+    LOCK(&manager->lock);
+    if (manager->stopping)
+        return FAIL(error, BERTH_CONFLICT, "the manager is stopping");
+    TRY(thread_start(&plugin->thread, "berth-plugin", run_plugin, plugin, error));
+    for (struct plugin *older = LIST_FIRST(&manager->plugins); older; older = LIST_NEXT(older, entry))
+        if (is_superseded(older, plugin))
+            dismiss(older);
+    LIST_INSERT_HEAD(&manager->plugins, plugin, entry);
+    plugin = NULL;
+    return BERTH_OK;
 }
 
 void plugins_dismiss(struct plugin_manager *manager, const char *socket)
 {
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     manager->stopping |= !socket;
     for (struct plugin *plugin = LIST_FIRST(&manager->plugins); plugin; plugin = LIST_NEXT(plugin, entry))
         if (!socket || strcmp(plugin->socket, socket) == 0)
             dismiss(plugin);
-    pthread_mutex_unlock(&manager->lock);
 }
 
 static struct plugin *take_to_reap(struct plugin_manager *manager, bool any)
 {
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     struct plugin *plugin = LIST_FIRST(&manager->plugins);
     while (plugin && !any && !plugin->finished)
         plugin = LIST_NEXT(plugin, entry);
     if (plugin)
         LIST_REMOVE(plugin, entry);
-    pthread_mutex_unlock(&manager->lock);
     return plugin;
 }
 
@@ -154,23 +143,20 @@ static void dismiss_rivals(struct plugin *plugin)
 
 bool plugin_go_live(struct plugin *plugin)
 {
-    pthread_mutex_lock(&plugin->manager->lock);
+    LOCK(&plugin->manager->lock);
     if (!plugin->dismissed && plugin->identity.kind == PLUGIN_DEVICE_PLUGIN)
         dismiss_rivals(plugin);
-    bool kept = !plugin->dismissed;
-    plugin->live |= kept;
-    pthread_mutex_unlock(&plugin->manager->lock);
+    plugin->live |= !plugin->dismissed;
     plugin->logged_failure = RPC_OK;
-    return kept;
+    return !plugin->dismissed;
 }
 
 bool plugin_retire(struct plugin *plugin)
 {
-    pthread_mutex_lock(&plugin->manager->lock);
+    LOCK(&plugin->manager->lock);
     bool missed = plugin->live && !plugin->manager->stopping;
     plugin->live = false;
     plugin->retrying = true;
-    pthread_mutex_unlock(&plugin->manager->lock);
     return missed;
 }
 
@@ -185,17 +171,15 @@ struct plugin *plugins_find(struct plugin_manager *manager, enum plugin_kind kin
 
 struct plugin_manager *plugin_manager_enter(struct plugin_manager *manager)
 {
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     manager->callers++;
-    pthread_mutex_unlock(&manager->lock);
     return manager;
 }
 
 void plugin_manager_leave(struct plugin_manager **entered)
 {
     struct plugin_manager *manager = *entered;
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     if (--manager->callers == 0)
         pthread_cond_broadcast(&manager->callers_left);
-    pthread_mutex_unlock(&manager->lock);
 }

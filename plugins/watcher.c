@@ -1,7 +1,6 @@
 /* Every inotify event starts a whole scan, so renames and a queue overflow need no cases of their own. */
 #include "plugins/watcher.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -12,8 +11,6 @@
 #include "base/os.h"
 #include "plugins/call.h"
 #include "plugins/registration.h"
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 enum {
     DEEPEST_FOLDER = 16,

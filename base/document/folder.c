@@ -1,12 +1,10 @@
 /* Finds the documents in a folder. */
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/document/document.h"
-
-DEFINE_CLEANUP(DIR *, closedir)
+#include "base/os.h"
 
 struct walk {
     berth_status (*visit)(void *context, const char *path);

@@ -6,11 +6,10 @@
 bool device_plugin_options(struct plugin_manager *manager, const char *resource,
                            struct plugin_options *options)
 {
-    pthread_mutex_lock(&manager->lock);
+    LOCK(&manager->lock);
     const struct plugin *plugin = plugins_find(manager, PLUGIN_DEVICE_PLUGIN, resource, NULL);
     if (plugin)
         *options = plugin->identity.options;
-    pthread_mutex_unlock(&manager->lock);
     return plugin;
 }
 

@@ -92,14 +92,13 @@ static void report_list(const struct plugin *plugin, const V1beta1__DeviceList *
 static bool receive_list(void *context, const void *list)
 {
     struct plugin *plugin = context;
-    pthread_mutex_lock(&plugin->manager->report_lock);
+    LOCK(&plugin->manager->report_lock);
     bool was_live = plugin->live, live = plugin_go_live(plugin);
     if (live && !was_live)
         log_printf(&plugin->manager->log, BERTH_LOG_NOTE, "%s: its plugin has registered at %s",
                    plugin->identity.name, plugin->identity.endpoint);
     if (live)
         report_list(plugin, list);
-    pthread_mutex_unlock(&plugin->manager->report_lock);
     return live;
 }
 
@@ -132,11 +131,10 @@ void list_and_watch_run(struct plugin *plugin)
     if (rpc_follow(&call.rpc, receive_list, plugin, &call.status) != RPC_DONE)
         plugin_call_log_failure(plugin, &call);
 
-    pthread_mutex_lock(&manager->report_lock);
+    LOCK(&manager->report_lock);
     if (plugin_retire(plugin)) {
         log_printf(&manager->log, BERTH_LOG_WARNING,
                    "%s: its plugin is gone, and its devices are unhealthy until it is back", identity->name);
         manager->events.devices_lost(manager->events.context, plugin->identity.name);
     }
-    pthread_mutex_unlock(&manager->report_lock);
 }

@@ -1,6 +1,5 @@
 #include "plugins/device_plugin/register_server.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,8 +11,6 @@
 #include "plugins/names.h"
 #include "rpc/device_plugin.pb-c.h"
 #include "rpc/grpc/server.h"
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 /* Not generated: protoc-c would name a field of the service's struct `register`. */
 const ProtobufCServiceDescriptor plugin_registration_service = {

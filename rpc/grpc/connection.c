@@ -164,7 +164,7 @@ static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, v
 static void detach(struct rpc_served_call *call)
 {
     call->connection = NULL;
-    rpc_served_call_abandon(call);
+    call->abandoned = true;
 }
 
 static int on_stream_closed(nghttp2_session *session, int32_t id, uint32_t reset, void *owner)

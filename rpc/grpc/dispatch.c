@@ -19,36 +19,10 @@ const struct rpc_route *rpc_dispatcher_route(const struct rpc_dispatcher *dispat
     return NULL;
 }
 
-static void announce(struct rpc_dispatcher *dispatcher, bool *flag)
-{
-    pthread_mutex_lock(&dispatcher->lock);
-    *flag = true;
-    pthread_mutex_unlock(&dispatcher->lock);
-}
-
-static bool is_announced(struct rpc_dispatcher *dispatcher, const bool *flag)
-{
-    pthread_mutex_lock(&dispatcher->lock);
-    bool value = *flag;
-    pthread_mutex_unlock(&dispatcher->lock);
-    return value;
-}
-
-void rpc_dispatcher_stop(struct rpc_dispatcher *dispatcher)
-{
-    announce(dispatcher, &dispatcher->stopping);
-    wakeup_raise(&dispatcher->wake);
-}
-
-bool rpc_dispatcher_is_stopping(struct rpc_dispatcher *dispatcher)
-{
-    return is_announced(dispatcher, &dispatcher->stopping);
-}
-
 bool rpc_exchange_abandoned(struct rpc_exchange *exchange)
 {
     struct rpc_served_call *call = (struct rpc_served_call *)exchange;
-    return is_announced(call->dispatcher, &call->abandoned) || rpc_dispatcher_is_stopping(call->dispatcher);
+    return call->abandoned || call->dispatcher->stopping;
 }
 
 struct rpc_served_call *rpc_served_call_new(struct rpc_dispatcher *dispatcher)
@@ -99,9 +73,7 @@ static void *run_handler(void *argument)
     struct rpc_served_call *call = argument;
     struct rpc_dispatcher *dispatcher = call->dispatcher;
     call->exchange.status.code = handle(call);
-    pthread_mutex_lock(&dispatcher->lock);
     call->handled = true;
-    pthread_mutex_unlock(&dispatcher->lock);
     wakeup_raise(&dispatcher->wake);
     return NULL;
 }
@@ -112,7 +84,7 @@ enum rpc_code rpc_served_call_start(struct rpc_served_call *call)
     struct rpc_status *status = &call->exchange.status;
     if (!rpc_incoming_complete(&call->request))
         return rpc_fail(status, RPC_INTERNAL, "the request ended without a whole message");
-    if (rpc_dispatcher_is_stopping(dispatcher))
+    if (dispatcher->stopping)
         return rpc_fail(status, RPC_UNAVAILABLE, "the server is stopping");
     if (clock_now() >= call->deadline)
         return rpc_fail(status, RPC_DEADLINE_EXCEEDED, "the deadline passed before the call began");
@@ -127,15 +99,9 @@ enum rpc_code rpc_served_call_start(struct rpc_served_call *call)
     return RPC_OK;
 }
 
-void rpc_served_call_abandon(struct rpc_served_call *call)
-{
-    if (call->running)
-        announce(call->dispatcher, &call->abandoned);
-}
-
 bool rpc_served_call_collect(struct rpc_served_call *call)
 {
-    if (!call->running || !is_announced(call->dispatcher, &call->handled))
+    if (!call->running || !call->handled)
         return false;
     pthread_join(call->thread, NULL);
     call->running = false;

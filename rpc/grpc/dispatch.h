@@ -1,7 +1,8 @@
 /* A server's calls, and the threads that run their handlers. Only the server's own thread uses this, except
- * for rpc_dispatcher_stop. */
+ * for what is atomic. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 #include "base/os.h"
@@ -26,7 +27,8 @@ struct rpc_served_call {
 
     bool running;
     pthread_t thread;
-    bool handled, abandoned; /* under the lock */
+    atomic_bool handled;
+    atomic_bool abandoned; /* nobody waits for the answer any more */
 };
 
 struct rpc_dispatcher {
@@ -39,23 +41,17 @@ struct rpc_dispatcher {
     size_t half_sent_bytes;
 
     struct wakeup wake; /* a handler has returned, or the server is stopping */
-    pthread_mutex_t lock;
-    bool stopping; /* under the lock */
+    atomic_bool stopping;
 };
 
 /* The route of "/package.Service/Method", or NULL. */
 const struct rpc_route *rpc_dispatcher_route(const struct rpc_dispatcher *dispatcher, const char *path);
-void rpc_dispatcher_stop(struct rpc_dispatcher *dispatcher);
-bool rpc_dispatcher_is_stopping(struct rpc_dispatcher *dispatcher);
 
 struct rpc_served_call *rpc_served_call_new(struct rpc_dispatcher *dispatcher);
 
 /* Takes a piece of the request, and at its end starts the handler. A failure is in `exchange.status`. */
 enum rpc_code rpc_served_call_take(struct rpc_served_call *call, const uint8_t *bytes, size_t length);
 enum rpc_code rpc_served_call_start(struct rpc_served_call *call);
-
-/* Nobody waits for the handler's answer any more. */
-void rpc_served_call_abandon(struct rpc_served_call *call);
 
 /* True, once, when its handler has returned. */
 bool rpc_served_call_collect(struct rpc_served_call *call);

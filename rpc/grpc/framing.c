@@ -1,5 +1,6 @@
 #include "rpc/grpc/framing.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,10 +23,9 @@ static const struct {
 
 static size_t announced_size(const struct rpc_incoming *incoming)
 {
-    size_t size = 0;
-    for (size_t i = 1; i < RPC_PREFIX_SIZE; i++)
-        size = size << 8 | incoming->prefix[i];
-    return size;
+    uint32_t size;
+    memcpy(&size, incoming->prefix + 1, sizeof size);
+    return be32toh(size);
 }
 
 static enum rpc_code check_size(size_t size, struct rpc_status *status)
@@ -91,8 +91,7 @@ enum rpc_code rpc_outgoing_pack(struct rpc_outgoing *outgoing, const void *messa
     if (!bytes)
         return rpc_fail_memory(status);
     bytes[0] = 0;
-    for (size_t i = 1; i < RPC_PREFIX_SIZE; i++)
-        bytes[i] = (uint8_t)(size >> 8 * (RPC_PREFIX_SIZE - 1 - i));
+    memcpy(bytes + 1, &(uint32_t){htobe32((uint32_t)size)}, sizeof(uint32_t));
     if (message)
         protobuf_c_message_pack(message, bytes + RPC_PREFIX_SIZE);
     *outgoing = (struct rpc_outgoing){bytes, RPC_PREFIX_SIZE + size};

@@ -72,7 +72,7 @@ static void answer_calls(struct rpc_server *server)
             rpc_connection_answer(call);
         } else if (now >= call->deadline && !call->answered) {
             rpc_connection_refuse(call, RPC_DEADLINE_EXCEEDED, "the deadline passed");
-            rpc_served_call_abandon(call);
+            call->abandoned = true;
         } else if (server->listener.fd < 0 && !call->running) {
             rpc_connection_refuse(call, RPC_UNAVAILABLE, "the server is stopping");
         }
@@ -145,7 +145,7 @@ static void take_events(struct rpc_server *server)
         wakeup_lower(&server->dispatcher.wake);
     if (server->watched[WATCHED_LISTENER].revents && !accept_connection(server))
         server->accept_from = deadline_in(ACCEPT_PAUSE_MS);
-    if (server->listener.fd >= 0 && rpc_dispatcher_is_stopping(&server->dispatcher))
+    if (server->listener.fd >= 0 && server->dispatcher.stopping)
         begin_stopping(server);
 }
 
@@ -168,7 +168,6 @@ static void server_free(struct rpc_server *server)
 {
     rpc_listener_close(&server->listener);
     wakeup_close(&server->dispatcher.wake);
-    pthread_mutex_destroy(&server->dispatcher.lock);
     free(server->watched);
     free(server);
 }
@@ -191,7 +190,7 @@ berth_status rpc_server_open(struct rpc_server **server, const char *socket, con
     if (!made)
         return FAIL_MEMORY(error);
     *made = (struct rpc_server){
-        .dispatcher = {routes, route_count, context, .wake.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .dispatcher = {routes, route_count, context, .wake.fd = -1},
         .listener.fd = -1,
         .linger_until = DEADLINE_NEVER,
     };
@@ -206,8 +205,10 @@ berth_status rpc_server_open(struct rpc_server **server, const char *socket, con
 
 void rpc_server_stop(struct rpc_server *server)
 {
-    if (server)
-        rpc_dispatcher_stop(&server->dispatcher);
+    if (!server)
+        return;
+    server->dispatcher.stopping = true;
+    wakeup_raise(&server->dispatcher.wake);
 }
 
 void rpc_server_close(struct rpc_server *server)

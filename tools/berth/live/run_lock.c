@@ -1,6 +1,5 @@
 #include "tools/berth/live/run_lock.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,8 +7,6 @@
 #include <unistd.h>
 
 #include "base/os.h"
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 berth_status open_shared_folder(const char *root, const char *name, int *fd, berth_error *error)
 {

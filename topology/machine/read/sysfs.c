@@ -1,7 +1,6 @@
 #include "topology/machine/read/sysfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -10,12 +9,11 @@
 
 #include "base/document/document.h"
 #include "base/id_list.h"
+#include "base/os.h"
 
 enum {
     LARGEST_FILE = 64 << 10
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static bool means_absent(int code)
 {
