@@ -116,7 +116,7 @@ static berth_status note_removal(struct player *player, const berth_step *step, 
     (void)error;
     const struct session *session = player->context;
     if (!session->request->dry_run)
-        log_removal(step->namespace_name, step->name);
+        log_event("removed %s/%s", step->namespace_name, step->name);
     return BERTH_OK;
 }
 

@@ -20,7 +20,7 @@ static berth_status report_status(struct agent *agent, struct rpc_exchange *exch
 
 static berth_status note_removal(struct rpc_exchange *exchange, const berth_decision *pod, berth_error *error)
 {
-    log_removal(pod->namespace_name, pod->name);
+    log_event("removed %s/%s", pod->namespace_name, pod->name);
     Berth__V1__RemovedPods *removed = exchange->response;
     Berth__V1__Pod **slot = ARENA_PUSH(exchange->arena, removed->pods, removed->n_pods);
     return slot && (*slot = pod_message(pod, exchange->arena)) ? BERTH_OK : FAIL_MEMORY(error);

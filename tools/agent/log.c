@@ -145,8 +145,3 @@ void log_decision(const struct verdict *verdict, bool dry_run, int64_t nanosecon
               decision->admitted ? "admitted" : "rejected", decision->namespace_name, decision->name,
               decision->uid, (double)nanoseconds / 1e6, text_string(&details));
 }
-
-void log_removal(const char *namespace_name, const char *name)
-{
-    log_event("removed %s/%s", namespace_name, name);
-}

@@ -17,4 +17,3 @@ void log_copy_to(const berth_log *copy);
 PRINTF_LIKE(1, 2) void log_event(const char *format, ...);
 
 void log_decision(const struct verdict *verdict, bool dry_run, int64_t nanoseconds);
-void log_removal(const char *namespace_name, const char *name);

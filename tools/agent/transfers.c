@@ -81,25 +81,17 @@ berth_status transfers_take(struct transfers *transfers, uint64_t id, struct tex
     return BERTH_OK;
 }
 
-struct text_buffer {
-    ProtobufCBuffer base;
-    struct text *text;
-};
-
-static void append_packed(ProtobufCBuffer *buffer, size_t length, const uint8_t *data)
-{
-    if (length)
-        text_append(((struct text_buffer *)buffer)->text, data, length);
-}
-
 berth_status transfers_offer(struct transfers *transfers, const void *message, uint64_t *id,
                              berth_error *error)
 {
     LOCK(&transfers->lock);
     struct transfer *transfer;
     TRY(start(transfers, &transfer, error));
-    struct text_buffer buffer = {{append_packed}, &transfer->bytes};
-    protobuf_c_message_pack_to_buffer(message, &buffer.base);
+    size_t size = protobuf_c_message_get_packed_size(message);
+    char *packed = calloc(size + 1, 1);
+    transfer->bytes = (struct text){packed, size, size + 1, .failed = !packed};
+    if (packed)
+        protobuf_c_message_pack(message, (uint8_t *)packed);
     return confirm(transfer, id, error);
 }
 
