@@ -29,28 +29,21 @@ static void count_devices(const struct catalog *catalog, const uint64_t *devices
         count_device(demand, catalog->devices[device].numa, are_required);
 }
 
-static void count_allocated(const struct claim_plan *plan, const struct planned_request *request,
-                            struct claim_demand *demand)
-{
-    const berth_claim_allocation *allocation = request->claim->allocation;
-    for (size_t i = 0; i < allocation->device_count; i++) {
-        if (!dra_is_of_request(allocation->devices[i]->request, request->name))
-            continue;
-        count_device(demand, allocated_numa(plan, allocation->devices[i]), true);
-        demand->needed++;
-    }
-}
-
 /* It leaves the devices that it counted in the request's `reach`. */
 berth_status claim_plan_demand(struct claim_plan *plan, size_t request, bool keep_alternatives,
                                struct claim_demand *demand, berth_error *error)
 {
     const struct planned_request *asked = &plan->requests[request];
     *demand = (struct claim_demand){0};
-    if (asked->claim->allocation) {
-        count_allocated(plan, asked, demand);
-        return BERTH_OK;
+    const berth_claim_allocation *allocation = asked->claim->allocation;
+    for (size_t i = 0; allocation && i < allocation->device_count; i++) {
+        if (dra_is_of_request(allocation->devices[i]->request, asked->name)) {
+            count_device(demand, allocated_numa(plan, allocation->devices[i]), true);
+            demand->needed++;
+        }
     }
+    if (allocation)
+        return BERTH_OK;
     size_t first = keep_alternatives ? asked->kept_subrequest : 0;
     size_t end = keep_alternatives ? first + 1 : asked->subrequest_count;
     memset(asked->reach, 0, plan->catalog->words * sizeof *asked->reach);

@@ -315,14 +315,6 @@ static void search(struct claim_plan *plan)
                                  last->claim->entry, .request_name = last->name};
 }
 
-static void keep_answer(struct claim_plan *plan)
-{
-    for (size_t i = 0; i < plan->request_count; i++) {
-        plan->requests[i].kept_subrequest = plan->requests[i].chosen;
-        plan->requests[i].kept_numa = claim_plan_request_numa(plan, i);
-    }
-}
-
 berth_status claim_plan_allocate(struct claim_plan *plan, const struct claim_limits *limits,
                                  struct claim_verdict *verdict, berth_error *error)
 {
@@ -341,8 +333,10 @@ berth_status claim_plan_allocate(struct claim_plan *plan, const struct claim_lim
     if (plan->fault.entry) {
         verdict->outcome = plan->fault.problem == CLAIM_INVALID ? CLAIMS_IN_ERROR : CLAIMS_UNMET;
         verdict->exhaustive = plan->fault.problem != CLAIM_OUT_OF_STEPS;
-    } else if (!plan->filtered) {
-        keep_answer(plan);
+    }
+    for (size_t i = 0; !plan->fault.entry && !plan->filtered && i < plan->request_count; i++) {
+        plan->requests[i].kept_subrequest = plan->requests[i].chosen;
+        plan->requests[i].kept_numa = claim_plan_request_numa(plan, i);
     }
     return BERTH_OK;
 }

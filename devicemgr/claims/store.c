@@ -74,12 +74,6 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
     return BERTH_OK;
 }
 
-static void drop_catalog(struct claim_store *store)
-{
-    catalog_free(store->catalog);
-    store->catalog = NULL;
-}
-
 void claim_store_retract(struct claim_store *store, const berth_object *object)
 {
     struct known_object *known = table_remove(&store->objects[object->kind], object->key);
@@ -87,7 +81,7 @@ void claim_store_retract(struct claim_store *store, const berth_object *object)
         return;
     if (object->kind == DRA_SLICE) {
         store->device_count -= known->object->slice.device_count;
-        drop_catalog(store);
+        catalog_free(STEAL(store->catalog));
     }
     set_holding(store, known, false);
     dra_object_release(known->object);
@@ -128,7 +122,7 @@ berth_status claim_store_apply(struct claim_store *store, const berth_object *ob
         enter_claim(store, known);
     if (object->kind == DRA_SLICE) {
         store->device_count += object->slice.device_count;
-        drop_catalog(store);
+        catalog_free(STEAL(store->catalog));
     }
     if (store->catalog)
         catalog_trim_cache(store->catalog);

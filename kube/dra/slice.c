@@ -9,18 +9,6 @@ static struct cel_value string_value(const char *text)
     return CEL_VALUE(CEL_STRING, .string = string_of(text));
 }
 
-static berth_status read_version(struct dra_reader *reader, const struct doc_node *node, const char *text,
-                                 struct cel_value *value)
-{
-    struct semver *version = ARENA_NEW(reader->arena, struct semver, 1);
-    if (!version)
-        return FAIL_MEMORY(reader->source->error);
-    if (!semver_parse(string_of(text), false, version))
-        return DOC_FAIL(reader->source, node, "\"%s\" is not a semantic version such as 1.2.0", text);
-    *value = CEL_VALUE(CEL_VERSION, .version = version);
-    return BERTH_OK;
-}
-
 static berth_status read_attribute(struct dra_reader *reader, const struct doc_node *node,
                                    struct cel_value *value)
 {
@@ -38,7 +26,13 @@ static berth_status read_attribute(struct dra_reader *reader, const struct doc_n
     const char *text = "";
     TRY(dra_read_string(reader, node, string ? "string" : "version", &text));
     *value = string_value(text);
-    return version ? read_version(reader, version, text, value) : BERTH_OK;
+    if (!version)
+        return BERTH_OK;
+    struct semver *parsed = ARENA_NEW(reader->arena, struct semver, 1);
+    if (parsed && !semver_parse(value->string, false, parsed))
+        return DOC_FAIL(reader->source, version, "\"%s\" is not a semantic version such as 1.2.0", text);
+    *value = CEL_VALUE(CEL_VERSION, .version = parsed);
+    return parsed ? BERTH_OK : FAIL_MEMORY(reader->source->error);
 }
 
 static berth_status read_capacity(struct dra_reader *reader, const struct doc_node *node,

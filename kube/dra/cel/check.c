@@ -176,15 +176,6 @@ static const struct cel_type *check_aggregate(struct checker *checker, struct ce
     return value ? cel_container_type(checker->run, is_map ? CEL_MAP : CEL_LIST, key->kind, value) : NULL;
 }
 
-static const struct cel_type *check_junction(struct checker *checker, struct cel_node *node)
-{
-    for (size_t i = 0; i < node->count; i++) {
-        if (!check_as(checker, node->operands[i], CEL_BOOL))
-            return NULL;
-    }
-    return cel_plain_type(CEL_BOOL);
-}
-
 static const struct cel_type *check_macro_body(struct checker *checker, struct cel_node *node,
                                                const struct cel_type *range, const struct cel_type *variable)
 {
@@ -385,7 +376,11 @@ static const struct cel_type *check_form(struct checker *checker, struct cel_nod
         return check_aggregate(checker, node);
     case FORM_AND:
     case FORM_OR:
-        return check_junction(checker, node);
+        for (size_t i = 0; i < node->count; i++) {
+            if (!check_as(checker, node->operands[i], CEL_BOOL))
+                return NULL;
+        }
+        return cel_plain_type(CEL_BOOL);
     case FORM_CHOICE:
         return check_as(checker, node->operands[0], CEL_BOOL) ? check_items(checker, node, 1, 1) : NULL;
     default:

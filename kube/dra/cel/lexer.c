@@ -1,6 +1,6 @@
-#include "kube/dra/cel/lexer.h"
-
+/* Cuts a selector into tokens. */
 #include "kube/dra/cel/functions.h"
+#include "kube/dra/cel/tree.h"
 
 #define DIGITS "0123456789"
 

@@ -152,21 +152,14 @@ static bool evaluate_on_optional(struct cel_run *run, const struct cel_node *nod
     return cel_evaluate(run, body_of(node), result) && cel_wrap(run, result, result);
 }
 
-/* A bound value's error counts only where the variable is used. */
-static bool evaluate_binding(struct cel_run *run, const struct cel_node *node, struct cel_value *result)
-{
-    struct cel_value value;
-    if (!cel_evaluate(run, node->operands[0], &value))
-        value = CEL_VALUE(CEL_DYN, .problem = run->problem);
-    run->variables[node->slot] = value;
-    return !cel_run_is_over(run) && cel_evaluate(run, body_of(node), result);
-}
-
 bool cel_evaluate_macro(struct cel_run *run, const struct cel_node *node, struct cel_value *result)
 {
     if (node->macro->kind < MACRO_BIND)
         return evaluate_loop(run, node, result);
-    if (node->macro->kind == MACRO_BIND)
-        return evaluate_binding(run, node, result);
-    return evaluate_on_optional(run, node, result);
+    if (node->macro->kind != MACRO_BIND)
+        return evaluate_on_optional(run, node, result);
+    /* A bound value's error counts only where the variable is used. */
+    bool bound = cel_evaluate(run, node->operands[0], result);
+    run->variables[node->slot] = bound ? *result : CEL_VALUE(CEL_DYN, .problem = run->problem);
+    return !cel_run_is_over(run) && cel_evaluate(run, body_of(node), result);
 }

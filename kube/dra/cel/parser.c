@@ -1,5 +1,4 @@
 /* From tokens to a tree, by recursive descent. Each function gives NULL once the run has a problem. */
-#include "kube/dra/cel/lexer.h"
 #include "kube/dra/cel/tree.h"
 
 struct parser {

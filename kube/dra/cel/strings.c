@@ -73,14 +73,6 @@ static bool substring(struct cel_call *call)
     return CEL_RETURN(call, CEL_STRING, .string = string_between(text, start, end));
 }
 
-static size_t find_backwards(struct cel_run *run, struct cel_string text, struct cel_string part, size_t from)
-{
-    size_t offset = from;
-    while (offset != NOT_FOUND && !stands_at(text, part, offset) && cel_spend(run, part.length / 64))
-        offset--;
-    return offset;
-}
-
 static bool index_of(struct cel_call *call)
 {
     struct cel_string text = call->arguments[0].string, part = call->arguments[1].string;
@@ -93,7 +85,10 @@ static bool index_of(struct cel_call *call)
         if (from == text.length && part.length)
             return CEL_RETURN(call, CEL_INT, .integer = -1);
     }
-    size_t offset = backwards ? find_backwards(call->run, text, part, from) : find(text, part, from);
+    size_t offset = backwards ? from : find(text, part, from);
+    while (backwards && offset != NOT_FOUND && !stands_at(text, part, offset) &&
+           cel_spend(call->run, part.length / 64))
+        offset--;
     return CEL_RETURN(call, CEL_INT,
                       .integer =
                           offset == NOT_FOUND ? -1 : (int64_t)utf8_count(string_between(text, 0, offset)));
