@@ -5,7 +5,6 @@
 #include "base/table.h"
 #include "rpc/pod_resources_v1alpha1.pb-c.h"
 #include "tools/agent/agent.h"
-#include "tools/common/amount.h"
 
 /* The answer points into the view until it is detached. */
 struct answer {

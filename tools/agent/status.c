@@ -1,7 +1,6 @@
 #include "tools/agent/status.h"
 
 #include "base/json_writer.h"
-#include "tools/common/amount.h"
 #include "tools/common/columns.h"
 #include "tools/common/verdict.h"
 

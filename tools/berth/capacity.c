@@ -6,7 +6,6 @@
 #include "tools/berth/progress.h"
 #include "tools/berth/simulation.h"
 #include "tools/berth/totals.h"
-#include "tools/common/amount.h"
 #include "tools/common/play.h"
 
 enum {
@@ -225,23 +224,18 @@ static void say_filling(struct output *out, const struct filling *filling)
 }
 
 /* Replicas of a template have the same file, line and requests, and names that differ in a final number. */
-static void put_template_key(struct text *key, const berth_pod_info *pod)
+static bool repeats_template(struct text *previous, const berth_pod_info *pod)
 {
+    struct text key = {0};
     size_t prefix_length = strlen(pod->name);
     while (prefix_length && strchr("0123456789", pod->name[prefix_length - 1]))
         prefix_length--;
-    text_printf(key, "%s:%u %s/%.*s", pod->file ? pod->file : "", pod->line, pod->namespace_name,
+    text_printf(&key, "%s:%u %s/%.*s", pod->file ? pod->file : "", pod->line, pod->namespace_name,
                 (int)prefix_length, pod->name);
     for (size_t i = 0; i < pod->request_count; i++) {
-        json_put_string(key, NULL, pod->requests[i]->resource);
-        json_put_integer(key, NULL, pod->requests[i]->amount);
+        json_put_string(&key, NULL, pod->requests[i]->resource);
+        json_put_integer(&key, NULL, pod->requests[i]->amount);
     }
-}
-
-static bool repeats_template(struct text *previous, const berth_pod *pod)
-{
-    struct text key = {0};
-    put_template_key(&key, berth_pod_describe(pod));
     bool repeats = !key.failed && strcmp(text_string(&key), text_string(previous)) == 0;
     text_free(previous);
     *previous = key;
@@ -271,7 +265,7 @@ static berth_status answer_each(struct invocation *call, berth_node *node, struc
         TRY(steps_next(steps, &step, error));
         if (!step)
             return BERTH_OK;
-        if (step->kind == BERTH_STEP_ADMIT && !repeats_template(&template, step->pod))
+        if (step->kind == BERTH_STEP_ADMIT && !repeats_template(&template, berth_pod_describe(step->pod)))
             TRY(answer(call, node, step->pod, error));
     }
 }

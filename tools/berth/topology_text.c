@@ -1,7 +1,6 @@
 /* A node's hardware and resources as tables for people. */
 #include "tools/berth/summary.h"
 #include "tools/berth/topology.h"
-#include "tools/common/amount.h"
 #include "tools/common/columns.h"
 #include "tools/common/verdict.h"
 

@@ -1,7 +1,6 @@
 /* A verdict for people: a row for each container, then sentences. */
 #include <string.h>
 
-#include "tools/common/amount.h"
 #include "tools/common/columns.h"
 #include "tools/common/verdict.h"
 

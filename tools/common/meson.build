@@ -2,7 +2,6 @@
 tools_common = static_library(
   'berth-tools',
   files(
-    'amount.c',
     'columns.c',
     'decision_json.c',
     'decision_text.c',

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/rounded.h"
 #include "base/text.h"
 
 enum style {
@@ -59,3 +60,9 @@ static inline const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+/* "memory" and hugepages. */
+bool is_memory(const char *resource);
+
+/* "8" or "0.5" CPUs, "62.5Gi" of memory, "2" devices. */
+struct rounded show_amount(const char *resource, int64_t amount);

@@ -5,7 +5,6 @@
 #include "base/id_list.h"
 #include "base/numa_set.h"
 #include "tools/berth/picture/markup.h"
-#include "tools/common/amount.h"
 
 enum {
     LABEL_HEIGHT = 19,
@@ -59,18 +58,13 @@ static void label_box(struct text *svg, struct box box, const struct pod_label *
         text_puts(svg, pod_label->tag);
 }
 
-static void close_box(struct text *svg)
-{
-    text_puts(svg, "</text></g>");
-}
-
 void draw_swatch(struct text *svg, const struct pod_label *pod_label, int x, int y)
 {
     struct box box = {x, y, CELL_WIDTH - 2, CELL_HEIGHT};
     open_box(svg, box, pod_label, "box");
     text_puts(svg, pod_label->tag);
     label_box(svg, box, pod_label);
-    close_box(svg);
+    text_puts(svg, "</text></g>");
 }
 
 static const berth_cause *find_cause(const struct pen *pen, const char *resource)
@@ -159,7 +153,7 @@ static void draw_cpu(const struct pen *pen, size_t index, struct box box)
     label_box(pen->svg, box, pod_label);
     if (!pod_label && !reserved)
         text_printf(pen->svg, "%u", cpu->id);
-    close_box(pen->svg);
+    text_puts(pen->svg, "</text></g>");
 }
 
 /* A core's threads, one below the other. Returns how many there are. */
@@ -230,7 +224,7 @@ static void draw_bar(struct pen *pen, const char *resource, int64_t free, int64_
         open_box(pen->svg, box, pen->holdings->of_pod[i], "box share");
         put_escaped(pen->svg, resource);
         label_box(pen->svg, box, pen->holdings->of_pod[i]);
-        close_box(pen->svg);
+        text_puts(pen->svg, "</text></g>");
         box.x += box.width;
     }
     pen->y += BAR_HEIGHT + SECTION_GAP;
@@ -266,7 +260,7 @@ static void draw_device(const struct pen *pen, size_t index, struct box box)
         put_shortened(pen->svg, device->id, (size_t)box.width / LETTER_WIDTH - marks);
         text_puts(pen->svg, "</tspan>");
     }
-    close_box(pen->svg);
+    text_puts(pen->svg, "</text></g>");
 }
 
 static void draw_devices(struct pen *pen, const struct resource_total *resource_total)

@@ -26,15 +26,6 @@ static void frame_free(struct frame *frame)
     *frame = (struct frame){0};
 }
 
-/* In a long run, the last third of the room is saved for rejections. */
-static bool is_worth_keeping(const struct timeline *timeline, const struct frame *frame)
-{
-    size_t thirds = frame_is_rejection(frame) ? 3 : 2;
-    return (int64_t)frame->step == timeline->wanted_step ||
-           (timeline->frame_count < timeline->frame_limit / 3 * thirds &&
-            timeline->weight < PAGE_WEIGHT / 3 * thirds);
-}
-
 static berth_status keep_latest(struct timeline *timeline, berth_node *node, berth_error *error)
 {
     struct frame *frame = ARENA_PUSH(&timeline->arena, timeline->frames, timeline->frame_count);
@@ -52,7 +43,12 @@ static berth_status add_frame(struct timeline *timeline, berth_node *node, struc
 {
     frame_free(&timeline->latest);
     timeline->latest = frame;
-    return is_worth_keeping(timeline, &frame) ? keep_latest(timeline, node, error) : BERTH_OK;
+    /* In a long run, the last third of the room is saved for rejections. */
+    size_t thirds = frame_is_rejection(&frame) ? 3 : 2;
+    bool has_room = timeline->frame_count < timeline->frame_limit / 3 * thirds &&
+                    timeline->weight < PAGE_WEIGHT / 3 * thirds;
+    return has_room || (int64_t)frame.step == timeline->wanted_step ? keep_latest(timeline, node, error)
+                                                                    : BERTH_OK;
 }
 
 static berth_status add_verdict(struct player *player, struct verdict *verdict, berth_error *error)
