@@ -21,11 +21,6 @@ struct batch {
 /* Reads `call.response` into the results. False when out of memory. */
 typedef bool answer_reader(struct batch *batch);
 
-struct endpoints {
-    struct plugin_identity *items;
-    size_t count;
-};
-
 static void batch_free(struct batch *batch)
 {
     table_free(&batch->by_uid);
@@ -60,12 +55,12 @@ bool dra_drivers_list(struct plugin_manager *manager, struct arena *arena, struc
 }
 
 static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_call *call,
-                           struct endpoints *endpoints)
+                           struct plugin_identity **endpoints, size_t *count)
 {
     LOCK(&manager->lock);
     for (struct plugin *plugin = NULL;
          (plugin = plugins_find(manager, PLUGIN_DRIVER, call->plugin, plugin));) {
-        struct plugin_identity *copy = ARENA_PUSH(call->arena, endpoints->items, endpoints->count);
+        struct plugin_identity *copy = ARENA_PUSH(call->arena, *endpoints, *count);
         if (!copy || !(copy->endpoint = arena_strdup(call->arena, plugin->identity.endpoint)))
             return false;
         copy->only_older_service = plugin->identity.only_older_service;
@@ -94,19 +89,20 @@ static void call_newest_service(struct plugin_call *call, const struct plugin_id
 static void call_driver(struct plugin_manager *manager, struct plugin_call *call)
 {
     CLEANUP(plugin_manager_leave) struct plugin_manager *entered = plugin_manager_enter(manager);
-    struct endpoints endpoints = {0};
-    if (!copy_endpoints(entered, call, &endpoints)) {
+    struct plugin_identity *endpoints = NULL;
+    size_t count = 0;
+    if (!copy_endpoints(entered, call, &endpoints, &count)) {
         rpc_fail_memory(&call->status);
         return;
     }
-    if (!endpoints.count) {
+    if (!count) {
         rpc_fail(&call->status, RPC_UNAVAILABLE, "the driver is not registered");
         return;
     }
     int64_t start = clock_now();
     call->rpc.stop = &entered->stop;
-    for (size_t i = 0; i < endpoints.count; i++) {
-        call_newest_service(call, &endpoints.items[i]);
+    for (size_t i = 0; i < count; i++) {
+        call_newest_service(call, &endpoints[i]);
         if (call->status.sent || call->status.code != RPC_UNAVAILABLE)
             break;
     }

@@ -145,12 +145,6 @@ static int64_t rescan_or_retry_later(struct watcher *watcher, unsigned *pause)
     return deadline_in(*pause);
 }
 
-static bool take_events(int inotify)
-{
-    char events[4096];
-    return read(inotify, events, sizeof events) > 0;
-}
-
 static void *watch(void *argument)
 {
     struct watcher *watcher = argument;
@@ -161,7 +155,8 @@ static void *watch(void *argument)
     for (int64_t due = 0; !watched[0].revents; poll(watched, COUNT_OF(watched), poll_timeout(due))) {
         wakeup_lower(&manager->plugin_finished);
         plugins_reap(manager, false);
-        if (take_events(watcher->inotify) || clock_now() >= due)
+        char events[4096];
+        if (read(watcher->inotify, events, sizeof events) > 0 || clock_now() >= due)
             due = rescan_or_retry_later(watcher, &pause);
     }
     return NULL;

@@ -21,19 +21,16 @@ static bool has_document_ending(const char *path)
            (strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0 || strcasecmp(dot, ".json") == 0);
 }
 
-struct paths {
-    const char **items;
-    size_t count;
-};
-
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* In byte order, without hidden entries. */
-static berth_status list_folder(struct walk *walk, const char *folder, struct paths *paths)
+/* Links to folders are not followed, since they may form a loop; nor is a pipe opened, which may block. */
+static berth_status walk_folder(struct walk *walk, const char *folder)
 {
+    const char **paths = NULL;
+    size_t count = 0;
     CLEANUP(closedirp) DIR *stream = opendir(folder);
     if (!stream)
         return FAIL_ERRNO(walk->error, "%s", folder);
@@ -41,24 +38,16 @@ static berth_status list_folder(struct walk *walk, const char *folder, struct pa
     for (const struct dirent *entry; errno = 0, (entry = readdir(stream));) {
         if (entry->d_name[0] == '.')
             continue;
-        const char **path = ARENA_PUSH(&walk->arena, paths->items, paths->count);
+        const char **path = ARENA_PUSH(&walk->arena, paths, count);
         if (!path || !(*path = arena_printf(&walk->arena, "%s%s%s", folder, separator, entry->d_name)))
             return FAIL_MEMORY(walk->error);
     }
     if (errno)
         return FAIL_ERRNO(walk->error, "%s", folder);
-    if (paths->count)
-        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
-    return BERTH_OK;
-}
-
-/* Links to folders are not followed, since they may form a loop; nor is a pipe opened, which may block. */
-static berth_status walk_folder(struct walk *walk, const char *folder)
-{
-    struct paths paths = {0};
-    TRY(list_folder(walk, folder, &paths));
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
+    if (count)
+        qsort(paths, count, sizeof *paths, compare_paths);
+    for (size_t i = 0; i < count; i++) {
+        const char *path = paths[i];
         struct stat file;
         if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
             TRY(walk_folder(walk, path));

@@ -104,14 +104,6 @@ static int64_t sweep_calls(struct rpc_server *server)
     return first;
 }
 
-static void begin_stopping(struct rpc_server *server)
-{
-    rpc_listener_close(&server->listener);
-    for (struct rpc_connection *connection = LIST_FIRST(&server->connections); connection;
-         connection = LIST_NEXT(connection, entry))
-        rpc_connection_go_away(connection);
-}
-
 static bool has_stopped(struct rpc_server *server)
 {
     if (server->listener.fd >= 0 || server->dispatcher.running)
@@ -128,8 +120,8 @@ static void wait_for_events(struct rpc_server *server, int64_t deadline)
     watched[WATCHED_WAKE] = (struct pollfd){server->dispatcher.wake.fd, POLLIN};
     watched[WATCHED_LISTENER] = (struct pollfd){paused ? -1 : server->listener.fd, POLLIN};
     size_t count = WATCHED_CONNECTIONS;
-    for (struct rpc_connection *connection = LIST_FIRST(&server->connections); connection;
-         connection = LIST_NEXT(connection, entry))
+    struct rpc_connection *connection;
+    LIST_FOREACH (connection, &server->connections, entry)
         watched[count++] = (struct pollfd){connection->link.fd, rpc_link_events(&connection->link)};
     poll(watched, count, poll_timeout(paused ? MIN(deadline, server->accept_from) : deadline));
 }
@@ -137,16 +129,19 @@ static void wait_for_events(struct rpc_server *server, int64_t deadline)
 static void take_events(struct rpc_server *server)
 {
     const struct pollfd *watched = &server->watched[WATCHED_CONNECTIONS];
-    for (struct rpc_connection *connection = LIST_FIRST(&server->connections); connection;
-         connection = LIST_NEXT(connection, entry), watched++)
-        if (watched->revents & ~POLLOUT)
+    struct rpc_connection *connection;
+    LIST_FOREACH (connection, &server->connections, entry)
+        if ((watched++)->revents & ~POLLOUT)
             rpc_link_read(&connection->link);
     if (server->watched[WATCHED_WAKE].revents)
         wakeup_lower(&server->dispatcher.wake);
     if (server->watched[WATCHED_LISTENER].revents && !accept_connection(server))
         server->accept_from = deadline_in(ACCEPT_PAUSE_MS);
-    if (server->listener.fd >= 0 && server->dispatcher.stopping)
-        begin_stopping(server);
+    if (server->listener.fd < 0 || !server->dispatcher.stopping)
+        return;
+    rpc_listener_close(&server->listener);
+    LIST_FOREACH (connection, &server->connections, entry)
+        rpc_connection_go_away(connection);
 }
 
 static void *serve(void *argument)
@@ -173,19 +168,13 @@ static void server_free(struct rpc_server *server)
 }
 DEFINE_CLEANUP(struct rpc_server *, server_free)
 
-static berth_status check_routes(const struct rpc_route *routes, size_t count, berth_error *error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!protobuf_c_service_descriptor_get_method_by_name(routes[i].service, routes[i].method))
-            return FAIL(error, BERTH_BAD_INPUT, "%s has no method %s", routes[i].service->name,
-                        routes[i].method);
-    return BERTH_OK;
-}
-
 berth_status rpc_server_open(struct rpc_server **server, const char *socket, const struct rpc_route *routes,
                              size_t route_count, void *context, berth_error *error)
 {
-    TRY(check_routes(routes, route_count, error));
+    for (size_t i = 0; i < route_count; i++)
+        if (!protobuf_c_service_descriptor_get_method_by_name(routes[i].service, routes[i].method))
+            return FAIL(error, BERTH_BAD_INPUT, "%s has no method %s", routes[i].service->name,
+                        routes[i].method);
     CLEANUP(server_freep) struct rpc_server *made = malloc(sizeof *made);
     if (!made)
         return FAIL_MEMORY(error);

@@ -58,7 +58,7 @@ static void answer_all(struct rpc_dispatcher *dispatcher)
     while (dispatcher->running) {
         for (struct rpc_served_call *call = LIST_FIRST(&dispatcher->calls); call;
              call = LIST_NEXT(call, entry)) {
-            rpc_served_call_abandon(call);
+            call->abandoned = true;
             if (rpc_served_call_collect(call))
                 rpc_connection_answer(call);
         }
@@ -71,13 +71,7 @@ static void fuzz_server(const uint8_t *bytes, size_t size)
     static const char greeting[] = NGHTTP2_CLIENT_MAGIC EMPTY_SETTINGS;
     int ends[2];
     feed(ends, greeting, sizeof greeting - 1, bytes, size);
-    struct rpc_dispatcher dispatcher = {
-        echo_routes,
-        COUNT_OF(echo_routes),
-        .wake.fd = -1,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .abandoned = PTHREAD_COND_INITIALIZER,
-    };
+    struct rpc_dispatcher dispatcher = {echo_routes, COUNT_OF(echo_routes), .wake.fd = -1};
     struct rpc_connection *connection = rpc_connection_open(ends[0], &dispatcher);
     while (rpc_link_events(&connection->link)) {
         rpc_link_read(&connection->link);
