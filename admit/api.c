@@ -4,8 +4,7 @@
 #include "admit/explain/explain.h"
 #include "admit/live/entry.h"
 #include "admit/plan/plan.h"
-#include "admit/snapshot/contradictions.h"
-#include "admit/snapshot/groups.h"
+#include "admit/snapshot/restore.h"
 #include "base/sized.h"
 
 DEFINE_CLEANUP(berth_node *, berth_node_close)

@@ -1,14 +1,10 @@
-#include "admit/snapshot/contradictions.h"
+/* Compares a snapshot with the empty node that it is to be restored on. */
+#include "admit/snapshot/restore.h"
 
 #include <string.h>
 
-#include "admit/node/node.h"
 #include "base/id_list.h"
 #include "kube/pod.h"
-
-enum {
-    ID_TEXT_SIZE = 160
-};
 
 struct comparison {
     const berth_snapshot *snapshot;
@@ -20,7 +16,7 @@ struct comparison {
     error_add_at(&(comparison)->problems, snapshot_origin((comparison)->snapshot, file), 0, __VA_ARGS__)
 
 struct short_text {
-    char text[ID_TEXT_SIZE];
+    char text[160];
 };
 
 static struct short_text spell_ids(berth_id_list ids)
@@ -178,8 +174,7 @@ static const char *missing_from(const berth_node *node, const berth_pod *pod,
 
 static void warn_of_missing_entries(const berth_snapshot *snapshot, const berth_node *node)
 {
-    for (size_t i = 0; i < snapshot->info.running_count; i++) {
-        const struct running_pod *running = &snapshot->running[i];
+    for (EACH_OF(running, snapshot->running, snapshot->info.running_count)) {
         for (size_t j = 0; running->pod && j < running->pod->container_count; j++) {
             const berth_placement *placement = running->decision.containers[j];
             const char *missing = missing_from(node, running->pod, &running->pod->containers[j], placement);

@@ -1,9 +1,8 @@
-#include "admit/snapshot/groups.h"
+/* Takes over from the memory manager's checkpoint what its blocks alone do not tell. */
+#include "admit/snapshot/restore.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#include "admit/node/node.h"
 
 /* The use of one type of memory, according to the kubelet's checkpoint. */
 struct usage {
@@ -42,21 +41,16 @@ static void count_block(struct usage *usage, numa_set set, int64_t bytes, bool r
     }
 }
 
-static void count_holder(struct usage *usage, const struct holder *holder, const berth_node *node)
-{
-    for (EACH_OF(holding, holder->holdings, holder->holding_count))
-        for (EACH_OF(block, holding->blocks, holding->block_count))
-            if (strcmp((*block)->type, usage->type->name) == 0)
-                count_block(usage, node_numa_set(node, (*block)->numa_nodes), (*block)->bytes,
-                            holder->running);
-}
-
 static void adopt_free_memory(const berth_snapshot *snapshot, berth_node *node, int type)
 {
     struct usage usage = {&node->memory.types[type]};
     read_accounts(&usage, snapshot, node);
-    for (size_t i = 0; i < snapshot->checkpointed.count; i++)
-        count_holder(&usage, snapshot->checkpointed.all[i], node);
+    for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
+        for (EACH_OF(holding, (*holder)->holdings, (*holder)->holding_count))
+            for (EACH_OF(block, holding->blocks, holding->block_count))
+                if (strcmp((*block)->type, usage.type->name) == 0)
+                    count_block(&usage, node_numa_set(node, (*block)->numa_nodes), (*block)->bytes,
+                                (*holder)->running);
     /* If the accounts disagree with the blocks, what was restored from the blocks stays. */
     if (usage.used != usage.charged)
         return;

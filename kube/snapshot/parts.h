@@ -11,6 +11,7 @@ struct file_reading {
     struct doc_source source;
     berth_snapshot *snapshot;
     struct arena *arena;
+    enum snapshot_file file;
 };
 
 typedef berth_status file_reader(struct file_reading *reading, const struct doc_node *root);

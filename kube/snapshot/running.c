@@ -181,9 +181,8 @@ static bool seems_init(const struct holder *holder, size_t index)
     const struct holding *holding = &holder->holdings[index];
     for (size_t i = 0; i < holding->device_count; i++)
         holding->devices[i]->stamp = holding;
-    for (size_t i = 0; i < holder->holding_count; i++) {
-        const struct holding *other = &holder->holdings[i];
-        bool yields = !holding->block_count == !other->block_count ? index > i : !holding->block_count;
+    for (EACH_OF(other, holder->holdings, holder->holding_count)) {
+        bool yields = !holding->block_count == !other->block_count ? holding > other : !holding->block_count;
         if (yields && overlap(holding, other))
             return true;
     }

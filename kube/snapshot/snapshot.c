@@ -65,27 +65,22 @@ const char *snapshot_origin(const berth_snapshot *snapshot, enum snapshot_file c
     return path ? path : snapshot->folder;
 }
 
-struct parsing {
-    struct file_reading reading;
-    enum snapshot_file file;
-};
-
 static berth_status read_document(void *context, const struct doc_node *root)
 {
-    struct parsing *parsing = context;
-    const char **path = &parsing->reading.snapshot->paths[parsing->file];
-    if (*path && parsing->file != POD_LIST)
-        return DOC_FAIL(&parsing->reading.source, root, "a second document follows; the file must hold one");
-    *path = parsing->reading.source.file;
-    return files[parsing->file].read(&parsing->reading, root);
+    struct file_reading *reading = context;
+    const char **path = &reading->snapshot->paths[reading->file];
+    if (*path && reading->file != POD_LIST)
+        return DOC_FAIL(&reading->source, root, "a second document follows; the file must hold one");
+    *path = reading->source.file;
+    return files[reading->file].read(reading, root);
 }
 
 berth_status snapshot_parse(berth_snapshot *snapshot, enum snapshot_file file, const char *path,
                             const char *bytes, size_t length, berth_error *error)
 {
     struct doc_tally tally = {0};
-    struct parsing parsing = {{{path, &snapshot->log, error, &tally}, snapshot, &snapshot->arena}, file};
-    berth_status status = doc_parse_each(&parsing.reading.source, bytes, length, read_document, &parsing);
+    struct file_reading reading = {{path, &snapshot->log, error, &tally}, snapshot, &snapshot->arena, file};
+    berth_status status = doc_parse_each(&reading.source, bytes, length, read_document, &reading);
     doc_tally_finish(&tally, &snapshot->log);
     if (status == BERTH_OK && !snapshot->paths[file])
         log_printf(&snapshot->log, BERTH_LOG_WARNING, "%s: is empty, and counts as absent", path);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/id_list.h"
-#include "topology/allocatable/memory_types.h"
 
 enum {
     ID_TEXT_SIZE = 128
@@ -217,12 +216,6 @@ static void compute_storage(struct check *check)
     check->result->ephemeral_storage = left_after(check, "ephemeral-storage", capacity, reserved);
 }
 
-static void compute_pods(struct check *check)
-{
-    int64_t by_cpus = check->config->pods_per_core * (int64_t)check->machine->cpu_count;
-    check->result->pods = by_cpus ? MIN(check->config->max_pods, by_cpus) : check->config->max_pods;
-}
-
 /* Adds to `problems`. */
 static void compute(const berth_machine *machine, const berth_config *config, const berth_log *log,
                     struct allocatable *result, berth_error *problems)
@@ -231,7 +224,8 @@ static void compute(const berth_machine *machine, const berth_config *config, co
     *result = (struct allocatable){0};
     check_numa_limit(&check);
     check_socket_alignment(&check);
-    compute_pods(&check);
+    int64_t pods_by_cpus = config->pods_per_core * (int64_t)machine->cpu_count;
+    result->pods = pods_by_cpus ? MIN(config->max_pods, pods_by_cpus) : config->max_pods;
     compute_cpus(&check);
     compute_memory(&check);
     compute_storage(&check);

@@ -29,3 +29,7 @@ struct allocatable {
 MUST_USE berth_status allocatable_compute(const berth_machine *machine, const berth_config *config,
                                           const berth_log *log, struct allocatable *allocatable,
                                           berth_error *error);
+
+/* Fills the memory types from the machine and the policy's own hugepages. Faults go to `problems`. */
+void memory_types_fill(const berth_machine *machine, const berth_config *config,
+                       struct allocatable *allocatable, berth_error *problems);

@@ -1,4 +1,5 @@
-#include "topology/allocatable/memory_types.h"
+/* What each NUMA node has of memory and of each size of hugepages, before anything is reserved. */
+#include "topology/allocatable/allocatable.h"
 
 #include <inttypes.h>
 #include <stdio.h>
