@@ -1,4 +1,6 @@
 /* Writes a starting inventory from the machine's PCI tree. */
+#include <stdio.h>
+
 #include <berth/inventory.h>
 
 #include "base/id_list.h"
@@ -6,6 +8,7 @@
 
 enum {
     CLASS_VGA = 0x0300,
+    CLASS_INFINIBAND_BUS = 0x0c06,
     VENDOR_INTEL = 0x8086,
     /* AMD's ES1000 is the console of older servers. */
     DEVICE_AMD_ES1000 = 0x515e,
@@ -37,9 +40,6 @@ static bool is_other_gpu(const struct pci_device *device)
 
 static bool is_nic(const struct pci_device *device)
 {
-    enum {
-        CLASS_INFINIBAND_BUS = 0x0c06
-    };
     return device->info.class_id >> 8 == PCI_BASE_CLASS_NETWORK ||
            device->info.class_id == CLASS_INFINIBAND_BUS;
 }
@@ -60,14 +60,6 @@ static const struct family {
     {"example.com/nic", "nic", is_nic, NULL},
 };
 
-static size_t count_family(const berth_machine *machine, const struct family *family)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < machine->pci_count; i++)
-        count += family->has(&machine->pci[i]);
-    return count;
-}
-
 static void write_comment(struct text *text, const berth_pci_info *info)
 {
     text_printf(text, " # %04x:%04x", info->vendor_id, info->device_id);
@@ -83,13 +75,15 @@ static void write_comment(struct text *text, const berth_pci_info *info)
     text_puts(text, "\n");
 }
 
-static void write_family(struct text *text, const berth_machine *machine, const struct family *family,
-                         size_t count)
+static void write_family(struct text *text, const berth_machine *machine, const struct family *family)
 {
+    size_t count = 0;
+    for (size_t i = 0; i < machine->pci_count; i++)
+        count += family->has(&machine->pci[i]);
+    if (!count)
+        return;
     /* Numbers are padded to one length, so that the ids sort in numeric order. */
-    int digits = 1;
-    for (size_t last = count - 1; last >= 10; last /= 10)
-        digits++;
+    int digits = snprintf(NULL, 0, "%zu", count - 1);
     text_printf(text, "  %s:\n", family->resource);
     if (family->environment)
         text_printf(text, "%s    devices:\n", family->environment);
@@ -109,11 +103,8 @@ static void write_family(struct text *text, const berth_machine *machine, const 
 berth_status berth_inventory_suggest(const berth_machine *machine, char **text, berth_error *error)
 {
     CLEANUP(text_free) struct text resources = {0}, whole = {0};
-    for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
-        size_t count = count_family(machine, family);
-        if (count)
-            write_family(&resources, machine, family, count);
-    }
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        write_family(&resources, machine, &families[i]);
     if (resources.length)
         text_printf(&whole,
                     "# Give each resource the name that its device plugin uses, and delete the devices that "

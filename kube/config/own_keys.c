@@ -83,20 +83,6 @@ static double parse_duration(const char *text)
     return total;
 }
 
-static void read_timeout(struct reading *reading, struct doc_node *item, int64_t *timeout)
-{
-    const char *text = setting_string(reading, item);
-    if (!text)
-        return;
-    double milliseconds = parse_duration(text);
-    if (milliseconds >= 1 && milliseconds <= LONGEST_TIMEOUT)
-        *timeout = (int64_t)(milliseconds * 1000 + 1) / 1000;
-    else
-        PROBLEM(reading, item,
-                "pluginTimeouts.%s is \"%s\"; write a duration from 1ms to 24h with its unit, as in \"30s\"",
-                item->key, text);
-}
-
 void config_read_timeouts(struct reading *reading, struct doc_node *value)
 {
     berth_config *config = reading->config;
@@ -122,8 +108,15 @@ void config_read_timeouts(struct reading *reading, struct doc_node *value)
         return;
     for (EACH_OF(item, value->items, value->count)) {
         int which = setting_choice(reading, item, "key of pluginTimeouts", item->key, names);
-        if (which >= 0)
-            read_timeout(reading, item, calls[which].timeout);
+        const char *text = which < 0 ? NULL : setting_string(reading, item);
+        double milliseconds = text ? parse_duration(text) : 0;
+        if (milliseconds >= 1 && milliseconds <= LONGEST_TIMEOUT)
+            *calls[which].timeout = (int64_t)(milliseconds * 1000 + 1) / 1000;
+        else if (text)
+            PROBLEM(
+                reading, item,
+                "pluginTimeouts.%s is \"%s\"; write a duration from 1ms to 24h with its unit, as in \"30s\"",
+                item->key, text);
     }
 }
 

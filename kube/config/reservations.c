@@ -143,17 +143,6 @@ void config_read_eviction(struct reading *reading, struct doc_node *value)
     }
 }
 
-static bool is_repeated(struct reading *reading, struct table *seen, int64_t numa_node,
-                        struct doc_node *limit)
-{
-    char *key =
-        reading_kept(reading, arena_printf(&reading->config->arena, "%" PRId64 " %s", numa_node, limit->key));
-    if (key && table_get(seen, key))
-        return true;
-    reading->out_of_memory |= !key || !table_put(seen, key, limit);
-    return false;
-}
-
 static void read_memory_limit(struct reading *reading, struct table *seen, int64_t numa_node,
                               struct doc_node *limit)
 {
@@ -168,9 +157,11 @@ static void read_memory_limit(struct reading *reading, struct table *seen, int64
     if (quantity.nanos == 0)
         PROBLEM(reading, limit, "reservedMemory has zero %s on NUMA node %" PRId64 "; leave the entry out",
                 limit->key, numa_node);
-    if (is_repeated(reading, seen, numa_node, limit))
+    char *key = arena_printf(&config->arena, "%" PRId64 " %s", numa_node, limit->key);
+    if (key && table_get(seen, key))
         PROBLEM(reading, limit, "reservedMemory has %s on NUMA node %" PRId64 " twice; keep one entry",
                 limit->key, numa_node);
+    reading->out_of_memory |= !key || !table_put(seen, key, limit);
     struct reserved_memory *entry = reading_kept(
         reading, ARENA_PUSH(&config->arena, config->reserved_memory, config->reserved_memory_count));
     if (entry)

@@ -167,16 +167,6 @@ static void write_children(struct writer *writer, struct mask left, unsigned lev
     }
 }
 
-static void write_node_without_cpus(struct writer *writer, numa_index node)
-{
-    const struct mask none = {0};
-    text_puts(&writer->out, "<object type=\"Group\"");
-    put_sets(writer, object_sets, &none, numa_only(node));
-    write_numa_node(writer, node, &none);
-    write_pci(writer, numa_only(node));
-    close_objects(&writer->out, 1);
-}
-
 static void write_distances(struct text *out, const berth_machine *machine)
 {
     CLEANUP(text_free) struct text ids = {0}, values = {0};
@@ -218,8 +208,14 @@ static void write_machine(struct writer *writer)
     text_puts(&writer->out, XML_OPENING_2 "<object type=\"Machine\" os_index=\"0\"");
     put_sets(writer, (const char *const[]){"", "complete_", "allowed_", NULL}, &cpus, all);
     write_children(writer, cpus, ~0U);
-    FOR_EACH_NUMA (node, writer->unwritten)
-        write_node_without_cpus(writer, node);
+    const struct mask none = {0};
+    FOR_EACH_NUMA (node, writer->unwritten) {
+        text_puts(&writer->out, "<object type=\"Group\"");
+        put_sets(writer, object_sets, &none, numa_only(node));
+        write_numa_node(writer, node, &none);
+        write_pci(writer, numa_only(node));
+        close_objects(&writer->out, 1);
+    }
     if (machine->numa_count > 1)
         write_pci(writer, all);
     close_objects(&writer->out, 1);

@@ -70,12 +70,10 @@ berth_status machine_put_pages(berth_machine *machine, numa_index index, int64_t
         return FAIL(error, BERTH_BAD_INPUT, "more hugepage sizes than the limit of %d", MAX_PAGE_SIZES);
     struct numa_node *node = &machine->numa[index];
     int64_t room = node->memory - numa_hugepage_bytes(machine, node) + node->pages[slot] * size;
-    if (count > room / size) {
-        char text[QUANTITY_TEXT_SIZE];
+    if (count > room / size)
         return FAIL(error, BERTH_BAD_INPUT,
                     "NUMA node %" PRIu32 " has memory for %" PRId64 " hugepages of %s, not for %" PRId64,
-                    node->id, room / size, amount_format(size, "memory", text), count);
-    }
+                    node->id, room / size, BYTES_TEXT(size), count);
     node->pages[slot] = count;
     return BERTH_OK;
 }
