@@ -4,14 +4,17 @@ compile_proto = [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR
 
 rpc_sources = files('socket.c')
 subdir('grpc')
+subdir('ttrpc')
 rpc_headers = []
 foreach name : [
   'device_plugin',
   'dra',
   'dra_v1beta1',
+  'nri',
   'plugin_registration',
   'pod_resources',
   'pod_resources_v1alpha1',
+  'ttrpc',
 ]
   generated = custom_target(
     name + '_proto',
