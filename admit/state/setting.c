@@ -6,51 +6,44 @@
 #include "admit/state/codec.h"
 #include "base/id_list.h"
 
-static void put_cpus_where(const berth_node *node, struct text *text,
-                           bool (*wanted)(const berth_node *, size_t cpu, int which), int which)
+enum cpu_list {
+    ON_NUMA,
+    FIRST_OF_CORE,
+    RESERVED,
+};
+
+static void put_cpus(const berth_node *node, struct text *text, enum cpu_list list, numa_index numa)
 {
     CLEANUP(freep) uint32_t *ids = calloc(node->machine->cpu_count, sizeof *ids);
     size_t count = 0;
     text->failed |= !ids;
-    for (size_t cpu = 0; ids && cpu < node->machine->cpu_count; cpu++)
-        if (wanted(node, cpu, which))
-            ids[count++] = node->machine->cpus[cpu].id;
+    for (size_t i = 0; ids && i < node->machine->cpu_count; i++) {
+        const struct cpu *cpu = &node->machine->cpus[i];
+        const bool listed[] = {[ON_NUMA] = cpu->numa == numa,
+                               [FIRST_OF_CORE] = cpu->core == cpu->id,
+                               [RESERVED] = bits_has(node->cpus.reserved, i)};
+        if (listed[list])
+            ids[count++] = cpu->id;
+    }
     text_put_ids(text, (berth_id_list){ids, count});
-}
-
-static bool is_on_numa(const berth_node *node, size_t cpu, int numa)
-{
-    return node->machine->cpus[cpu].numa == numa;
-}
-
-static bool leads_core(const berth_node *node, size_t cpu, int unused)
-{
-    (void)unused;
-    return node->machine->cpus[cpu].core == node->machine->cpus[cpu].id;
-}
-
-static bool is_reserved(const berth_node *node, size_t cpu, int unused)
-{
-    (void)unused;
-    return bits_has(node->cpus.reserved, cpu);
 }
 
 static void put_numa_cpus(const berth_node *node, struct text *text)
 {
     FOR_EACH_NUMA (numa, node->map.all) {
         text_printf(text, "%s%" PRIu32 ":", numa ? " " : "", node->machine->numa[numa].id);
-        put_cpus_where(node, text, is_on_numa, numa);
+        put_cpus(node, text, ON_NUMA, numa);
     }
 }
 
 static void put_cores(const berth_node *node, struct text *text)
 {
-    put_cpus_where(node, text, leads_core, 0);
+    put_cpus(node, text, FIRST_OF_CORE, 0);
 }
 
 static void put_reserved_cpus(const berth_node *node, struct text *text)
 {
-    put_cpus_where(node, text, is_reserved, 0);
+    put_cpus(node, text, RESERVED, 0);
 }
 
 static void put_reserved_memory(const berth_node *node, struct text *text)

@@ -49,7 +49,7 @@ static berth_status count_copies(struct workload *workload, const struct doc_nod
 {
     int64_t copies = 1;
     TRY(workload_read_parallelism(&workload->input->source, map, &copies));
-    TRY(workload_read_replicas(&workload->input->source, map, &copies));
+    TRY(doc_integer(&workload->input->source, map, "replicas", 0, INT32_MAX, &copies));
     multiply_counts(workload, first, copies);
     return BERTH_OK;
 }

@@ -100,15 +100,6 @@ static berth_status make_pod_step(berth_reader *reader, struct pod_group *group,
     return BERTH_OK;
 }
 
-/* Moves from an entry's removals to its admissions, or on to the next entry. False at the end. */
-static bool advance(struct cursor *cursor)
-{
-    if (cursor->admitting && !cursor->entry->next)
-        return false;
-    *cursor = (struct cursor){cursor->admitting ? cursor->entry->next : cursor->entry, !cursor->admitting};
-    return true;
-}
-
 berth_status berth_reader_next(berth_reader *reader, const berth_step **step, berth_error *error)
 {
     struct cursor *cursor = &reader->cursor;
@@ -117,12 +108,15 @@ berth_status berth_reader_next(berth_reader *reader, const berth_step **step, be
     uint32_t index = 0;
     struct pod_group *group;
     while (!(group = seek_pod(reader, &index))) {
-        if (!advance(cursor)) {
+        if (cursor->admitting && !cursor->entry->next) {
             doc_tally_finish(&reader->tally, &reader->log);
             cursor->at_end = true;
             *step = NULL;
             return BERTH_OK;
         }
+        /* From an entry's removals to its admissions, or on to the next entry. */
+        *cursor =
+            (struct cursor){cursor->admitting ? cursor->entry->next : cursor->entry, !cursor->admitting};
         if (cursor->entry->kind == ENTRY_DEFINITION)
             ((struct entry *)table_get(&reader->definitions, cursor->entry->key))->in_force = cursor->entry;
         if (cursor->entry->kind == ENTRY_DRA_OBJECT && cursor->admitting)

@@ -32,12 +32,6 @@ static int64_t pod_count_of(const struct workload *workload)
     return count;
 }
 
-berth_status workload_read_replicas(const struct doc_source *source, const struct doc_node *map,
-                                    int64_t *count)
-{
-    return doc_integer(source, map, "replicas", 0, INT32_MAX, count);
-}
-
 berth_status workload_read_parallelism(const struct doc_source *source, const struct doc_node *map,
                                        int64_t *count)
 {
@@ -196,7 +190,7 @@ berth_status read_workload_entry(struct input *input, const struct manifest *man
     if (is_cron || strcmp(manifest->kind, "Job") == 0)
         TRY(workload_read_parallelism(source, template.spec, &template.count));
     else if (strcmp(manifest->kind, "DaemonSet") != 0)
-        TRY(workload_read_replicas(source, template.spec, &template.count));
+        TRY(doc_integer(source, template.spec, "replicas", 0, INT32_MAX, &template.count));
     TRY(doc_integer(source, doc_get(template.spec, "ordinals"), "start", 0, INT32_MAX, &workload.first));
     TRY(enter_template(source, "template", &template.spec));
     if (!template.spec && manifest->event != EVENT_DELETED)

@@ -22,9 +22,7 @@ struct workload {
 
 MUST_USE berth_status workload_add_template(struct workload *workload, struct pod_template template);
 
-/* Each leaves `count` as it is when the map has no such key. Parallelism is capped by completions. */
-MUST_USE berth_status workload_read_replicas(const struct doc_source *source, const struct doc_node *map,
-                                             int64_t *count);
+/* Leaves `count` as it is when the map has no such key. Parallelism is capped by completions. */
 MUST_USE berth_status workload_read_parallelism(const struct doc_source *source, const struct doc_node *map,
                                                 int64_t *count);
 
