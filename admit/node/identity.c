@@ -35,16 +35,6 @@ static bool wants_placement(const berth_pod *pod, const struct container *contai
     return same;
 }
 
-static bool wants_all_placements(const berth_pod *pod, const berth_decision *held)
-{
-    size_t wanted = 0;
-    for (size_t i = 0; i < held->container_count; i++)
-        for (size_t at = 0; at < pod->container_count; at++)
-            wanted += same_text(pod->containers[at].name, held->containers[i]->name) &&
-                      wants_placement(pod, &pod->containers[at], held->containers[i]);
-    return wanted == held->container_count;
-}
-
 static bool same_container(const berth_node *node, const berth_pod *pod, size_t index,
                            const berth_placement *placement)
 {
@@ -78,11 +68,15 @@ static bool same_as_decided(const berth_node *node, const berth_pod *pod, const 
 
 static bool same_spec(const berth_node *node, const struct admitted_pod *held, const berth_pod *pod)
 {
-    if (held->spec_digest == SPEC_UNKNOWN)
-        return wants_all_placements(pod, &held->decision);
-    if (held->spec_digest == SPEC_FROM_DECISION)
-        return wants_all_placements(pod, &held->decision) && same_as_decided(node, pod, &held->decision);
-    return held->spec_digest == pod->spec_digest;
+    if (held->spec_digest != SPEC_UNKNOWN && held->spec_digest != SPEC_FROM_DECISION)
+        return held->spec_digest == pod->spec_digest;
+    size_t wanted = 0;
+    for (EACH_OF(placement, held->decision.containers, held->decision.container_count))
+        for (EACH_OF(container, pod->containers, pod->container_count))
+            wanted +=
+                same_text(container->name, (*placement)->name) && wants_placement(pod, container, *placement);
+    return wanted == held->decision.container_count &&
+           (held->spec_digest == SPEC_UNKNOWN || same_as_decided(node, pod, &held->decision));
 }
 
 berth_status node_check_same_pod(const berth_node *node, const struct admitted_pod *held,

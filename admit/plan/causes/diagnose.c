@@ -97,17 +97,6 @@ static void examine_unreached(struct diagnosis *diagnosis, bool confined)
                                                    .rule = config->pod_scope ? RULE_NONE : rule});
 }
 
-static void check_drivers(struct diagnosis *diagnosis)
-{
-    berth_plan *plan = diagnosis->plan;
-    const struct driver_fault *fault = &plan->claims.driver_fault;
-    if (plan->refusal.stage != REFUSED_BY_CLAIMS && !fault->driver)
-        plan_check_drivers(plan);
-    if (fault->driver)
-        note_finding(diagnosis, DRIVER_NOT_READY, BERTH_WHOLE_POD, fault->driver, 0)->cause.detail =
-            fault->detail;
-}
-
 void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
 {
     const struct refusal *refusal = &plan->refusal;
@@ -123,7 +112,12 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
         examine_unreached(&diagnosis, confined);
     check_operating_system(&diagnosis);
     check_requests(&diagnosis);
-    check_drivers(&diagnosis);
+    const struct driver_fault *fault = &plan->claims.driver_fault;
+    if (refusal->stage != REFUSED_BY_CLAIMS && !fault->driver)
+        plan_check_drivers(plan);
+    if (fault->driver)
+        note_finding(&diagnosis, DRIVER_NOT_READY, BERTH_WHOLE_POD, fault->driver, 0)->cause.detail =
+            fault->detail;
     if (!diagnosis.count)
         note_finding(&diagnosis, POLICY_IS_SILENT, refusal->container,
                      refusal->resource ? refusal->resource : "topology", 0)

@@ -73,23 +73,19 @@ static void note_excess(struct diagnosis *diagnosis, const struct fit_entry *ent
     finding->evidence.other = plan->pod->runtime_class;
 }
 
-static void note_unknown(struct diagnosis *diagnosis, const berth_amount *request)
-{
-    bool extended = strchr(request->resource, '/');
-    struct finding *finding =
-        note_finding(diagnosis, NO_SUCH_RESOURCE, BERTH_WHOLE_POD, request->resource, request->amount);
-    finding->evidence.unit = unit_of_resource(request->resource);
-    finding->cause.detail = extended ? "check its spelling, and that its device plugin has registered"
-                                     : "the machine has no hugepages of that size";
-}
-
 static void check_request(struct diagnosis *diagnosis, const berth_amount *request)
 {
     const struct fit_entry *entry = fit_find(&diagnosis->plan->node->fit, request->resource);
-    if (!entry && !fit_ignores(diagnosis->plan->node, request->resource))
-        note_unknown(diagnosis, request);
-    else if (entry && !fit_has_room(entry, request->amount))
+    if (entry && !fit_has_room(entry, request->amount))
         note_excess(diagnosis, entry, request->amount);
+    if (entry || fit_ignores(diagnosis->plan->node, request->resource))
+        return;
+    struct finding *finding =
+        note_finding(diagnosis, NO_SUCH_RESOURCE, BERTH_WHOLE_POD, request->resource, request->amount);
+    finding->evidence.unit = unit_of_resource(request->resource);
+    finding->cause.detail = strchr(request->resource, '/')
+                                ? "check its spelling, and that its device plugin has registered"
+                                : "the machine has no hugepages of that size";
 }
 
 void check_requests(struct diagnosis *diagnosis)
