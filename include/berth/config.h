@@ -20,6 +20,26 @@ BERTH_API berth_status berth_config_open(const char *path, const berth_log *log,
 BERTH_API berth_status berth_config_parse(const char *name, const char *text, size_t length,
                                           const berth_log *log, berth_config **config, berth_error *error);
 
+/* Where a policy comes from, and which kubelet it is for. */
+typedef struct berth_config_source {
+    size_t size;
+    const char *path; /* as for berth_config_open; with `text`, what messages call it */
+    const char *text; /* may be NULL */
+    size_t length;
+    const berth_log *log;
+    /* Either may be NULL. Each is spelt "1.36", or as a Node has it. The first overrides the policy's key
+     * kubeletVersion, and the second counts only without that key. With no version at all, it is 1.34. */
+    const char *kubelet_version;
+    const char *node_kubelet_version;
+} berth_config_source;
+
+/* Reads a policy, and fails, as berth_config_open and berth_config_parse do. */
+BERTH_API berth_status berth_config_read(const berth_config_source *source, berth_config **config,
+                                         berth_error *error);
+
+/* Returns the kubelet's version as it was given, or NULL if none was. The config owns it. */
+BERTH_API const char *berth_config_kubelet_version(const berth_config *config);
+
 /* A new policy, in which the top-level keys of `changes` (a YAML or JSON map) replace those of `config`. A
  * null value removes its key. Fails with BERTH_BAD_INPUT if the result is no valid policy. */
 BERTH_API berth_status berth_config_amend(const berth_config *config, const char *changes,
@@ -34,6 +54,10 @@ BERTH_API berth_status berth_config_write(const berth_config *config, bool json,
  * with one line for each problem, or BERTH_SYSTEM_ERROR if the file cannot be read. */
 BERTH_API berth_status berth_config_check(const char *path, const berth_machine *machine,
                                           const berth_log *log, berth_error *error);
+
+/* The same, for any source. */
+BERTH_API berth_status berth_config_check_source(const berth_config_source *source,
+                                                 const berth_machine *machine, berth_error *error);
 
 /* Drops the caller's reference. Nodes that use the policy keep theirs. */
 BERTH_API void berth_config_free(berth_config *config);

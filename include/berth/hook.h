@@ -95,7 +95,10 @@
     X(list_prepared)                                                                                         \
     X(prepared_free)                                                                                         \
     X(reader_resume)                                                                                         \
-    X(reader_save)
+    X(reader_save)                                                                                           \
+    X(config_read)                                                                                           \
+    X(config_kubelet_version)                                                                                \
+    X(config_check_source)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

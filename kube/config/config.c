@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/sized.h"
 #include "kube/config/forms.h"
 #include "kube/config/reading.h"
 
@@ -50,46 +51,66 @@ static berth_status build(const struct policy_draft *draft, berth_config **resul
     return BERTH_OK;
 }
 
-static berth_status parse_faulty(const struct doc_source *source, const char *text, size_t length,
-                                 berth_config **config)
+/* The version becomes a key, so that it is kept when the policy is amended or written. */
+static void put_version(struct policy_draft *draft, const berth_config_source *from)
 {
-    CLEANUP(policy_draft_free) struct policy_draft draft = {source};
+    const char *version = from->kubelet_version;
+    if (!version && !doc_get(&draft->settings, "kubeletVersion"))
+        version = from->node_kubelet_version;
+    if (version)
+        policy_draft_put(draft, &draft->settings,
+                         (struct doc_node){.kind = DOC_STRING, .key = "kubeletVersion", .text = version});
+}
+
+berth_status config_open_faulty(const berth_config_source *from, berth_config **config, berth_error *problems)
+{
+    from = sized_copy(&(berth_config_source){0}, sizeof *from, from, sizeof *from);
+    struct doc_source source = {from->path, from->log, problems};
+    CLEANUP(freep) char *bytes = NULL;
+    const char *text = from->text;
+    size_t length = from->length;
+    if (!from->path && !text) {
+        source.file = "the default policy";
+        length = strlen(text = "{}");
+    } else if (!text) {
+        TRY(doc_read_file(from->path, &bytes, &length, problems));
+        text = bytes;
+        source.file = strcmp(from->path, "-") == 0 ? "standard input" : from->path;
+    } else if (!from->path) {
+        source.file = "policy";
+    }
+    CLEANUP(policy_draft_free) struct policy_draft draft = {&source};
     TRY(policy_draft_read(&draft, text, length));
+    put_version(&draft, from);
     return build(&draft, config);
 }
 
-berth_status config_open_faulty(const char *path, const berth_log *log, berth_config **config,
-                                berth_error *problems)
+berth_status berth_config_read(const berth_config_source *source, berth_config **config, berth_error *error)
 {
-    struct doc_source source = {"the default policy", log, problems};
-    if (!path)
-        return parse_faulty(&source, "{}", 2, config);
-    CLEANUP(freep) char *bytes = NULL;
-    size_t length;
-    TRY(doc_read_file(path, &bytes, &length, problems));
-    source.file = strcmp(path, "-") == 0 ? "standard input" : path;
-    return parse_faulty(&source, bytes, length, config);
+    berth_error problems = BERTH_ERROR_INIT;
+    CLEANUP(berth_config_freep) berth_config *read = NULL;
+    if (config_open_faulty(source, &read, &problems) == BERTH_OK && problems.status == BERTH_OK)
+        *config = STEAL(read);
+    return problems_hand_over(&problems, error);
 }
 
 berth_status berth_config_open(const char *path, const berth_log *log, berth_config **config,
                                berth_error *error)
 {
-    berth_error problems = BERTH_ERROR_INIT;
-    CLEANUP(berth_config_freep) berth_config *read = NULL;
-    if (config_open_faulty(path, log, &read, &problems) == BERTH_OK && problems.status == BERTH_OK)
-        *config = STEAL(read);
-    return problems_hand_over(&problems, error);
+    return berth_config_read(&(berth_config_source){sizeof(berth_config_source), path, .log = log}, config,
+                             error);
 }
 
 berth_status berth_config_parse(const char *name, const char *text, size_t length, const berth_log *log,
                                 berth_config **config, berth_error *error)
 {
-    berth_error problems = BERTH_ERROR_INIT;
-    struct doc_source source = {name ? name : "policy", log, &problems};
-    CLEANUP(berth_config_freep) berth_config *read = NULL;
-    if (parse_faulty(&source, text, length, &read) == BERTH_OK && problems.status == BERTH_OK)
-        *config = STEAL(read);
-    return problems_hand_over(&problems, error);
+    berth_config_source source = {sizeof source, name, text ? text : "", length, log};
+    return berth_config_read(&source, config, error);
+}
+
+const char *berth_config_kubelet_version(const berth_config *config)
+{
+    return config->kubelet_version;
 }
 
 static berth_status apply_changes(struct policy_draft *draft, const char *changes)

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/document/document.h"
+#include "kube/behaviour.h"
 #include "kube/quantity.h"
 
 /* The head of a for loop over an array, which may be NULL when it is empty. */
@@ -62,6 +63,10 @@ struct berth_config {
     atomic_uint references;
     const char *file;
 
+    const char *kubelet_version; /* as given, or NULL */
+    struct gate_settings gate_settings;
+    struct kubelet_behaviour behaviour;
+
     const char *topology_policy; /* one of the kubelet's four, "aligned", or a plugin's name */
     unsigned topology_policy_line;
     const char *policy_plugin; /* topologyManagerPolicyPlugin, resolved against the file's folder; or NULL */
@@ -110,7 +115,7 @@ berth_config *config_retain(const berth_config *config);
 
 /* Reads a policy file as far as it can, so that a check can go on to the machine. With BERTH_OK, `problems`
  * may still hold faults in single keys; such a config must not reach a node. `problems` is not NULL. */
-MUST_USE berth_status config_open_faulty(const char *path, const berth_log *log, berth_config **config,
+MUST_USE berth_status config_open_faulty(const berth_config_source *from, berth_config **config,
                                          berth_error *problems);
 
 /* Copies `problems`, if there are any, to the caller's `error`. Returns their status. */

@@ -88,6 +88,7 @@ static const struct key {
     key_reader *read;
     bool reserves;
 } keys[] = {
+    {"kubeletVersion", config_read_kubelet_version},
     {"featureGates", config_read_feature_gates},
     {"topologyManagerPolicyPlugin", config_read_policy_plugin},
     {"topologyManagerPolicy", read_topology_policy},

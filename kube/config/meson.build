@@ -1,6 +1,7 @@
 engine_sources += files(
   'config.c',
   'forms.c',
+  'gates.c',
   'keys.c',
   'openshift.c',
   'options.c',

@@ -1,71 +1,46 @@
-/* The options of the CPU and topology managers, and the feature gates that hide them, as in kubelet 1.34. */
+/* The options of the CPU and topology managers, as far as the kubelet's version and gates allow them. */
 #include <errno.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "kube/config/reading.h"
 
-static const struct gate {
-    const char *name;
-    const char *group; /* the gate that stands for all of its maturity */
-    bool on_by_default;
-} cpu_alpha = {"CPUManagerPolicyAlphaOptions", "AllAlpha", false},
-  cpu_beta = {"CPUManagerPolicyBetaOptions", "AllBeta", true},
-  topology_beta = {"TopologyManagerPolicyBetaOptions", "AllBeta", true};
-
-enum cpu_option {
-    FULL_PCPUS,
-    STRICT,
-    UNCORE,
-    ACROSS_NUMA,
-    ACROSS_CORES,
-    BY_SOCKET,
-    CPU_OPTION_COUNT
-};
-
 static const struct {
-    const char *name;
+    enum feature option;
     size_t offset;
-    const struct gate *gate;
-} cpu_options[CPU_OPTION_COUNT] = {
-    [FULL_PCPUS] = {"full-pcpus-only", offsetof(struct cpu_options, full_pcpus_only)},
-    [STRICT] = {"strict-cpu-reservation", offsetof(struct cpu_options, strict_reservation), &cpu_beta},
-    [UNCORE] = {"prefer-align-cpus-by-uncorecache", offsetof(struct cpu_options, align_by_uncore_cache),
-                &cpu_beta},
-    [ACROSS_NUMA] = {"distribute-cpus-across-numa", offsetof(struct cpu_options, distribute_across_numa),
-                     &cpu_beta},
-    [ACROSS_CORES] = {"distribute-cpus-across-cores", offsetof(struct cpu_options, distribute_across_cores),
-                      &cpu_alpha},
-    [BY_SOCKET] = {"align-by-socket", offsetof(struct cpu_options, align_by_socket), &cpu_alpha},
+} cpu_options[] = {
+    {OPTION_FULL_PCPUS, offsetof(struct cpu_options, full_pcpus_only)},
+    {OPTION_STRICT_RESERVATION, offsetof(struct cpu_options, strict_reservation)},
+    {OPTION_UNCORE_CACHE, offsetof(struct cpu_options, align_by_uncore_cache)},
+    {OPTION_ACROSS_NUMA, offsetof(struct cpu_options, distribute_across_numa)},
+    {OPTION_ACROSS_CORES, offsetof(struct cpu_options, distribute_across_cores)},
+    {OPTION_BY_SOCKET, offsetof(struct cpu_options, align_by_socket)},
 };
 
-static const enum cpu_option clashes[][2] = {
-    {ACROSS_CORES, FULL_PCPUS},
-    {ACROSS_CORES, ACROSS_NUMA},
-    {UNCORE, ACROSS_CORES},
-    {UNCORE, ACROSS_NUMA},
+static const enum feature clashes[][2] = {
+    {OPTION_ACROSS_CORES, OPTION_FULL_PCPUS},
+    {OPTION_ACROSS_CORES, OPTION_ACROSS_NUMA},
+    {OPTION_UNCORE_CACHE, OPTION_ACROSS_CORES},
+    {OPTION_UNCORE_CACHE, OPTION_ACROSS_NUMA},
 };
 
-void config_read_feature_gates(struct reading *reading, struct doc_node *value)
+static void require_gate(struct reading *reading, const struct doc_node *option, enum feature gate)
 {
-    if (!setting_collection(reading, value, DOC_MAP))
-        return;
-    const char *const known[] = {cpu_alpha.name, cpu_beta.name, topology_beta.name, NULL};
-    doc_warn_near_misses(&reading->source, value, known);
-    bool on;
-    for (size_t i = 0; i < value->count; i++)
-        setting_bool(reading, &value->items[i], &on);
+    if (!reading->config->behaviour.has[gate])
+        PROBLEM(reading, option, "option %s needs \"%s: true\" in featureGates", option->key,
+                feature_name(gate));
 }
 
-static void require_gate(struct reading *reading, const struct doc_node *option, const struct gate *gate)
+static void check_maturity(struct reading *reading, const struct doc_node *option, enum feature feature,
+                           enum feature beta_gate)
 {
-    const struct doc_node *gates = doc_get(reading->config->settings, "featureGates");
-    const struct doc_node *set = doc_get(gates, gate->name);
-    if (!set)
-        set = doc_get(gates, gate->group);
-    bool on = set && set->text ? strcmp(set->text, "false") != 0 : gate->on_by_default;
-    if (!on)
-        PROBLEM(reading, option, "option %s needs \"%s: true\" in featureGates", option->key, gate->name);
+    const struct kubelet_behaviour *behaviour = &reading->config->behaviour;
+    enum stage stage = feature_stage(behaviour, feature);
+    if (stage == STAGE_ABSENT)
+        PROBLEM(reading, option, "kubelet 1.%d has no option %s, which came with 1.%d", behaviour->minor,
+                option->key, feature_since(feature));
+    else if (stage != STAGE_STABLE)
+        require_gate(reading, option, stage == STAGE_ALPHA ? GATE_CPU_ALPHA_OPTIONS : beta_gate);
 }
 
 /* Go's spellings of a boolean; unquoted, YAML's too. */
@@ -81,36 +56,39 @@ static bool read_switch(struct reading *reading, struct doc_node *option)
     return on;
 }
 
-static bool *cpu_flag(berth_config *config, enum cpu_option option)
+static bool *cpu_flag(berth_config *config, enum feature option)
 {
-    return (bool *)((char *)&config->cpu_options + cpu_options[option].offset);
+    size_t i = 0;
+    while (cpu_options[i].option != option)
+        i++;
+    return (bool *)((char *)&config->cpu_options + cpu_options[i].offset);
 }
 
 static void read_cpu_option(struct reading *reading, struct doc_node *option)
 {
-    const char *names[CPU_OPTION_COUNT + 1] = {0};
-    for (size_t i = 0; i < CPU_OPTION_COUNT; i++)
-        names[i] = cpu_options[i].name;
+    const char *names[COUNT_OF(cpu_options) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(cpu_options); i++)
+        names[i] = feature_name(cpu_options[i].option);
     int which = setting_choice(reading, option, "key of cpuManagerPolicyOptions", option->key, names);
     if (which < 0)
         return;
-    if (cpu_options[which].gate)
-        require_gate(reading, option, cpu_options[which].gate);
-    *cpu_flag(reading->config, which) = read_switch(reading, option);
+    require_gate(reading, option, GATE_CPU_OPTIONS);
+    check_maturity(reading, option, cpu_options[which].option, GATE_CPU_BETA_OPTIONS);
+    *cpu_flag(reading->config, cpu_options[which].option) = read_switch(reading, option);
 }
 
 static void check_cpu_clashes(struct reading *reading, const struct doc_node *options)
 {
     berth_config *config = reading->config;
     for (size_t i = 0; i < COUNT_OF(clashes); i++) {
-        const char *first = cpu_options[clashes[i][0]].name, *second = cpu_options[clashes[i][1]].name;
+        const char *first = feature_name(clashes[i][0]), *second = feature_name(clashes[i][1]);
         if (*cpu_flag(config, clashes[i][0]) && *cpu_flag(config, clashes[i][1]))
             PROBLEM(reading, doc_get(options, first), "options %s and %s exclude each other; drop one", first,
                     second);
     }
     if (config->cpu_options.align_by_socket && config->kubelet_policy &&
         strcmp(config->topology_policy, "single-numa-node") == 0)
-        PROBLEM(reading, doc_get(options, cpu_options[BY_SOCKET].name),
+        PROBLEM(reading, doc_get(options, feature_name(OPTION_BY_SOCKET)),
                 "option align-by-socket does not go with topologyManagerPolicy single-numa-node; drop it, or "
                 "use restricted");
 }
@@ -133,7 +111,6 @@ void config_read_cpu_options(struct reading *reading, struct doc_node *value)
 
 static void read_numa_limit(struct reading *reading, struct doc_node *option)
 {
-    require_gate(reading, option, &topology_beta);
     reading->config->max_numa_nodes = 0;
     const char *text = setting_string(reading, option);
     if (!text)
@@ -150,12 +127,18 @@ static void read_numa_limit(struct reading *reading, struct doc_node *option)
 
 static void read_kubelet_option(struct reading *reading, struct doc_node *option)
 {
-    static const char *const names[] = {"prefer-closest-numa-nodes", "max-allowable-numa-nodes", NULL};
+    const char *const names[] = {feature_name(OPTION_PREFER_CLOSEST), feature_name(OPTION_MAX_NUMA_NODES),
+                                 NULL};
     int which = setting_choice(reading, option, "key of topologyManagerPolicyOptions", option->key, names);
-    if (which == 0)
-        reading->config->prefer_closest = read_switch(reading, option);
-    else if (which == 1)
+    if (which < 0)
+        return;
+    require_gate(reading, option, GATE_TOPOLOGY_OPTIONS);
+    check_maturity(reading, option, which ? OPTION_MAX_NUMA_NODES : OPTION_PREFER_CLOSEST,
+                   GATE_TOPOLOGY_BETA_OPTIONS);
+    if (which)
         read_numa_limit(reading, option);
+    else
+        reading->config->prefer_closest = read_switch(reading, option);
 }
 
 void config_read_topology_options(struct reading *reading, struct doc_node *value)

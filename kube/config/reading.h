@@ -44,8 +44,11 @@ void *reading_kept(struct reading *reading, void *pointer);
 /* The readers of single keys. `value` is NULL where the key is absent. */
 typedef void key_reader(struct reading *reading, struct doc_node *value);
 
+/* gates.c */
+key_reader config_read_kubelet_version, config_read_feature_gates;
+
 /* options.c */
-key_reader config_read_feature_gates, config_read_cpu_options, config_read_topology_options;
+key_reader config_read_cpu_options, config_read_topology_options;
 
 /* reservations.c */
 key_reader config_read_kube_reserved, config_read_system_reserved, config_read_reserved_cpus,

@@ -239,15 +239,22 @@ berth_status allocatable_compute(const berth_machine *machine, const berth_confi
     return problems_hand_over(&problems, error);
 }
 
-berth_status berth_config_check(const char *path, const berth_machine *machine, const berth_log *log,
-                                berth_error *error)
+berth_status berth_config_check_source(const berth_config_source *source, const berth_machine *machine,
+                                       berth_error *error)
 {
     berth_error problems = BERTH_ERROR_INIT;
     berth_config *config;
-    if (config_open_faulty(path, log, &config, &problems) == BERTH_OK) {
+    if (config_open_faulty(source, &config, &problems) == BERTH_OK) {
         struct allocatable allocatable;
-        compute(machine, config, log, &allocatable, &problems);
+        compute(machine, config, source->log, &allocatable, &problems);
         berth_config_free(config);
     }
     return problems_hand_over(&problems, error);
+}
+
+berth_status berth_config_check(const char *path, const berth_machine *machine, const berth_log *log,
+                                berth_error *error)
+{
+    return berth_config_check_source(&(berth_config_source){sizeof(berth_config_source), path, .log = log},
+                                     machine, error);
 }
