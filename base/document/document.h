@@ -40,6 +40,7 @@ struct doc_node {
     size_t count;
     unsigned taken;     /* how many items of a list a doc_visitor took before these */
     unsigned json_line; /* at the root of a JSON document: where it starts */
+    const char *file;   /* in a tree merged from several files; NULL: the source's */
 };
 
 /* Counts warnings by their cause, so that each is shown a few times only. Zero is an empty tally. */
@@ -74,6 +75,11 @@ bool doc_is_folder(const char *path);
 MUST_USE berth_status doc_walk_folder(const char *folder,
                                       berth_status (*visit)(void *context, const char *path), void *context,
                                       berth_error *error);
+
+/* The same for each file whose name has the `ending`, hidden ones too. There may be none. */
+MUST_USE berth_status doc_walk_files(const char *folder, const char *ending,
+                                     berth_status (*visit)(void *context, const char *path), void *context,
+                                     berth_error *error);
 
 /* Reads a whole file ("-": standard input), within the size limit. Free the bytes with free(). */
 MUST_USE berth_status doc_read_file(const char *path, char **bytes, size_t *length, berth_error *error);

@@ -10,13 +10,16 @@ struct walk {
     berth_status (*visit)(void *context, const char *path);
     void *context;
     berth_error *error;
+    const char *ending; /* NULL: any document's */
     struct arena arena;
     size_t file_count;
 };
 
-static bool has_document_ending(const char *path)
+static bool has_ending(const struct walk *walk, const char *path)
 {
     const char *dot = strrchr(path, '.');
+    if (dot && walk->ending)
+        return strcmp(dot, walk->ending) == 0;
     return dot &&
            (strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0 || strcasecmp(dot, ".json") == 0);
 }
@@ -36,7 +39,7 @@ static berth_status walk_folder(struct walk *walk, const char *folder)
         return FAIL_ERRNO(walk->error, "%s", folder);
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     for (const struct dirent *entry; errno = 0, (entry = readdir(stream));) {
-        if (entry->d_name[0] == '.')
+        if (entry->d_name[0] == '.' && !(walk->ending && has_ending(walk, entry->d_name)))
             continue;
         const char **path = ARENA_PUSH(&walk->arena, paths, count);
         if (!path || !(*path = arena_printf(&walk->arena, "%s%s%s", folder, separator, entry->d_name)))
@@ -51,7 +54,7 @@ static berth_status walk_folder(struct walk *walk, const char *folder)
         struct stat file;
         if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
             TRY(walk_folder(walk, path));
-        } else if (has_document_ending(path) && (stat(path, &file) != 0 || S_ISREG(file.st_mode))) {
+        } else if (has_ending(walk, path) && (stat(path, &file) != 0 || S_ISREG(file.st_mode))) {
             TRY(walk->visit(walk->context, path));
             walk->file_count++;
         }

@@ -13,7 +13,8 @@ static const char *const kind_names[] = {
 /* Gives a shallow copy its own strings and items. */
 static bool deepen(struct doc_node *node, struct arena *arena)
 {
-    if (!arena_keep_string(arena, &node->key) || !arena_keep_string(arena, &node->text))
+    if (!arena_keep_string(arena, &node->key) || !arena_keep_string(arena, &node->text) ||
+        !arena_keep_string(arena, &node->file))
         return false;
     node->items = node->count ? arena_copy(arena, node->items, node->count * sizeof *node) : NULL;
     for (size_t i = 0; i < node->count; i++) {

@@ -38,7 +38,8 @@ static void extend_with_path(char place[PLACE_SIZE], const struct doc_node *node
 static const char *place_of(const struct doc_source *source, const struct doc_node *node,
                             char place[PLACE_SIZE])
 {
-    snprintf(place, PLACE_SIZE, "%s", source->file ? source->file : "input");
+    const char *file = node && node->file ? node->file : source->file;
+    snprintf(place, PLACE_SIZE, "%s", file ? file : "input");
     if (node && node->line) {
         extend(place, ":%u", node->line);
     } else if (node) {
