@@ -101,6 +101,22 @@ static bool spend(berth_plan *plan, int64_t steps)
     return plan->status == BERTH_OK && search_spend(&plan->searcher, MAX(steps, 0));
 }
 
+static bool run_within(berth_plan *plan, int64_t steps, void (*run)(void *context), void *context)
+{
+    struct searcher *searcher = &plan->searcher, before = *searcher;
+    int64_t lent = MAX(0, MIN(steps, before.steps_left));
+    searcher->steps_left = lent;
+    /* Improving an answer has its own steps: eight for each that is lent, up to the whole budget. */
+    searcher->steps_to_improve = lent < searcher->budget / 8 ? searcher->budget - 8 * lent : 0;
+    searcher->ran_out = false;
+    run(context);
+    bool were_enough = !searcher->ran_out;
+    searcher->steps_left += before.steps_left - lent;
+    searcher->steps_to_improve = before.steps_to_improve;
+    searcher->ran_out = before.ran_out;
+    return were_enough;
+}
+
 /* The plan's state of a resource or, if the pod does not name it, the node's. */
 static struct device_plan state_of(const berth_plan *plan, struct device_resource *resource)
 {
@@ -293,4 +309,5 @@ const berth_planner engine_planner = {
     .mark = mark,
     .rewind = rewind_to,
     .refuse = refuse,
+    .run_within = run_within,
 };

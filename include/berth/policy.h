@@ -229,6 +229,10 @@ typedef struct berth_planner {
 
     /* Gives the reason for a TopologyAffinityError. Returns false, for `return planner->refuse(...)`. */
     bool (*refuse)(berth_plan *plan, const berth_refusal *refusal);
+
+    /* Calls `run`, which may use no more than `steps` of the budget. True if those were enough. If they were
+     * not, the decision still counts as exhaustive, since the policy may find its answer in another way. */
+    bool (*run_within)(berth_plan *plan, int64_t steps, void (*run)(void *context), void *context);
 } berth_planner;
 
 /* Its strings are valid until the policy is closed. */
