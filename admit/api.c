@@ -57,6 +57,15 @@ void berth_node_close(berth_node *node)
     node_close(node);
 }
 
+berth_status berth_node_add_unknown(berth_node *node, const berth_unknown *unknown, berth_error *error)
+{
+    if (!SIZE_IS_SET(berth_unknown, unknown) || !unknown->message || unknown->margin < 0)
+        return FAIL(error, BERTH_BAD_INPUT, "an unknown needs its size, a message, and no negative margin");
+    LOCK_NODE(node);
+    return unknowns_add(&node->unknowns, &node->arena, COPY_IN(berth_unknown, unknown)) ? BERTH_OK
+                                                                                        : FAIL_MEMORY(error);
+}
+
 /* Admission */
 
 static berth_status check_finished(const berth_pod *pod, berth_error *error)
@@ -84,6 +93,8 @@ berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
     TRY(plan_pod(&plan, node, pod, NULL, error));
     CLEANUP(admitted_pod_releasep) struct admitted_pod *admitted = NULL;
     TRY(plan_decide(&plan, &admitted));
+    if (admitted->decision.unknowns.count && !(flags & BERTH_ADMIT_DRY_RUN))
+        TRY(plan_note_guess(&plan, admitted->decision.unknowns.items[0]));
     if (admitted->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN)) {
         TRY(node_make_room(node, admitted, error));
         plan_commit(&plan);

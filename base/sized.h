@@ -31,7 +31,8 @@
     X(berth_runtime, cdi_device_count)                                                                       \
     X(berth_key_value, value)                                                                                \
     X(berth_mount, read_only)                                                                                \
-    X(berth_device_node, permissions)
+    X(berth_device_node, permissions)                                                                        \
+    X(berth_unknown, margin)
 
 #define FIRST_SIZE(type, last) FIRST_SIZE_##type = offsetof(type, last) + sizeof(((type *)0)->last),
 enum {

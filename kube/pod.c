@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/unknowns.h"
 #include "kube/pod_check.h"
 
 /* Where the resource is, or belongs. */
@@ -137,6 +138,7 @@ bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy, struct 
     copy_lists(&copier, &parts);
     copy_container(&copier, &parts.whole);
     copy_container(&copier, &parts.overhead);
+    copier.failed |= !unknowns_keep(&parts.info.unknowns, arena);
     parts.info.requests = NULL;
     parts.info.request_count = 0;
     parts.finished = false;

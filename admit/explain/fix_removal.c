@@ -210,7 +210,7 @@ static berth_status find_smallest(struct removal *removal)
     return BERTH_OK;
 }
 
-static berth_status offer_best(const struct removal *removal)
+static berth_status offer_best(const struct removal *removal, berth_fix fix)
 {
     struct fix_search *search = removal->search;
     const char **pods = ARENA_NEW(search->arena, const char *, removal->best_count);
@@ -234,7 +234,9 @@ static berth_status offer_best(const struct removal *removal)
     if (named < count)
         text_printf(&search->message, " and %zu more", count - named);
     text_puts(&search->message, count == 1 ? ", or wait for it to end" : ", or wait for them to end");
-    return fix_offer(search, (berth_fix){.kind = BERTH_FIX_REMOVE_PODS, .pods = pods, .pod_count = count});
+    fix.pods = pods;
+    fix.pod_count = count;
+    return fix_offer(search, fix);
 }
 
 berth_status fix_by_removal(struct fix_search *search)
@@ -246,7 +248,9 @@ berth_status fix_by_removal(struct fix_search *search)
         removal.leaders[i]->leaves = removal.leaders[i]->best;
     bool admitted;
     TRY(try_set(&removal, &admitted));
+    berth_fix fix = {.kind = BERTH_FIX_REMOVE_PODS};
+    TRY(fix_list_unknowns(search, search->fork, search->pod, &fix.unknowns));
     remove_none(&removal);
     TRY(apply_to_fork(&removal));
-    return admitted ? offer_best(&removal) : BERTH_OK;
+    return admitted ? offer_best(&removal, fix) : BERTH_OK;
 }

@@ -18,11 +18,23 @@ berth_status fix_admits(berth_node *fork, const berth_pod *pod, bool *admitted, 
     return BERTH_OK;
 }
 
+berth_status fix_list_unknowns(struct fix_search *search, berth_node *fork, const berth_pod *pod,
+                               berth_unknowns *unknowns)
+{
+    berth_plan plan;
+    TRY(plan_pod(&plan, fork, pod, NULL, search->error));
+    berth_unknowns bearing = plan_certainty(&plan).verdict;
+    plan_had_memory(&plan, unknowns_add_all(unknowns, search->arena, bearing));
+    return plan.status;
+}
+
 berth_status fix_offer(struct fix_search *search, berth_fix fix)
 {
     static const char *const names[] = {[BERTH_FIX_REMOVE_PODS] = "removePods",
                                         [BERTH_FIX_SET_RESOURCE] = "setResource",
                                         [BERTH_FIX_SET_POLICY] = "setPolicy"};
+    if (!unknowns_add_all(&fix.unknowns, search->arena, search->rejection->unknowns))
+        return FAIL_MEMORY(search->error);
     fix.size = sizeof fix;
     fix.kind_name = names[fix.kind];
     fix.message = keep_text(&search->message, search->arena);
@@ -48,6 +60,8 @@ berth_status fix_offer_if_admitted(struct fix_search *search, berth_fix fix, ber
     CLEANUP(arena_free) struct arena scratch = {0};
     struct misalignments found;
     TRY(find_misalignments(fork, &admitted->decision, &scratch, &found, search->error));
+    if (!unknowns_add_all(&fix.unknowns, search->arena, admitted->decision.unknowns))
+        return FAIL_MEMORY(search->error);
     fix.unaligned = found.count;
     if (fix.unaligned) {
         text_printf(&search->message,
@@ -94,12 +108,12 @@ static berth_status revive(berth_node *fork, struct device_resource *resource, b
 }
 
 /* `as_it_is` leaves the plugins that are away as they are. */
-static berth_status try_empty_node(const struct fix_search *search, bool *as_it_is, bool *retryable)
+static berth_status try_empty_node(struct fix_search *search, bool *as_it_is, berth_fixes *shown)
 {
     CLEANUP(node_closep) berth_node *empty = NULL;
     TRY(node_fork(search->fork, NULL, false, &empty, search->error));
     TRY(fix_admits(empty, search->pod, as_it_is, search->error));
-    *retryable = *as_it_is;
+    shown->retryable = *as_it_is;
     bool revived = false;
     for (size_t i = 0; i < empty->devices.count; i++) {
         if (!empty->devices.resources[i]->plugin_away)
@@ -107,13 +121,15 @@ static berth_status try_empty_node(const struct fix_search *search, bool *as_it_
         TRY(revive(empty, empty->devices.resources[i], search->error));
         revived = true;
     }
-    return revived ? fix_admits(empty, search->pod, retryable, search->error) : BERTH_OK;
+    if (revived)
+        TRY(fix_admits(empty, search->pod, &shown->retryable, search->error));
+    return fix_list_unknowns(search, empty, search->pod, &shown->unknowns);
 }
 
-static berth_status search_fixes(struct fix_search *search, bool *retryable)
+static berth_status search_fixes(struct fix_search *search, berth_fixes *shown)
 {
     bool empty_admits;
-    TRY(try_empty_node(search, &empty_admits, retryable));
+    TRY(try_empty_node(search, &empty_admits, shown));
     if (table_get(&search->fork->by_uid, search->pod->info.uid))
         return BERTH_OK;
     berth_plan plan;
@@ -123,6 +139,8 @@ static berth_status search_fixes(struct fix_search *search, bool *retryable)
     CLEANUP(admitted_pod_releasep) struct admitted_pod *rejection = NULL;
     TRY(plan_decide(&plan, &rejection));
     search->rejection = &rejection->decision;
+    if (!unknowns_add_all(&shown->unknowns, search->arena, rejection->decision.unknowns))
+        return FAIL_MEMORY(search->error);
     if (empty_admits)
         TRY(fix_by_removal(search));
     TRY(fix_by_request(search));
@@ -136,11 +154,12 @@ berth_status find_fixes(berth_node *fork, const berth_pod *pod, const berth_fixe
         return FAIL_MEMORY(error);
     CLEANUP(berth_fixes_freep) const berth_fixes *shown = &fixes->shown;
     struct fix_search search = {.fork = fork, .pod = pod, .arena = &fixes->arena, .error = error};
-    bool retryable;
-    berth_status status = search_fixes(&search, &retryable);
+    fixes->shown.size = sizeof fixes->shown;
+    berth_status status = search_fixes(&search, &fixes->shown);
     text_free(&search.message);
     TRY(status);
-    fixes->shown = (berth_fixes){sizeof fixes->shown, retryable, search.fixes, search.count};
+    fixes->shown.fixes = search.fixes;
+    fixes->shown.fix_count = search.count;
     *found = STEAL(shown);
     return BERTH_OK;
 }

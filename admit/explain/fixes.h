@@ -18,6 +18,10 @@ struct fix_search {
 /* A dry run, without the cost of a decision. */
 MUST_USE berth_status fix_admits(berth_node *fork, const berth_pod *pod, bool *admitted, berth_error *error);
 
+/* Adds to a list of the result the unknowns that bear on a dry run. */
+MUST_USE berth_status fix_list_unknowns(struct fix_search *search, berth_node *fork, const berth_pod *pod,
+                                        berth_unknowns *unknowns);
+
 /* Adds a fix, with the search's message. Its strings lie in the search's arena, or are constant. */
 MUST_USE berth_status fix_offer(struct fix_search *search, berth_fix fix);
 

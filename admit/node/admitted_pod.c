@@ -105,6 +105,20 @@ static const void *pack_cause(struct packer *packer, const void *item)
     return pack(packer, &cause, sizeof cause);
 }
 
+static const void *pack_unknown(struct packer *packer, const void *item)
+{
+    berth_unknown unknown = *COPY_IN(berth_unknown, item);
+    unknown.resources = pack_string(packer, unknown.resources);
+    unknown.message = pack_string(packer, unknown.message);
+    unknown.remedy = pack_string(packer, unknown.remedy);
+    return pack(packer, &unknown, sizeof unknown);
+}
+
+static berth_unknowns pack_unknowns(struct packer *packer, berth_unknowns list)
+{
+    return (berth_unknowns){pack_list(packer, list.items, list.count, pack_unknown), list.count};
+}
+
 static berth_decision pack_decision(struct packer *packer, berth_decision decision)
 {
     pack_room(packer, sizeof(struct admitted_pod));
@@ -116,6 +130,8 @@ static berth_decision pack_decision(struct packer *packer, berth_decision decisi
     decision.claims = pack_list(packer, decision.claims, decision.claim_count, pack_claim_allocation);
     decision.requests = pack_list(packer, decision.requests, decision.request_count, pack_amount);
     decision.causes = pack_list(packer, decision.causes, decision.cause_count, pack_cause);
+    decision.unknowns = pack_unknowns(packer, decision.unknowns);
+    decision.alignment_unknowns = pack_unknowns(packer, decision.alignment_unknowns);
     return decision;
 }
 

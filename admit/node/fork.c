@@ -49,12 +49,25 @@ static bool has_same_memory(const berth_node *a, const berth_node *b)
     return true;
 }
 
+static bool copy_unknowns(berth_node *fork, const berth_node *node, bool with_pods)
+{
+    fork->forked_from_live = node_enforces(node);
+    for (EACH_OF(item, node->unknowns.items, node->unknowns.count)) {
+        bool of_pods = (*item)->kind == BERTH_UNKNOWN_HELD || (*item)->kind == BERTH_UNKNOWN_REQUESTED;
+        if ((with_pods || !of_pods) && !unknowns_add(&fork->unknowns, &fork->arena, *item))
+            return false;
+    }
+    return !with_pods || unknowns_add_all(&fork->guesses, &fork->arena, node->guesses);
+}
+
 berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                        berth_node **forked, berth_error *error)
 {
     CLEANUP(node_closep) berth_node *fork = NULL;
     TRY(open_like(node, config ? config : node->config, &fork, error));
     fork->inventory = inventory_retain(node->inventory);
+    if (!copy_unknowns(fork, node, with_pods))
+        return FAIL_MEMORY(error);
     claim_store_free(STEAL(fork->claims));
     TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
     for (size_t i = 0; i < node->devices.count; i++)

@@ -33,6 +33,7 @@ struct berth_node {
     /* For node_drivers: a live node has the function, and its forks have what it listed. */
     bool (*list_drivers)(const berth_node *node, struct arena *arena, struct drivers *drivers);
     struct drivers drivers;
+    bool forked_from_live;
 
     pthread_mutex_t lock;                  /* covers all below */
     struct arena arena;                    /* for what lives as long as the node */
@@ -46,6 +47,8 @@ struct berth_node {
     uint64_t confirmations; /* how many reservations have been saved */
     struct table by_uid, by_name, by_container_id;
     struct table unknown_resources; /* those that the log has been told of */
+    berth_unknowns unknowns;        /* besides those of the machine, the config and the inventory */
+    berth_unknowns guesses;         /* what pods whose verdict was a guess may hold, or not */
 };
 
 static inline void node_unlock(berth_node **node)
@@ -64,7 +67,27 @@ void node_close(berth_node *node);
 DEFINE_CLEANUP(berth_node *, node_close)
 DEFINE_CLEANUP(struct admitted_pod *, admitted_pod_release)
 
+/* Such a node predicts no kubelet: what it decides is what happens. */
+static inline bool node_enforces(const berth_node *node)
+{
+    return node->live || node->forked_from_live;
+}
+
 /* The rest need the lock held. */
+
+enum {
+    NODE_UNKNOWN_LISTS = 4
+};
+
+/* Returns how many unknowns the lists have in all. */
+static inline size_t node_unknown_lists(const berth_node *node, berth_unknowns lists[NODE_UNKNOWN_LISTS])
+{
+    lists[0] = node->machine->info.unknowns;
+    lists[1] = node->config->unknowns;
+    lists[2] = node->inventory ? node->inventory->unknowns : (berth_unknowns){0};
+    lists[3] = node->unknowns;
+    return lists[0].count + lists[1].count + lists[2].count + lists[3].count;
+}
 
 /* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
 MUST_USE berth_status node_update_devices(berth_node *node, const char *resource,

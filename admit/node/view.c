@@ -173,6 +173,15 @@ static void list_cpus_and_groups(struct view *view, const berth_node *node)
     view->public.memory_groups = groups;
 }
 
+static void list_unknowns(struct view *view, const berth_node *node)
+{
+    berth_unknowns lists[NODE_UNKNOWN_LISTS];
+    node_unknown_lists(node, lists);
+    for (EACH_OF(list, lists, NODE_UNKNOWN_LISTS))
+        view->out_of_memory |= !unknowns_add_all(&view->public.unknowns, &view->arena, *list);
+    view->out_of_memory |= !unknowns_add_all(&view->public.unknowns, &view->arena, node->guesses);
+}
+
 DEFINE_CLEANUP(const berth_view *, berth_view_free)
 
 berth_status node_view(const berth_node *node, const berth_view **result, berth_error *error)
@@ -192,6 +201,7 @@ berth_status node_view(const berth_node *node, const berth_view **result, berth_
                                 .static_memory = node->config->static_memory};
     list_cpus_and_groups(view, node);
     list_resources(view, node);
+    list_unknowns(view, node);
     view->public.pods = list_pods(view, node, false, &view->public.pod_count);
     view->public.reserved_pods = list_pods(view, node, true, &view->public.reserved_pod_count);
     TRY(list_devices(view, node, error));

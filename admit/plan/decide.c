@@ -79,6 +79,9 @@ berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
         draft.reason = plan->refusal.reason;
         plan_diagnose(plan, &draft.causes, &draft.cause_count);
     }
+    struct certainty certainty = plan_certainty(plan);
+    draft.unknowns = certainty.verdict;
+    draft.alignment_unknowns = certainty.alignment;
     if (plan_had_memory(plan, true))
         plan_had_memory(plan, (*admitted = admitted_pod_new(&draft)) != NULL);
     return plan->status;

@@ -97,6 +97,7 @@ struct berth_plan {
     int64_t *hosted; /* by hint provider and NUMA node: what earlier containers took */
     struct plan_claims claims;
     struct refusal refusal;
+    berth_unknowns unknowns; /* that were met while planning */
 };
 
 /* Allocates the claims, runs the policy with the managers' Allocate, and makes the fit check. Changes
@@ -190,6 +191,21 @@ bool fit_ignores(const berth_node *node, const char *resource);
 
 /* Takes NULL. */
 bool is_other_os(const char *os);
+
+/* certainty.c */
+
+/* For a gap that only this pod brings to light. It bears by its kind and resources, as any other does. */
+void plan_add_unknown(berth_plan *plan, const berth_unknown *unknown);
+
+struct certainty {
+    berth_unknowns verdict, alignment;
+};
+
+/* The unknowns that bear on a finished plan, in its arena. Call it before the plan is committed. */
+struct certainty plan_certainty(berth_plan *plan);
+
+/* Notes on the node that it may or may not hold this pod, since `cause` bears on its verdict. */
+MUST_USE berth_status plan_note_guess(berth_plan *plan, const berth_unknown *cause);
 
 /* claims.c */
 

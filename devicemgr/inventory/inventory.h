@@ -5,7 +5,7 @@
 
 #include <berth/inventory.h>
 
-#include "base/arena.h"
+#include "base/unknowns.h"
 #include "devicemgr/device.h"
 
 struct inventory_resource {
@@ -25,6 +25,7 @@ struct berth_inventory {
     berth_machine *machine;               /* a reference */
     struct inventory_resource *resources; /* by name */
     size_t resource_count;
+    berth_unknowns unknowns;
 };
 
 /* Both take NULL. */

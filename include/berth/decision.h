@@ -4,7 +4,7 @@
 
 #include <berth/cause.h>
 #include <berth/claims.h>
-#include <berth/common.h>
+#include <berth/unknown.h>
 
 /* Memory of one type ("memory", "hugepages-1Gi") that is charged to a set of NUMA nodes. */
 typedef struct berth_memory_block {
@@ -58,6 +58,9 @@ typedef struct berth_decision {
     size_t request_count;
     const berth_cause *const *causes; /* at least one when rejected */
     size_t cause_count;
+    berth_unknowns
+        unknowns; /* those that bear on it. With none it is certain; else all of it is a best guess. */
+    berth_unknowns alignment_unknowns; /* of a certain admission: these leave open whether it is aligned */
 } berth_decision;
 
 /* Drops the caller's reference to a result of berth_admit. The pod stays on its node. */

@@ -59,9 +59,10 @@ typedef struct berth_fix {
     const char *container; /* whose request and limit of `resource` become `quantity` */
     const char *resource;
     const char *quantity;
-    const char *policy; /* a JSON object of keys to replace, for berth_config_amend */
-    bool needs_berth;   /* the kubelet does not have this policy */
-    bool unaligned;     /* with the new request or policy the pod is admitted, but not aligned */
+    const char *policy;      /* a JSON object of keys to replace, for berth_config_amend */
+    bool needs_berth;        /* the kubelet does not have this policy */
+    bool unaligned;          /* with the new request or policy the pod is admitted, but not aligned */
+    berth_unknowns unknowns; /* those that bear on that dry run; with any, the fix is a guess */
 } berth_fix;
 
 typedef struct berth_fixes {
@@ -69,6 +70,7 @@ typedef struct berth_fixes {
     bool retryable; /* the pod would be admitted if the node held no other pod and its plugins were up */
     const berth_fix *const *fixes;
     size_t fix_count;
+    berth_unknowns unknowns; /* those that bear on `retryable` */
 } berth_fixes;
 
 /* Sets `explanation` to the words for a decision that berth_admit gave for this node. It lists the pods that

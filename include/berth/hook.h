@@ -97,6 +97,7 @@
     X(reader_resume)                                                                                         \
     X(reader_save)                                                                                           \
     X(config_read)                                                                                           \
+    X(node_add_unknown)                                                                                      \
     X(config_kubelet_version)                                                                                \
     X(config_check_source)
 

@@ -2,7 +2,7 @@
 #ifndef BERTH_MACHINE_H
 #define BERTH_MACHINE_H
 
-#include <berth/common.h>
+#include <berth/unknown.h>
 
 /* A node or an inventory keeps its own reference. While one does, the functions that change the machine fail
  * with BERTH_CONFLICT, and any number of threads may use it. */
@@ -49,6 +49,7 @@ typedef struct berth_machine_info {
     size_t numa_count;
     const berth_pci_info *const *pci_devices;
     size_t pci_count;
+    berth_unknowns unknowns; /* what its source leaves out */
 } berth_machine_info;
 
 /* Reads a machine. `source` is the path of hwloc XML, of machine YAML or of a copied tree of /sys and /proc;

@@ -47,6 +47,12 @@ BERTH_API berth_status berth_node_fork(berth_node *node, const berth_config *con
  * state stays on disk. */
 BERTH_API void berth_node_close(berth_node *node);
 
+/* Tells the node of a fact that is missing; berth_node_view lists them all. Later decisions on which it bears
+ * are not certain, except on a live node, whose decisions are the facts. Fails with BERTH_BAD_INPUT if it has
+ * no size or message, or a negative margin. */
+BERTH_API berth_status berth_node_add_unknown(berth_node *node, const berth_unknown *unknown,
+                                              berth_error *error);
+
 /* Decides on a pod. A rejection is a result: the status is BERTH_OK, and the node is as it was. A pod that
  * the node holds already, by uid, gets the decision it had. Fails with BERTH_CONFLICT if that uid is held
  * with another namespace, name, containers, amounts or claims, BERTH_BAD_INPUT if the pod is not

@@ -2,7 +2,7 @@
 #ifndef BERTH_POD_H
 #define BERTH_POD_H
 
-#include <berth/common.h>
+#include <berth/unknown.h>
 
 /* Once finished, a pod may be used by any number of threads and nodes. */
 typedef struct berth_pod berth_pod;
@@ -18,6 +18,7 @@ typedef struct berth_pod_info {
     bool pinned;                         /* may get exclusive CPUs and pinned memory */
     const berth_amount *const *requests; /* what the fit check counts, by resource name, without zeros */
     size_t request_count;
+    berth_unknowns unknowns; /* what berth had to assume to make the pod */
 } berth_pod_info;
 
 /* Makes a pod without containers. A NULL namespace is "default"; a NULL uid is derived from the namespace and

@@ -55,6 +55,7 @@ typedef struct berth_view {
     /* Pods that a live node is still admitting, and may yet reject. What is reserved for them is not free. */
     const berth_held_pod *const *reserved_pods;
     size_t reserved_pod_count;
+    berth_unknowns unknowns; /* of its machine, policy, devices and snapshot, and those that were added */
 } berth_view;
 
 /* Sets `view` to a copy of the node's state, which outlives later changes and the node. Fails only when out

@@ -5,8 +5,8 @@
 
 #include <berth/config.h>
 
-#include "base/arena.h"
 #include "base/document/document.h"
+#include "base/unknowns.h"
 #include "kube/behaviour.h"
 #include "kube/quantity.h"
 
@@ -109,6 +109,7 @@ struct berth_config {
     bool reservations_faulty; /* one was refused, so their sums mean nothing */
 
     struct doc_node *settings; /* the keys that bear on admission, each value in its proper type */
+    berth_unknowns unknowns;   /* what its source leaves out */
 };
 
 berth_config *config_retain(const berth_config *config);

@@ -43,10 +43,12 @@ static berth_status simulate(struct invocation *call, unsigned flags, berth_erro
     CLEANUP(steps_free) struct step_source steps = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(open_simulation(call, &setup, &node, &steps, error));
+    if (option_given(arguments, &option_require_aligned))
+        flags |= ADMIT_MUST_ALIGN;
     struct player player = {node, berth_machine_describe(setup.machine),
                             flags | (option_given(arguments, &option_timings) ? ADMIT_TIMED : 0)};
     TRY((is_picture(output_format(arguments)) ? print_picture : print_report)(call, &player, &steps, error));
-    call->exit_status = tally_exit_status(&player.tally, option_given(arguments, &option_require_aligned));
+    call->exit_status = tally_exit_status(&player.tally, flags & ADMIT_MUST_ALIGN);
     return BERTH_OK;
 }
 

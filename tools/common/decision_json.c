@@ -8,6 +8,13 @@ enum {
     MAX_HOLDERS = 3
 };
 
+berth_unknowns verdict_unknowns(const struct verdict *verdict)
+{
+    const berth_decision *decision = verdict->decision;
+    return verdict->must_be_aligned && !decision->unknowns.count ? decision->alignment_unknowns
+                                                                 : decision->unknowns;
+}
+
 bool verdict_is_misaligned(const struct verdict *verdict)
 {
     return verdict->explanation && verdict->explanation->misalignment_count;
@@ -99,6 +106,7 @@ static void put_admission(struct text *text, const struct verdict *verdict)
     }
     if (verdict->explanation)
         put_misalignments(text, verdict->explanation);
+    unknowns_json(text, "alignmentUnknowns", decision->alignment_unknowns);
 }
 
 static void put_holders(struct text *text, const berth_explained_cause *explained)
@@ -170,6 +178,7 @@ static void put_fix(struct text *text, const berth_fix *fix)
     }
     if (fix->kind != BERTH_FIX_REMOVE_PODS)
         json_put_bool(text, "aligned", !fix->unaligned);
+    certainty_json(text, fix->unknowns);
     json_close(text, '}');
 }
 
@@ -180,6 +189,7 @@ static void put_rejection(struct text *text, const struct verdict *verdict)
     if (!verdict->fixes)
         return;
     json_put_bool(text, "retryable", verdict->fixes->retryable);
+    unknowns_json(text, "retryableUnknowns", verdict->fixes->unknowns);
     json_open(text, "fixes", '[');
     for (size_t i = 0; i < verdict->fixes->fix_count; i++)
         put_fix(text, verdict->fixes->fixes[i]);
@@ -202,6 +212,7 @@ void verdict_json(struct text *text, const char *key, const struct verdict *verd
     json_put_string(text, "namespace", decision->namespace_name);
     json_put_string(text, "name", decision->name);
     json_put_bool(text, "admitted", decision->admitted);
+    certainty_json(text, verdict_unknowns(verdict));
     (decision->admitted ? put_admission : put_rejection)(text, verdict);
     if (!decision->exhaustive)
         json_put_bool(text, "exhaustive", false);

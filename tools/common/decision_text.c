@@ -82,20 +82,24 @@ static void say_container(struct output *out, const berth_decision *decision, si
     end_row(out);
 }
 
-void say_rejection(struct output *out, const berth_decision *decision)
+void say_rejection(struct output *out, const struct verdict *verdict)
 {
-    say(out, BAD, "%s/%s", decision->namespace_name, decision->name);
+    const berth_decision *decision = verdict->decision;
+    bool certain = !decision->unknowns.count;
+    say(out, certain ? BAD : NOTABLE, "%s/%s", decision->namespace_name, decision->name);
     next_cell(out);
-    say(out, BAD, "rejected: %s", decision->reason);
+    say(out, certain ? BAD : NOTABLE, "%s: %s", certain ? "rejected" : "cannot tell; perhaps rejected",
+        decision->reason);
 }
 
 void verdict_rows(struct output *out, const struct verdict *verdict)
 {
     const berth_decision *decision = verdict->decision;
     if (decision->admitted)
-        say(out, GOOD, "%s/%s", decision->namespace_name, decision->name);
+        say(out, verdict_unknowns(verdict).count ? NOTABLE : GOOD, "%s/%s", decision->namespace_name,
+            decision->name);
     else
-        say_rejection(out, decision);
+        say_rejection(out, verdict);
     for (size_t i = 0; i < decision->container_count; i++)
         say_container(out, decision, i);
     if (!decision->container_count)
@@ -158,34 +162,74 @@ static void say_cause(struct output *out, const berth_explained_cause *explained
         say_holders(out, explained);
 }
 
-static void say_fixes(struct output *out, const berth_fixes *fixes)
+static void say_retryable(struct output *out, const berth_fixes *fixes)
 {
-    say_line(out, INDENT, PLAIN, "%s",
-             fixes->retryable
-                 ? "Retrying can help: the pod would fit this node if it were empty."
-                 : "Retrying cannot help: the pod would not fit this node even if it were empty.");
-    if (!fixes->fix_count) {
+    if (fixes->unknowns.count)
+        say_line(
+            out, INDENT, PLAIN, "Whether retrying can help is not certain: at a guess, the pod would %s.",
+            fixes->retryable ? "fit this node if it were empty" : "not fit this node even if it were empty");
+    else if (fixes->retryable)
+        say_line(out, INDENT, PLAIN, "Retrying can help: the pod would fit this node if it were empty.");
+    else
+        say_line(out, INDENT, PLAIN,
+                 "Retrying cannot help: the pod would not fit this node even if it were empty.");
+}
+
+static void say_fixes(struct output *out, const struct verdict *verdict)
+{
+    const berth_fixes *fixes = verdict->fixes;
+    berth_unknowns doubts = fixes->unknowns;
+    size_t guesses = 0;
+    for (size_t i = 0; i < fixes->fix_count; i++)
+        if (fixes->fixes[i]->unknowns.count && !guesses++)
+            doubts = fixes->fixes[i]->unknowns;
+    say_retryable(out, fixes);
+    if (!fixes->fix_count)
         say_line(out, INDENT, PLAIN, "No single change of a request or of the policy was found to admit it.");
-        return;
-    }
-    say_line(out, INDENT, BOLD, "%s gets it admitted:", fixes->fix_count > 1 ? "Any one of these" : "This");
+    else
+        say_line(out, INDENT, BOLD, "%s %s it admitted:", fixes->fix_count > 1 ? "Any one of these" : "This",
+                 guesses == fixes->fix_count ? "may get" : "gets");
     for (size_t i = 0; i < fixes->fix_count; i++) {
         const berth_fix *fix = fixes->fixes[i];
-        say(out, GOOD, "  %2zu.", i + 1);
-        say(out, PLAIN, " %s", fix->message);
+        say(out, fix->unknowns.count ? NOTABLE : GOOD, "  %2zu.", i + 1);
+        say(out, PLAIN, " %s%s", fix->unknowns.count && guesses < fixes->fix_count ? "(a guess) " : "",
+            fix->message);
         end_line(out, BULLET_INDENT + INDENT);
     }
+    if (!verdict->decision->unknowns.count)
+        say_unknowns(out, INDENT, "The rejection is certain, but this advice rests on a guess:", doubts);
+}
+
+static void say_doubts(struct output *out, const struct verdict *verdict)
+{
+    const berth_decision *decision = verdict->decision;
+    if (verdict->unknowns_are_said) {
+        say_line(out, INDENT, NOTABLE, "Cannot tell%s, as above.",
+                 decision->unknowns.count ? "" : " whether it is aligned");
+        return;
+    }
+    say_unknowns(out, INDENT,
+                 decision->admitted ? "Cannot tell; that it is admitted, and where, is a best guess:"
+                                    : "A fact is missing:",
+                 decision->unknowns);
+    say_unknowns(out, INDENT, "Cannot tell whether it is aligned:", decision->alignment_unknowns);
+    if (decision->unknowns.count && !decision->admitted)
+        say_line(out, INDENT, NOTABLE, "The best guess:");
 }
 
 static void say_kubelet_verdict(struct output *out, const struct verdict *verdict)
 {
     bool same = verdict_matches_kubelet(verdict);
-    say(out, same ? GOOD : NOTABLE, "  %s verdict:", same ? "Same" : "Different");
+    bool certain = !verdict->decision->unknowns.count;
+    if (certain)
+        say(out, same ? GOOD : NOTABLE, "  %s verdict:", same ? "Same" : "Different");
+    else
+        say_text(out, NOTABLE, "  What is known:");
     say_text(out, PLAIN, " the kubelet rejected this pod");
     if (verdict->alike > 1)
         say(out, PLAIN, " and %zu like it", verdict->alike - 1);
     say(out, PLAIN, " with %s.", verdict->kubelet_reason);
-    if (!same)
+    if (certain && !same)
         say_text(out, PLAIN,
                  " The node may have held other pods then, or had another policy or other devices.");
     end_line(out, INDENT);
@@ -194,6 +238,7 @@ static void say_kubelet_verdict(struct output *out, const struct verdict *verdic
 void verdict_details(struct output *out, const struct verdict *verdict)
 {
     const berth_explanation *explanation = verdict->explanation;
+    say_doubts(out, verdict);
     for (size_t i = 0; explanation && i < explanation->cause_count; i++)
         say_cause(out, explanation->causes[i], verdict->machine);
     for (size_t i = 0; explanation && i < explanation->misalignment_count; i++) {
@@ -204,7 +249,7 @@ void verdict_details(struct output *out, const struct verdict *verdict)
     if (!verdict->decision->exhaustive)
         say_line(out, INDENT, NOTABLE, "The search ran out of steps, so a better placement may exist.");
     if (verdict->fixes && !verdict->decision->admitted)
-        say_fixes(out, verdict->fixes);
+        say_fixes(out, verdict);
     if (verdict->kubelet_reason)
         say_kubelet_verdict(out, verdict);
     if (verdict->nanoseconds)

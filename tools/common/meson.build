@@ -12,6 +12,7 @@ tools_common = static_library(
     'play.c',
     'report.c',
     'shared_options.c',
+    'unknowns.c',
   ),
   c_args: [
     '-DBERTH_BUILD_VERSION="@0@"'.format(meson.project_version()),

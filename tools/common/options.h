@@ -21,6 +21,7 @@ enum exit_status {
     EXIT_YES,
     EXIT_NO, /* a pod was rejected */
     EXIT_TROUBLE,
+    EXIT_UNKNOWN, /* berth cannot tell */
 };
 
 struct invocation;

@@ -19,6 +19,7 @@ berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned 
                           : error_wrap(error, status, "%s", info->file);
     TRY(status);
     verdict->nanoseconds = flags & ADMIT_TIMED ? MAX(taken, 1) : 0;
+    verdict->must_be_aligned = flags & ADMIT_MUST_ALIGN;
     verdict->kubelet_reason = info->kubelet_reason;
     if (verdict->decision->admitted || !(flags & ADMIT_NO_CAUSES))
         TRY(berth->explain(node, verdict->decision, &verdict->explanation, error));

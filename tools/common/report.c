@@ -13,21 +13,33 @@ void tally_add(struct tally *tally, const struct verdict *verdict)
 {
     tally->admitted += verdict->decision->admitted;
     tally->rejected += !verdict->decision->admitted;
-    tally->misaligned += verdict_is_misaligned(verdict);
+    if (verdict_unknowns(verdict).count)
+        ++*(verdict->decision->admitted ? &tally->guessed_admitted : &tally->guessed_rejected);
+    else if (!verdict->decision->alignment_unknowns.count)
+        tally->misaligned += verdict_is_misaligned(verdict);
 }
 
 enum exit_status tally_exit_status(const struct tally *tally, bool require_aligned)
 {
-    return tally->rejected || (require_aligned && tally->misaligned) ? EXIT_NO : EXIT_YES;
+    if (tally->rejected > tally->guessed_rejected || (require_aligned && tally->misaligned))
+        return EXIT_NO;
+    return tally->guessed_admitted || tally->guessed_rejected || tally->unread ? EXIT_UNKNOWN : EXIT_YES;
 }
 
 void say_tally(struct output *out, const struct tally *tally)
 {
-    say(out, BOLD, "%zu pod%s admitted", tally->admitted, plural(tally->admitted));
+    size_t admitted = tally->admitted - tally->guessed_admitted,
+           rejected = tally->rejected - tally->guessed_rejected;
+    size_t guessed = tally->guessed_admitted + tally->guessed_rejected;
+    say(out, BOLD, "%zu pod%s admitted", admitted, plural(admitted));
     if (tally->misaligned)
         say(out, NOTABLE, " (%zu not aligned)", tally->misaligned);
     say_text(out, PLAIN, ", ");
-    say(out, tally->rejected ? BAD : BOLD, "%zu rejected", tally->rejected);
+    say(out, rejected ? BAD : BOLD, "%zu rejected", rejected);
+    if (guessed)
+        say(out, NOTABLE, "; cannot tell for %zu", guessed);
+    if (tally->unread)
+        say(out, NOTABLE, "; %zu object%s not judged", tally->unread, plural(tally->unread));
     say_text(out, PLAIN, ".");
 }
 
@@ -61,6 +73,16 @@ static uint64_t add_hash(uint64_t sum, const char *string)
     return sum * 31 + hash_bytes(string, strlen(string));
 }
 
+/* 0 for none. */
+static uint64_t hash_unknowns(const berth_decision *decision)
+{
+    berth_unknowns unknowns = decision->unknowns.count ? decision->unknowns : decision->alignment_unknowns;
+    uint64_t sum = decision->unknowns.count;
+    for (size_t i = 0; i < unknowns.count; i++)
+        sum = add_hash(sum, unknowns.items[i]->message);
+    return sum;
+}
+
 /* A hash of a rejection's text without the pod's name; 0 for a verdict that is never shortened. */
 static uint64_t fingerprint(const struct verdict *verdict)
 {
@@ -69,7 +91,8 @@ static uint64_t fingerprint(const struct verdict *verdict)
     if (decision->admitted || !explanation || !decision->exhaustive || verdict->kubelet_reason ||
         verdict->nanoseconds)
         return 0;
-    uint64_t sum = add_hash(verdict->fixes && verdict->fixes->retryable, decision->reason);
+    uint64_t sum =
+        add_hash(hash_unknowns(decision) + (verdict->fixes && verdict->fixes->retryable), decision->reason);
     size_t name = strlen(decision->name);
     for (size_t i = 0; i < explanation->cause_count; i++) {
         const char *message = explanation->causes[i]->message;
@@ -89,7 +112,7 @@ static bool add_repeat(struct report *report, const struct verdict *verdict)
     if (!previous || previous != report->last_rejection)
         return false;
     bound_table(report);
-    say_rejection(report->out, verdict->decision);
+    say_rejection(report->out, verdict);
     say_text(report->out, FAINT, ", for the same causes");
     end_row(report->out);
     return true;
@@ -105,7 +128,11 @@ void report_add(struct report *report, const struct verdict *verdict)
         start_rows(report, !verdict->decision->admitted);
         if (verdict->decision->admitted && !report->tally.admitted)
             verdict_headings(report->out);
-        verdict_rows(report->out, verdict);
+        struct verdict shown = *verdict;
+        uint64_t unknowns = hash_unknowns(verdict->decision);
+        shown.unknowns_are_said = unknowns && unknowns == report->last_unknowns;
+        report->last_unknowns = unknowns ? unknowns : report->last_unknowns;
+        verdict_rows(report->out, &shown);
     }
     tally_add(&report->tally, verdict);
 }
@@ -127,12 +154,15 @@ void report_end(struct report *report)
     struct output *out = report->out;
     if (report->format == FORMAT_JSON) {
         text_puts(&out->text, "\n]");
+        unknowns_json(&out->text, "unknowns", report->unread);
         json_finish(&out->text);
         return;
     }
     columns_align(out, &report->columns);
     if (out->text.length)
         end_row(out);
+    report->tally.unread = report->unread.count;
+    say_unknowns(out, 0, "Cannot tell for some of the input:", report->unread);
     say_tally(out, &report->tally);
     end_line(out, 0);
 }

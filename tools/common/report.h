@@ -6,9 +6,10 @@
 #include "tools/common/verdict.h"
 
 struct tally {
-    size_t admitted;
-    size_t rejected;
-    size_t misaligned; /* among the admitted */
+    size_t admitted, rejected; /* guesses too */
+    size_t guessed_admitted, guessed_rejected;
+    size_t misaligned; /* among the admitted, and for certain */
+    size_t unread;     /* objects that ask for resources, and gave no pod */
 };
 
 void tally_add(struct tally *tally, const struct verdict *verdict);
@@ -24,6 +25,8 @@ struct report {
     struct columns columns;
     bool gap_due;
     uint64_t last_rejection; /* its fingerprint; 0 when another step came since */
+    uint64_t last_unknowns;  /* a hash of those that were said last */
+    berth_unknowns unread;   /* for report_end to list; borrowed */
 };
 
 /* Nothing else may write to `out` until report_end. */

@@ -3,7 +3,7 @@
 
 #include <berth/explain.h>
 
-#include "tools/common/output.h"
+#include "tools/common/unknowns.h"
 
 /* Only `decision` is required. */
 struct verdict {
@@ -14,7 +14,12 @@ struct verdict {
     const char *kubelet_reason;        /* why a real kubelet rejected this pod */
     size_t alike;                      /* how many such pods it rejected, when known */
     int64_t nanoseconds;               /* 0 when not timed */
+    bool must_be_aligned;              /* so what leaves its alignment open leaves the verdict open */
+    bool unknowns_are_said;            /* for the verdict before it */
 };
+
+/* None when the verdict is certain. */
+berth_unknowns verdict_unknowns(const struct verdict *verdict);
 
 bool verdict_is_misaligned(const struct verdict *verdict);
 bool verdict_matches_kubelet(const struct verdict *verdict);
@@ -37,4 +42,4 @@ void say_by_numa_node(struct output *out, const char *resource, const int64_t *a
                       const berth_machine_info *machine);
 
 /* A rejected pod's row, not yet ended. */
-void say_rejection(struct output *out, const berth_decision *decision);
+void say_rejection(struct output *out, const struct verdict *verdict);

@@ -61,7 +61,8 @@ static bool copy_parts(berth_machine *machine)
             !arena_keep_string(arena, &info->name))
             return false;
     }
-    return machine->cpus && machine->numa && arena_keep_string(arena, &machine->info.source);
+    return machine->cpus && machine->numa && arena_keep_string(arena, &machine->info.source) &&
+           unknowns_keep(&machine->info.unknowns, arena);
 }
 
 berth_status machine_change(berth_machine *machine,

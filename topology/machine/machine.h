@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/numa_set.h"
+#include "base/unknowns.h"
 
 enum {
     MAX_PAGE_SIZES = 7,
