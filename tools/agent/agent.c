@@ -22,7 +22,7 @@ enum rpc_code agent_serve(struct agent *agent, struct rpc_exchange *exchange, ag
     if (status == BERTH_OK)
         return RPC_OK;
     if (status != BERTH_BAD_INPUT && status != BERTH_NOT_FOUND)
-        log_printf(&agent_log, BERTH_LOG_ERROR, "%s", error.message);
+        log_printf(&daemon_log, BERTH_LOG_ERROR, "%s", error.message);
     return rpc_fail(&exchange->status, code_for(status), "%s", error.message);
 }
 

@@ -1,19 +1,7 @@
-/* The agent's log: one line on standard error for each event. */
+/* The agent's log line for a decision. */
 #pragma once
 
-#include "base/error.h"
+#include "tools/common/daemon/log.h"
 #include "tools/common/verdict.h"
-
-extern const berth_log agent_log;
-
-/* Between these two, logging never waits for the reader of standard error: lines are queued, and when the
- * queue is full they are dropped and counted. log_close gives the reader a second to take the rest. */
-MUST_USE berth_status log_open(berth_error *error);
-void log_close(void);
-
-/* From now on, what this thread writes to agent_log goes to `copy` as well. NULL ends that. */
-void log_copy_to(const berth_log *copy);
-
-PRINTF_LIKE(1, 2) void log_event(const char *format, ...);
 
 void log_decision(const struct verdict *verdict, bool dry_run, int64_t nanoseconds);

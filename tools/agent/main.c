@@ -8,10 +8,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "rpc/socket.h"
+#include "tools/agent/agent.h"
 #include "tools/agent/command.h"
-#include "tools/agent/http.h"
 #include "tools/agent/log.h"
+#include "tools/common/daemon/http_server.h"
 #include "tools/common/help.h"
 
 /* daemon_close frees whatever part of it has been opened. */
@@ -20,7 +22,7 @@ struct daemon {
     const char *root;
     struct agent agent;
     berth_inventory *inventory;
-    struct http_server http;
+    struct http_server *http;
     struct rpc_server *api, *pod_resources;
 };
 
@@ -29,10 +31,10 @@ static berth_status read_inputs(struct daemon *daemon, berth_error *error)
     const struct arguments *arguments = &daemon->arguments;
     struct agent *agent = &daemon->agent;
     const char *devices = option_value(arguments, &option_devices);
-    TRY(open_machine(arguments, option_value(arguments, &option_machine), &agent_log, &agent->machine,
+    TRY(open_machine(arguments, option_value(arguments, &option_machine), &daemon_log, &agent->machine,
                      error));
-    TRY(berth->config_open(option_value(arguments, &option_policy), &agent_log, &agent->config, error));
-    return devices ? berth->inventory_open(devices, agent->machine, &agent_log, &daemon->inventory, error)
+    TRY(berth->config_open(option_value(arguments, &option_policy), &daemon_log, &agent->config, error));
+    return devices ? berth->inventory_open(devices, agent->machine, &daemon_log, &daemon->inventory, error)
                    : BERTH_OK;
 }
 
@@ -67,7 +69,7 @@ static berth_status open_node(struct daemon *daemon, berth_error *error)
         .machine = agent->machine,
         .config = agent->config,
         .inventory = daemon->inventory,
-        .log = &agent_log,
+        .log = &daemon_log,
         .node_name = option_value(&daemon->arguments, &option_node_name),
         .reject_unknown_resources = !option_given(&daemon->arguments, &option_ignore_unknown),
     };
@@ -88,11 +90,21 @@ static berth_status open_sockets(struct daemon *daemon, berth_error *error)
     TRY(ensure_folder(path, S_IRWXU, error));
     TRY(path_in_root(daemon, POD_RESOURCES_SOCKET, &path, error));
     TRY(pod_resources_open(&daemon->agent, path, &daemon->pod_resources, error));
-    if (daemon->http.http) {
-        TRY(http_start(&daemon->http, &daemon->agent, error));
-        log_event("metrics are at %s", daemon->http.url);
+    if (daemon->http) {
+        TRY(http_server_start(daemon->http, error));
+        log_event("metrics are at %s/metrics", http_server_url(daemon->http));
     }
     return berth->node_listen(daemon->agent.node, error);
+}
+
+static void send_metrics(void *context, struct http_exchange *exchange)
+{
+    struct agent *agent = context;
+    CLEANUP(release_view) const berth_view *view = NULL;
+    exchange->answer.failed = berth->node_view(agent->node, &view, NULL) != BERTH_OK;
+    metrics_put_timings(&agent->metrics, &exchange->answer);
+    if (view)
+        metrics_put_view(&exchange->answer, view);
 }
 
 static void notify_systemd(const char *state)
@@ -108,7 +120,7 @@ static void notify_systemd(const char *state)
     CLEANUP(close_fd) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
                          offsetof(struct sockaddr_un, sun_path) + length) < 0)
-        log_printf(&agent_log, BERTH_LOG_WARNING, "cannot notify systemd on %s: %s", path, strerror(errno));
+        log_printf(&daemon_log, BERTH_LOG_WARNING, "cannot notify systemd on %s: %s", path, strerror(errno));
 }
 
 static void daemon_close(struct daemon *daemon)
@@ -120,7 +132,7 @@ static void daemon_close(struct daemon *daemon)
         berth->node_interrupt(agent->node);
     rpc_server_close(daemon->api);
     rpc_server_close(daemon->pod_resources);
-    http_close(&daemon->http);
+    http_server_close(daemon->http);
     if (agent->machine) {
         berth->node_close(agent->node);
         berth->inventory_free(daemon->inventory);
@@ -142,6 +154,7 @@ static void keep_memory_low(void)
 
 static berth_status serve(struct daemon *daemon, berth_error *error)
 {
+    static const struct http_route route = {"/metrics", PROMETHEUS_TEXT, send_metrics};
     const char *metrics = option_value(&daemon->arguments, &option_metrics);
     daemon->root = option_value(&daemon->arguments, &option_root_dir);
     keep_memory_low();
@@ -152,7 +165,10 @@ static berth_status serve(struct daemon *daemon, berth_error *error)
     TRY(read_inputs(daemon, error));
     TRY(refuse_other_managers(daemon, error));
     if (metrics)
-        TRY(error_wrap(error, http_bind(&daemon->http, metrics, error), "--metrics"));
+        TRY(error_wrap(error,
+                       http_server_open(&(struct http_options){metrics, .routes = &route, 1, &daemon->agent},
+                                        &daemon->http, error),
+                       "--metrics"));
 
     sigset_t endings;
     sigemptyset(&endings);
@@ -186,9 +202,8 @@ static bool say_information(const struct arguments *arguments, struct output *ou
 static berth_status run(char **words, berth_error *error)
 {
     CLEANUP(daemon_close)
-    struct daemon daemon = {.agent = {.metrics.lock = PTHREAD_MUTEX_INITIALIZER,
-                                      .transfers.lock = PTHREAD_MUTEX_INITIALIZER,
-                                      .history_lock = PTHREAD_MUTEX_INITIALIZER}};
+    struct daemon daemon = {
+        .agent = {.transfers.lock = PTHREAD_MUTEX_INITIALIZER, .history_lock = PTHREAD_MUTEX_INITIALIZER}};
     CLEANUP(output_free) struct output out = output_for(STDOUT_FILENO);
     berth_status parsed = arguments_parse(&agent_command, words, &daemon.arguments, error);
     if (say_information(&daemon.arguments, &out))

@@ -26,7 +26,6 @@ agent_program = executable(
     'agent.c',
     'api.c',
     'command.c',
-    'http.c',
     'log.c',
     'main.c',
     'metrics.c',
@@ -34,7 +33,7 @@ agent_program = executable(
     'transfers.c',
   ),
   c_args: '-DBERTH_BUILD_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [agent_shared_dep, dependency('libevent_core'), dependency('libevent_extra')],
+  dependencies: [agent_shared_dep, daemon_dep],
   link_depends: libberth,
   # The older kind of run path also serves a dlopen that a sanitizer makes on the program's behalf.
   link_args: '-Wl,--disable-new-dtags',

@@ -3,71 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/os.h"
 #include "base/table.h"
-
-/* In seconds. */
-static const double bounds[] = {0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60};
-
-enum {
-    MOST_SERIES = 4096, /* plugins choose their own names */
-    LONGEST_LABEL = 1024,
-};
-
-struct series {
-    const char *labels;
-    uint64_t count;
-    double seconds;
-    uint64_t within[COUNT_OF(bounds)];
-};
-
-/* Prometheus refuses a whole page for one bad byte, so a value is made printable first. */
-static void put_label(struct text *text, const char *name, const char *value)
-{
-    char printable[LONGEST_LABEL];
-    printable_copy(printable, sizeof printable, value);
-    text_printf(text, "%s%s=\"", text->length && text->data[text->length - 1] == '"' ? "," : "", name);
-    for (const char *letter = printable; *letter; letter++) {
-        if (*letter == '"' || *letter == '\\')
-            text_puts(text, "\\");
-        text_append(text, letter, 1);
-    }
-    text_puts(text, "\"");
-}
-
-static struct series *find_series(struct timings *timings, const char *labels, struct arena *arena)
-{
-    for (size_t i = 0; i < timings->count; i++)
-        if (strcmp(timings->series[i].labels, labels) == 0)
-            return &timings->series[i];
-    const char *copy = timings->count < MOST_SERIES ? arena_strdup(arena, labels) : NULL;
-    struct series *series = copy ? ARENA_PUSH(arena, timings->series, timings->count) : NULL;
-    if (series)
-        series->labels = copy;
-    return series;
-}
-
-static void observe(struct metrics *metrics, struct timings *timings, const struct text *labels,
-                    int64_t nanoseconds)
-{
-    LOCK(&metrics->lock);
-    struct series *series =
-        labels->failed ? NULL : find_series(timings, text_string(labels), &metrics->arena);
-    if (!series)
-        return;
-    double seconds = (double)nanoseconds / 1e9;
-    series->count++;
-    series->seconds += seconds;
-    for (size_t i = 0; i < COUNT_OF(bounds); i++)
-        series->within[i] += seconds <= bounds[i];
-}
 
 void metrics_count_admission(struct metrics *metrics, const berth_decision *decision, int64_t nanoseconds)
 {
     CLEANUP(text_free) struct text labels = {0};
     put_label(&labels, "result", decision->admitted ? "admitted" : "rejected");
     put_label(&labels, "reason", decision->admitted ? "" : decision->reason);
-    observe(metrics, &metrics->admissions, &labels, nanoseconds);
+    timings_observe(&metrics->admissions, &labels, nanoseconds);
 }
 
 void metrics_count_call(void *context, const char *plugin, const char *method, berth_call_outcome outcome,
@@ -80,39 +23,11 @@ void metrics_count_call(void *context, const char *plugin, const char *method, b
     put_label(&labels, "plugin", plugin);
     put_label(&labels, "method", method);
     put_label(&labels, "outcome", (size_t)outcome < COUNT_OF(outcomes) ? outcomes[outcome] : "other");
-    observe(metrics, &metrics->plugin_calls, &labels, nanoseconds);
+    timings_observe(&metrics->plugin_calls, &labels, nanoseconds);
 }
 
-static void put_family(struct text *page, const char *name, const char *type, const char *help)
+void metrics_put_timings(struct metrics *metrics, struct text *page)
 {
-    text_printf(page, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
-}
-
-static void put_counter(struct text *page, const struct timings *timings, const char *name, const char *help)
-{
-    put_family(page, name, "counter", help);
-    for (size_t i = 0; i < timings->count; i++)
-        text_printf(page, "%s{%s} %" PRIu64 "\n", name, timings->series[i].labels, timings->series[i].count);
-}
-
-static void put_histogram(struct text *page, const struct timings *timings, const char *name,
-                          const char *help)
-{
-    put_family(page, name, "histogram", help);
-    for (size_t i = 0; i < timings->count; i++) {
-        const struct series *series = &timings->series[i];
-        for (size_t bound = 0; bound < COUNT_OF(bounds); bound++)
-            text_printf(page, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, series->labels, bounds[bound],
-                        series->within[bound]);
-        text_printf(page, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, series->labels, series->count);
-        text_printf(page, "%s_sum{%s} %.9f\n", name, series->labels, series->seconds);
-        text_printf(page, "%s_count{%s} %" PRIu64 "\n", name, series->labels, series->count);
-    }
-}
-
-static void put_timings(struct metrics *metrics, struct text *page)
-{
-    LOCK(&metrics->lock);
     put_counter(page, &metrics->admissions, "berth_admissions_total", "Decisions, without dry runs.");
     put_histogram(page, &metrics->admissions, "berth_admission_duration_seconds",
                   "Time for a decision, with calls to plugins and saving.");
@@ -208,15 +123,12 @@ static void put_pods_and_claims(struct text *page, const berth_view *view)
         for (size_t claim = 0; claim < pod->claim_count; claim++)
             page->failed |= !table_put(&claims, pod->claims[claim]->claim_uid, (void *)pod);
     }
-    put_family(page, "berth_pods", "gauge", "Pods on the node.");
-    text_printf(page, "berth_pods %zu\n", view->pod_count);
-    put_family(page, "berth_claims", "gauge", "Resource claims that pods use.");
-    text_printf(page, "berth_claims %zu\n", claims.count);
+    put_single(page, "berth_pods", "gauge", "Pods on the node.", view->pod_count);
+    put_single(page, "berth_claims", "gauge", "Resource claims that pods use.", claims.count);
 }
 
-void metrics_write(struct metrics *metrics, const berth_view *view, struct text *page)
+void metrics_put_view(struct text *page, const berth_view *view)
 {
-    put_timings(metrics, page);
     put_pods_and_claims(page, view);
     put_resources(page, view, true);
     put_resources(page, view, false);
@@ -226,5 +138,6 @@ void metrics_write(struct metrics *metrics, const berth_view *view, struct text 
 
 void metrics_free(struct metrics *metrics)
 {
-    arena_free(&metrics->arena);
+    timings_free(&metrics->admissions);
+    timings_free(&metrics->plugin_calls);
 }

@@ -1,23 +1,12 @@
 /* What the agent counts, and the page in Prometheus' text format. Any thread may call. */
 #pragma once
 
-#include <pthread.h>
-
 #include <berth/live.h>
 #include <berth/view.h>
 
-#include "base/arena.h"
-#include "base/text.h"
-
-/* A counter and a histogram of durations, with a series for each set of labels. */
-struct timings {
-    struct series *series;
-    size_t count;
-};
+#include "tools/common/daemon/prometheus.h"
 
 struct metrics {
-    pthread_mutex_t lock;
-    struct arena arena;
     struct timings admissions, plugin_calls;
 };
 
@@ -27,6 +16,7 @@ void metrics_count_admission(struct metrics *metrics, const berth_decision *deci
 void metrics_count_call(void *context, const char *plugin, const char *method, berth_call_outcome outcome,
                         int64_t nanoseconds);
 
-void metrics_write(struct metrics *metrics, const berth_view *view, struct text *page);
+void metrics_put_timings(struct metrics *metrics, struct text *page);
+void metrics_put_view(struct text *page, const berth_view *view);
 
 void metrics_free(struct metrics *metrics);

@@ -21,3 +21,6 @@ tools_common = static_library(
   dependencies: [base_dep, libdl],
 )
 tools_common_dep = declare_dependency(link_with: tools_common, dependencies: base_dep)
+
+subdir('apiclient')
+subdir('daemon')
