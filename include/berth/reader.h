@@ -44,6 +44,19 @@ BERTH_API berth_status berth_reader_add_path(berth_reader *reader, const char *p
 BERTH_API berth_status berth_reader_add_text(berth_reader *reader, const char *name, const char *text,
                                              size_t length, berth_error *error);
 
+/* Has the input that is added between these two calls count as one folder: its DRA objects come before its
+ * pods. berth_reader_add_path does that itself. The second fails only when out of memory. */
+BERTH_API void berth_reader_begin_folder(berth_reader *reader);
+BERTH_API berth_status berth_reader_end_folder(berth_reader *reader, berth_error *error);
+
+/* Has the reader give one pod for each template, whatever its replicas, and no removal of a pod. Call it
+ * before any input is added. */
+BERTH_API void berth_reader_set_each(berth_reader *reader);
+
+/* Returns an unknown for each object that asks for resources, and that the steps' pods do not stand for in
+ * full. The list is valid until more input is added. */
+BERTH_API berth_unknowns berth_reader_unknowns(const berth_reader *reader);
+
 /* Sets `step` to the next step, or to NULL after the last. It and what it points to are valid until the next
  * call on the reader: keep a pod with berth_pod_copy. Faults in manifests are reported when they are added,
  * not here. */

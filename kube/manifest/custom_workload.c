@@ -3,7 +3,7 @@
 
 #include "kube/manifest/workload.h"
 
-static bool is_pod_spec(const struct doc_node *node)
+bool is_pod_spec(const struct doc_node *node)
 {
     const struct doc_node *containers = doc_get(node, "containers");
     return node->key && containers && containers->kind == DOC_LIST && containers->count &&
@@ -79,8 +79,18 @@ berth_status read_custom_workload(struct input *input, const struct manifest *ma
     TRY(find_templates(&workload, doc_get(manifest->node, "spec"), ""));
     /* A DELETED event may hold no more than the name. */
     bool may_end_workload = manifest->event == EVENT_DELETED && !doc_get(manifest->node, "spec");
-    if (!workload.template_count && !may_end_workload)
+    const struct doc_node *request = find_unread_request(manifest->node, !workload.template_count);
+    if (!workload.template_count && !may_end_workload && !request)
         return input_skip(input, manifest->kind);
     TRY(input_begin_pod(input, manifest));
+    if (request)
+        TRY(workload_set_unread(
+            &workload,
+            arena_printf(&workload.arena,
+                         "asks for resources under \"%.64s\", but berth does not know which pods that makes",
+                         request->key ? request->key : "spec"),
+            strcmp(manifest->kind, "Template") == 0
+                ? "give the output of oc process"
+                : "give its pods in its place: kubectl get pods -o yaml"));
     return workload_add_entry(&workload);
 }

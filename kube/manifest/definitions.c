@@ -7,7 +7,7 @@
 
 #define SPACE " \t\r\n"
 
-static berth_status add_definition(struct input *input, const struct manifest *manifest,
+static berth_status add_definition(struct input *input, const struct manifest *manifest, const char *kind,
                                    const char *namespace_name, const struct container *supplies)
 {
     berth_reader *reader = input->reader;
@@ -15,7 +15,7 @@ static berth_status add_definition(struct input *input, const struct manifest *m
     struct entry *entry = entry_add(reader, ENTRY_DEFINITION, manifest->event);
     if (!entry || !pod_copy_parts(&(struct berth_pod){.overhead = *supplies}, &kept, &reader->arena))
         return FAIL_MEMORY(input->source.error);
-    entry->key = entry_key(&reader->arena, manifest->kind, namespace_name, reader->current.info.name);
+    entry->key = entry_key(&reader->arena, kind, namespace_name, reader->current.info.name);
     entry->supplies = kept.overhead;
     return entry->key ? BERTH_OK : FAIL_MEMORY(input->source.error);
 }
@@ -31,7 +31,23 @@ berth_status read_runtime_class_entry(struct input *input, const struct manifest
     TRY(doc_map(source, manifest->node, "overhead", &overhead));
     doc_warn_near_misses(source, overhead, overhead_keys);
     TRY(resources_read_amounts(source, overhead, "podFixed", &supplies, &input->reader->current.arena));
-    return add_definition(input, manifest, "", &supplies);
+    return add_definition(input, manifest, RUNTIME_CLASS_KIND, "", &supplies);
+}
+
+/* `name` is that of the network's resource, which `place` has; "" for none. */
+static berth_status add_network(struct input *input, const struct manifest *manifest,
+                                const char *namespace_name, const char *name, const struct doc_node *place)
+{
+    const struct doc_source *source = &input->source;
+    struct container_resource resource;
+    if (*name) {
+        TRY(doc_wrap(source, place, resource_init(&resource, name, source->error)));
+        if (resource.kind != RESOURCE_EXTENDED)
+            return DOC_FAIL(source, place,
+                            "a network's resource must be a device, such as example.com/nic, not %s", name);
+    }
+    return add_definition(input, manifest, NETWORK_KIND, namespace_name,
+                          &(struct container){.resources = &resource, .resource_count = *name != '\0'});
 }
 
 berth_status read_network_entry(struct input *input, const struct manifest *manifest)
@@ -45,15 +61,33 @@ berth_status read_network_entry(struct input *input, const struct manifest *mani
     TRY(doc_map(source, metadata, "annotations", &annotations));
     doc_warn_near_misses(source, annotations, keys);
     TRY(doc_string(source, annotations, keys[0], &name));
-    struct container_resource resource;
-    if (*name) {
-        TRY(doc_wrap(source, doc_get(annotations, keys[0]), resource_init(&resource, name, source->error)));
-        if (resource.kind != RESOURCE_EXTENDED)
-            return DOC_FAIL(source, doc_get(annotations, keys[0]),
-                            "a network's resource must be a device, such as example.com/nic, not %s", name);
-    }
-    return add_definition(input, manifest, namespace_name,
-                          &(struct container){.resources = &resource, .resource_count = *name != '\0'});
+    return add_network(input, manifest, namespace_name, name, doc_get(annotations, keys[0]));
+}
+
+/* The SR-IOV operator makes a definition of the same name. The resource's prefix is a setting of the
+ * operator, which NVIDIA's build of it changes. */
+berth_status read_sriov_network_entry(struct input *input, const struct manifest *manifest)
+{
+    static const char *const keys[] = {"resourceName", "networkNamespace", NULL};
+    const struct doc_source *source = &input->source;
+    const struct doc_node *spec = NULL;
+    const char *name = "", *own_namespace = "", *namespace_name = "";
+    TRY(input_begin_pod(input, manifest));
+    TRY(doc_string(source, doc_get(manifest->node, "metadata"), "namespace", &own_namespace));
+    TRY(doc_map(source, manifest->node, "spec", &spec));
+    doc_warn_near_misses(source, spec, keys);
+    TRY(doc_string(source, spec, "networkNamespace", &namespace_name));
+    TRY(doc_string(source, spec, "resourceName", &name));
+    if (!*name && manifest->event != EVENT_DELETED)
+        return DOC_FAIL(source, manifest->node, "this %s has no spec.resourceName", manifest->kind);
+    bool is_nvidias = strstr(own_namespace, "nvidia") || strcmp(manifest->kind, "HostDeviceNetwork") == 0;
+    if (*name && !strchr(name, '/'))
+        name = arena_printf(&input->reader->current.arena, "%s/%s",
+                            is_nvidias ? "nvidia.com" : "openshift.io", name);
+    if (!name)
+        return FAIL_MEMORY(source->error);
+    return add_network(input, manifest, *namespace_name ? namespace_name : own_namespace, name,
+                       doc_get(spec, "resourceName"));
 }
 
 /* A pod while its overhead and its networks' devices are added. */
@@ -192,7 +226,7 @@ berth_status definitions_apply(const berth_reader *reader, const struct doc_sour
     struct completion completion = {reader, source, pod, {.line = pod->info.line}};
     TRY(add_overhead(&completion));
     TRY(attach_networks(&completion, "v1.multus-cni.io/default-network"));
-    TRY(attach_networks(&completion, "k8s.v1.cni.cncf.io/networks"));
+    TRY(attach_networks(&completion, NETWORKS_ANNOTATION));
     struct container *first_app = pod->containers;
     while (first_app->role != BERTH_ROLE_APP)
         first_app++;

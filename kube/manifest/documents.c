@@ -4,7 +4,7 @@
 
 #include "kube/dra/object.h"
 #include "kube/manifest/pod_object.h"
-#include "kube/manifest/reader.h"
+#include "kube/manifest/workload.h"
 
 enum {
     KIND_SIZE = 64,
@@ -28,6 +28,20 @@ static const struct kind_reader {
     {"CronJob", "batch", read_workload_entry},
     {RUNTIME_CLASS_KIND, "node.k8s.io", read_runtime_class_entry},
     {NETWORK_KIND, "k8s.cni.cncf.io", read_network_entry},
+    {"SriovNetwork", "sriovnetwork.openshift.io", read_sriov_network_entry},
+    {"SriovIBNetwork", "sriovnetwork.openshift.io", read_sriov_network_entry},
+    {"OVSNetwork", "sriovnetwork.openshift.io", read_sriov_network_entry},
+    {"HostDeviceNetwork", "mellanox.com", read_sriov_network_entry},
+    {"VirtualMachine", "kubevirt.io", read_virtual_machine},
+    {"VirtualMachineInstance", "kubevirt.io", read_virtual_machine},
+    {"VirtualMachineInstanceReplicaSet", "kubevirt.io", read_virtual_machine},
+    {"VirtualMachinePool", "pool.kubevirt.io", read_virtual_machine},
+    {"VirtualMachineInstancetype", "instancetype.kubevirt.io", read_referent_entry},
+    {"VirtualMachineClusterInstancetype", "instancetype.kubevirt.io", read_referent_entry},
+    {"TrainJob", "trainer.kubeflow.org", read_train_job},
+    {"TrainingRuntime", "trainer.kubeflow.org", read_referent_entry},
+    {"ClusterTrainingRuntime", "trainer.kubeflow.org", read_referent_entry},
+    {"ComputeDomain", "resource.nvidia.com", read_compute_domain},
     {"DeviceClass", "resource.k8s.io", read_dra_object_entry},
     {"ResourceSlice", "resource.k8s.io", read_dra_object_entry},
     {"ResourceClaim", "resource.k8s.io", read_dra_object_entry},
@@ -72,6 +86,8 @@ static berth_status read_with(const struct kind_reader *reader, struct input *in
         return reader->read(input, manifest);
     if (!reader->warning || (input->in_folder && reader->usual_in_folder))
         return input_skip(input, manifest->kind);
+    if (strcmp(reader->kind, "Template") == 0 && find_unread_request(manifest->node, true))
+        return read_custom_workload(input, manifest);
     doc_warn(&input->source, manifest->node, "%s", reader->warning);
     return BERTH_OK;
 }

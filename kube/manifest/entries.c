@@ -51,6 +51,8 @@ berth_status input_begin_pod(struct input *input, const struct manifest *manifes
     arena_reset(&pod->arena);
     *pod = (struct berth_pod){.arena = pod->arena};
     TRY(object_read_identity(&input->source, manifest->node, &pod->info));
+    if (manifest->entry)
+        pod->info.name = strrchr(manifest->entry->key, '/') + 1;
     if (pod->info.name)
         return BERTH_OK;
     return generate_name(input, doc_get(doc_get(manifest->node, "metadata"), "generateName")->text, pod);
@@ -119,5 +121,12 @@ berth_status read_dra_object_entry(struct input *input, const struct manifest *m
     struct entry *entry = entry_add(input->reader, ENTRY_DRA_OBJECT, manifest->event);
     if (!entry)
         return FAIL_MEMORY(input->source.error);
-    return dra_object_read(&input->source, manifest->node, entry->ended, &entry->object);
+    TRY(dra_object_read(&input->source, manifest->node, entry->ended, &entry->object));
+    const struct doc_node *metadata = doc_get(manifest->node, "metadata");
+    const char *namespace_name = "default", *name = NULL;
+    TRY(doc_string(&input->source, metadata, "namespace", &namespace_name));
+    TRY(doc_string(&input->source, metadata, "name", &name));
+    if (name && !(entry->object_key = entry_key(&input->reader->arena, manifest->kind, namespace_name, name)))
+        return FAIL_MEMORY(input->source.error);
+    return BERTH_OK;
 }

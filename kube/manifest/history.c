@@ -88,9 +88,30 @@ static void keep_same_pod(struct input *input, const struct entry *earlier, stru
     group->pod = old->pod;
 }
 
+/* A pod that was copied and renamed is another pod: the API server would give it a UID of its own. A node
+ * that outlives its readers cannot tell a copy from a mistake, and refuses it. */
+static void separate_renamed_copy(struct input *input, struct entry *entry)
+{
+    const struct entry *holder = table_get(&input->reader->uids, entry->uid);
+    if (!holder && !entry->ended)
+        table_put(&input->reader->uids, entry->uid, entry);
+    if (!holder || strcmp(holder->key, entry->key) == 0)
+        return;
+    entry->uid = NULL;
+    if (entry->ended)
+        return;
+    berth_pod_info *info = &entry->groups->pod->info;
+    input->source.file = info->file;
+    doc_warn(&input->source, &(struct doc_node){.line = info->line},
+             "pod %s has the UID of %s, and gets a new one", entry->key, holder->key);
+    info->uid = NULL;
+}
+
 static void link_pods(struct input *input, struct entry *entry)
 {
     berth_reader *reader = input->reader;
+    if (entry->kind == ENTRY_POD && entry->uid && !reader->resumed)
+        separate_renamed_copy(input, entry);
     const struct entry *earlier = table_get(&reader->latest, entry->key);
     if (earlier && (earlier->ended || earlier->kind != entry->kind))
         earlier = NULL;
@@ -117,18 +138,33 @@ static void link_pods(struct input *input, struct entry *entry)
         keep_same_pod(input, earlier, entry);
 }
 
+/* `unknowns` has room. An object counts once, however often it is given. */
+static void list_unknowns(berth_reader *reader)
+{
+    reader->unknown_count = 0;
+    for (const struct entry *entry = reader->head.next; entry; entry = entry->next)
+        if (entry->unread && !entry->ended && !workload_has_listed_pods(reader, entry) &&
+            !(entry->replaces && entry->replaces->unread))
+            reader->unknowns[reader->unknown_count++] = entry->unread;
+}
+
 berth_status history_extend(struct input *input, struct entry *settled)
 {
     berth_reader *reader = input->reader;
-    size_t keys = 0, definitions = 0, owners = 0, name_prefixes = 0;
+    size_t keys = 0, definitions = 0, owners = 0, name_prefixes = 0, unread = 0;
     for (const struct entry *entry = settled->next; entry; entry = entry->next) {
         keys++;
+        unread += entry->unread != NULL;
         definitions += entry->kind == ENTRY_DEFINITION;
         owners += (entry->owner != NULL) + entry->was_listed;
         name_prefixes += entry->kind == ENTRY_WORKLOAD ? entry->group_count : 0;
     }
-    if (!table_reserve(&reader->latest, keys) || !table_reserve(&reader->definitions, definitions) ||
-        !table_reserve(&reader->owners, owners) || !table_reserve(&reader->name_prefixes, name_prefixes))
+    const berth_unknown **unknowns =
+        reallocarray(reader->unknowns, reader->unread_count + unread + 1, sizeof *unknowns);
+    reader->unknowns = unknowns ? unknowns : reader->unknowns;
+    if (!unknowns || !table_reserve(&reader->uids, keys) || !table_reserve(&reader->latest, keys) ||
+        !table_reserve(&reader->definitions, definitions) || !table_reserve(&reader->owners, owners) ||
+        !table_reserve(&reader->name_prefixes, name_prefixes))
         return FAIL_MEMORY(input->source.error);
     for (struct entry *entry = settled->next; entry; entry = entry->next) {
         if (entry->kind == ENTRY_POD || entry->kind == ENTRY_WORKLOAD)
@@ -139,5 +175,8 @@ berth_status history_extend(struct input *input, struct entry *settled)
     for (const struct entry *entry = settled->next; entry; entry = entry->next)
         if (entry->event == EVENT_NONE && workload_has_listed_pods(reader, entry))
             input_note(input, "%s adds no pods, since what it made is in the input too", entry->key);
+    reader->unread_count += unread;
+    if (reader->unread_count)
+        list_unknowns(reader);
     return BERTH_OK;
 }

@@ -13,6 +13,10 @@ MUST_USE berth_status object_read_identity(const struct doc_source *source, cons
 MUST_USE berth_status pod_read_spec(const struct doc_source *source, const struct doc_node *metadata,
                                     const struct doc_node *spec, bool names_optional, struct berth_pod *pod);
 
+/* Reads spec.resourceClaims. */
+MUST_USE berth_status pod_read_claims(const struct doc_source *source, const struct doc_node *spec,
+                                      struct berth_pod *pod);
+
 /* Reads all of a Pod object but its identity. */
 MUST_USE berth_status pod_read_body(const struct doc_source *source, const struct doc_node *object,
                                     struct berth_pod *pod);
@@ -20,6 +24,11 @@ MUST_USE berth_status pod_read_body(const struct doc_source *source, const struc
 /* Reads the key "resources" of a container or a pod's spec: requests, limits and claims. */
 MUST_USE berth_status resources_read(const struct doc_source *source, const struct doc_node *owner,
                                      struct container *container, struct arena *arena);
+
+/* The same from the value of that key, which may be NULL. */
+MUST_USE berth_status resources_read_requirements(const struct doc_source *source,
+                                                  const struct doc_node *resources,
+                                                  struct container *container, struct arena *arena);
 
 /* Reads a map of amounts as requests, such as an overhead. */
 MUST_USE berth_status resources_read_amounts(const struct doc_source *source, const struct doc_node *owner,

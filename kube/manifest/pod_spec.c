@@ -135,8 +135,8 @@ static berth_status read_claim(const struct doc_source *source, const struct doc
     return BERTH_OK;
 }
 
-static berth_status read_claims(const struct doc_source *source, const struct doc_node *spec,
-                                struct berth_pod *pod)
+berth_status pod_read_claims(const struct doc_source *source, const struct doc_node *spec,
+                             struct berth_pod *pod)
 {
     const struct doc_node *list = NULL;
     TRY(doc_list(source, spec, "resourceClaims", &list));
@@ -182,7 +182,7 @@ berth_status pod_read_spec(const struct doc_source *source, const struct doc_nod
     TRY(read_metadata(source, metadata, pod));
     TRY(read_containers(source, spec, names_optional, pod));
     TRY(resources_read(source, spec, &pod->whole, &pod->arena));
-    TRY(read_claims(source, spec, pod));
+    TRY(pod_read_claims(source, spec, pod));
     TRY(read_runtime(source, spec, pod));
     struct pod_fault fault;
     berth_status status = pod_check(pod, &fault, source->error);

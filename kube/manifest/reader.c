@@ -43,8 +43,41 @@ static berth_status read_file(void *context, const char *path)
     return input_read_text(input, strcmp(path, "-") == 0 ? "standard input" : path, bytes, length);
 }
 
+/* kubectl applies all of a folder before any pod is scheduled. So the first of each DRA object moves ahead of
+ * the folder's pods; a watch event keeps its place. A failure changes nothing. */
+static berth_status move_objects_ahead(berth_reader *reader, struct entry *before_folder, berth_error *error)
+{
+    CLEANUP(table_free) struct table firsts = {0};
+    for (struct entry *entry = before_folder->next; entry; entry = entry->next)
+        if (entry->object_key && !table_get(&firsts, entry->object_key) &&
+            !table_put(&firsts, entry->object_key, entry))
+            return FAIL_MEMORY(error);
+    struct entry staying = {0}, *last_moved = before_folder, *last_staying = &staying;
+    for (struct entry *entry = before_folder->next; entry; entry = entry->next) {
+        bool moves = entry->kind == ENTRY_DRA_OBJECT && entry->event == EVENT_NONE &&
+                     (!entry->object_key || table_get(&firsts, entry->object_key) == entry);
+        struct entry **last = moves ? &last_moved : &last_staying;
+        *last = (*last)->next = entry;
+    }
+    last_staying->next = NULL;
+    last_moved->next = staying.next;
+    reader->last = staying.next ? last_staying : last_moved;
+    return BERTH_OK;
+}
+
+void berth_reader_begin_folder(berth_reader *reader)
+{
+    reader->before_folder = reader->last;
+}
+
+berth_status berth_reader_end_folder(berth_reader *reader, berth_error *error)
+{
+    return reader->before_folder ? move_objects_ahead(reader, STEAL(reader->before_folder), error) : BERTH_OK;
+}
+
 static berth_status read_path(struct input *input, const char *path)
 {
+    struct entry *settled = input->reader->last;
     input->in_folder = doc_is_folder(path);
     TRY(input->in_folder ? doc_walk_folder(path, read_file, input, input->source.error)
                          : read_file(input, path));
@@ -52,7 +85,7 @@ static berth_status read_path(struct input *input, const char *path)
         log_printf(input->source.log, BERTH_LOG_WARNING,
                    "%s: holds no document; did the command that wrote it fail?",
                    input->in_folder ? path : input->source.file);
-    return BERTH_OK;
+    return input->in_folder ? move_objects_ahead(input->reader, settled, input->source.error) : BERTH_OK;
 }
 
 /* Reads `text`, or without one the path `name`. */
@@ -65,8 +98,12 @@ static berth_status add_input(berth_reader *reader, const char *name, const char
     CLEANUP(input_finish) struct input input = {reader, {name, &reader->log, error, &reader->tally}};
     berth_status status = text ? input_read_text(&input, name, text, length) : read_path(&input, name);
     if (status == BERTH_OK)
+        status = references_resolve(&input);
+    if (status == BERTH_OK)
         status = history_extend(&input, settled);
     if (status != BERTH_OK) {
+        for (size_t i = 0; i < input.backup_count; i++)
+            *input.backups[i].entry = input.backups[i].before;
         drop_entries_after(reader, settled);
         arena_rewind(&reader->arena, &mark);
         reader->generated_names = generated_names;
@@ -85,6 +122,16 @@ berth_status berth_reader_add_text(berth_reader *reader, const char *name, const
     return add_input(reader, name ? name : "input", text ? text : "", text ? length : 0, error);
 }
 
+void berth_reader_set_each(berth_reader *reader)
+{
+    reader->one_pod_each = true;
+}
+
+berth_unknowns berth_reader_unknowns(const berth_reader *reader)
+{
+    return (berth_unknowns){reader->unknowns, reader->unknown_count};
+}
+
 void berth_reader_free(berth_reader *reader)
 {
     if (!reader)
@@ -93,6 +140,8 @@ void berth_reader_free(berth_reader *reader)
     doc_tally_finish(&reader->tally, NULL);
     table_free(&reader->latest);
     table_free(&reader->owners);
+    table_free(&reader->uids);
+    free(reader->unknowns);
     table_free(&reader->definitions);
     table_free(&reader->name_prefixes);
     arena_free(&reader->current.arena);

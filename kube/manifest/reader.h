@@ -8,6 +8,7 @@
 #include "kube/pod.h"
 
 #define NETWORK_KIND "NetworkAttachmentDefinition"
+#define NETWORKS_ANNOTATION "k8s.v1.cni.cncf.io/networks"
 #define RUNTIME_CLASS_KIND "RuntimeClass"
 
 enum {
@@ -20,6 +21,7 @@ enum entry_kind {
     ENTRY_WORKLOAD,
     ENTRY_DRA_OBJECT,
     ENTRY_DEFINITION, /* a RuntimeClass or a NetworkAttachmentDefinition */
+    ENTRY_REFERENT,   /* what a workload may refer to: a training runtime or an instancetype */
 };
 
 enum event {
@@ -41,6 +43,13 @@ struct pod_group {
     bool warned;
 };
 
+/* An object that is read once more of the input is known. */
+struct kept_object {
+    const struct doc_node *node;
+    const char *file, *kind;
+    const char *key; /* a referent's own; for a workload, that of its referent */
+};
+
 struct entry {
     struct entry *next;
     enum entry_kind kind;
@@ -55,7 +64,11 @@ struct entry {
     uint32_t group_count;
     const struct entry *replaces; /* its pods are removed first, except those that are kept */
 
+    const struct kept_object *kept; /* a referent, or a workload that waits for one */
+    const berth_unknown *unread;    /* what a workload asks for that its groups lack; or NULL */
+
     berth_object *object;
+    const char *object_key; /* NULL for a DRA object without a name */
 
     struct container supplies;    /* a runtime class's overhead, or a network's resource */
     const struct entry *in_force; /* in the first entry of a definition: the last that the cursor passed */
@@ -82,6 +95,14 @@ struct berth_reader {
     struct table definitions;   /* the first entry of each definition */
     struct table owners;        /* keys of the workloads whose pods are in the input themselves */
     struct table name_prefixes; /* the workload that has each name prefix */
+    struct table uids;          /* the first pod with each UID; unused once resumed */
+    bool resumed;
+    bool one_pod_each;              /* see berth_reader_set_each */
+    bool has_references;            /* some workload has waited for a referent */
+    struct entry *before_folder;    /* the last entry when berth_reader_begin_folder was called */
+    const berth_unknown **unknowns; /* the `unread` of the entries that count; from malloc */
+    size_t unknown_count;
+    size_t unread_count; /* how many entries have had an `unread` */
 
     struct cursor cursor;
     struct doc_tally tally;
@@ -94,6 +115,11 @@ struct skipped_kind {
     size_t count;
 };
 
+struct entry_backup {
+    struct entry *entry;
+    struct entry before;
+};
+
 /* One call that adds input. */
 struct input {
     berth_reader *reader;
@@ -104,6 +130,8 @@ struct input {
     struct arena arena;
     struct table pod_keys; /* of the pods read so far */
     struct table skipped_by_kind;
+    struct entry_backup *backups; /* of the workloads that were read again, in case the call fails */
+    size_t backup_count;
 };
 
 /* An object of the input, as it is handed to the reader of its kind. */
@@ -111,6 +139,9 @@ struct manifest {
     const struct doc_node *node;
     const char *kind;
     enum event event;
+    /* Set when a workload is read again, into the entry that it has. */
+    const struct kept_object *referent;
+    struct entry *entry;
 };
 
 /* documents.c: reads text into entries. */
@@ -146,9 +177,21 @@ void input_finish(struct input *input);
 MUST_USE berth_status read_workload_entry(struct input *input, const struct manifest *manifest);
 MUST_USE berth_status read_custom_workload(struct input *input, const struct manifest *manifest);
 
+/* kubevirt.c, train_job.c and compute_domain.c */
+MUST_USE berth_status read_virtual_machine(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_train_job(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_compute_domain(struct input *input, const struct manifest *manifest);
+
+/* references.c */
+MUST_USE berth_status read_referent_entry(struct input *input, const struct manifest *manifest);
+
+/* Reads again each workload whose referent has come. */
+MUST_USE berth_status references_resolve(struct input *input);
+
 /* definitions.c */
 MUST_USE berth_status read_runtime_class_entry(struct input *input, const struct manifest *manifest);
 MUST_USE berth_status read_network_entry(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_sriov_network_entry(struct input *input, const struct manifest *manifest);
 
 /* Gives a pod what its runtime class and networks stand for. Warnings go to the source's log. */
 MUST_USE berth_status definitions_apply(const berth_reader *reader, const struct doc_source *source,

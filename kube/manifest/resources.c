@@ -113,10 +113,17 @@ static void warn_misplaced(const struct doc_source *source, const struct doc_nod
 berth_status resources_read(const struct doc_source *source, const struct doc_node *owner,
                             struct container *container, struct arena *arena)
 {
-    static const char *const keys[] = {"limits", "requests", "claims", NULL};
-    const struct doc_node *resources = NULL, *requests = NULL, *limits = NULL;
+    const struct doc_node *resources = NULL;
     warn_misplaced(source, owner, false);
     TRY(doc_map(source, owner, "resources", &resources));
+    return resources_read_requirements(source, resources, container, arena);
+}
+
+berth_status resources_read_requirements(const struct doc_source *source, const struct doc_node *resources,
+                                         struct container *container, struct arena *arena)
+{
+    static const char *const keys[] = {"limits", "requests", "claims", NULL};
+    const struct doc_node *requests = NULL, *limits = NULL;
     if (!resources)
         return BERTH_OK;
     warn_misplaced(source, resources, true);

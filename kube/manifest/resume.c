@@ -209,6 +209,7 @@ berth_status berth_reader_resume(berth_reader *reader, const char *text, const b
     CLEANUP(history_free) struct history history = {0};
     TRY(history_open(&history, text, view, error));
     TRY(prune(&history, error));
+    reader->resumed = true;
     reader->generated_names = (size_t)history.generated_names;
     const char *key;
     json_t *value;

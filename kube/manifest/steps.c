@@ -9,12 +9,23 @@ static bool admits_pods(const berth_reader *reader, const struct entry *entry)
     return !entry->ended && !entry->resumed && !workload_has_listed_pods(reader, entry);
 }
 
+/* The index after the last pod to admit. With one pod each, a template that is scaled to none counts too,
+ * unless it is an old revision of its owner's. */
+static uint32_t end_of_admitted(const berth_reader *reader, const struct entry *entry,
+                                const struct pod_group *group)
+{
+    if (!reader->one_pod_each)
+        return group->count;
+    return MAX(first_admitted(entry, group), (uint32_t)(group->count || !entry->owner));
+}
+
 size_t berth_reader_pod_count(const berth_reader *reader)
 {
     size_t count = 0;
     for (const struct entry *entry = reader->head.next; entry; entry = entry->next)
         for (uint32_t i = 0; i < entry->group_count && admits_pods(reader, entry); i++)
-            count += entry->groups[i].count - first_admitted(entry, &entry->groups[i]);
+            count +=
+                end_of_admitted(reader, entry, &entry->groups[i]) - first_admitted(entry, &entry->groups[i]);
     return count;
 }
 
@@ -31,6 +42,8 @@ static const struct entry *walked_entry(const berth_reader *reader)
     const struct entry *entry = reader->cursor.entry;
     if (reader->cursor.admitting)
         return admits_pods(reader, entry) ? entry : NULL;
+    if (reader->one_pod_each)
+        return NULL;
     if (!workload_has_listed_pods(reader, entry))
         return entry->replaces;
     /* Pods that an earlier reader made from the template give way to the workload's real ones. */
@@ -50,7 +63,7 @@ static struct pod_group *seek_pod(berth_reader *reader, uint32_t *index)
             *index += first_admitted(entry, group);
         else if (entry != cursor->entry)
             *index += group->kept;
-        if (*index < group->count)
+        if (*index < (cursor->admitting ? end_of_admitted(reader, entry, group) : group->count))
             return group;
     }
     return NULL;

@@ -1,6 +1,7 @@
 /* Turns a workload's templates into groups of pods, and finds the template of Kubernetes' own kinds. */
 #include "kube/manifest/workload.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -74,26 +75,34 @@ static char *make_name_prefix(const struct workload *workload, const berth_pod_i
     return kept ? memcpy(kept, name_prefix.data, name_prefix.length + 1) : NULL;
 }
 
+static berth_status read_template(const struct workload *workload, const struct doc_node *spec,
+                                  struct text *json)
+{
+    static const char *const keys[] = {"labels", "annotations", NULL};
+    const struct doc_source *source = &workload->input->source;
+    const struct doc_node *whole = strcmp(spec->key, "spec") == 0 ? spec->parent : spec, *metadata = NULL;
+    TRY(doc_map(source, whole, "metadata", &metadata));
+    doc_warn_near_misses(source, metadata, keys);
+    doc_write_json(whole, json);
+    return pod_read_spec(source, metadata, spec, workload->is_custom, &workload->input->reader->current);
+}
+
 static berth_status read_group(const struct workload *workload, const struct pod_template *template,
                                struct pod_group *group)
 {
-    static const char *const keys[] = {"labels", "annotations", NULL};
     struct input *input = workload->input;
     struct berth_pod *pod = &input->reader->current;
-    const struct doc_node *whole =
-        strcmp(template->spec->key, "spec") == 0 ? template->spec->parent : template->spec;
-    const struct doc_node *metadata = NULL;
-    TRY(doc_map(&input->source, whole, "metadata", &metadata));
-    doc_warn_near_misses(&input->source, metadata, keys);
+    CLEANUP(text_free) struct text identity = {0};
     *pod = (struct berth_pod){.info = pod->info, .arena = pod->arena};
     pod->info.uid = NULL;
-    TRY(pod_read_spec(&input->source, metadata, template->spec, workload->is_custom, pod));
-    CLEANUP(text_free) struct text json = {0};
-    doc_write_json(whole, &json);
+    TRY(template->build ? template->build(workload, template, pod)
+                        : read_template(workload, template->spec, &identity));
+    if (template->build)
+        text_printf(&identity, "%" PRIx64, pod_digest_spec(pod));
     char digest[UID_SIZE];
-    derive_uid("", "", text_string(&json), digest);
+    derive_uid("", "", text_string(&identity), digest);
     group->digest = arena_strdup(&input->reader->arena, digest);
-    if (json.failed || !group->digest)
+    if (identity.failed || !group->digest)
         return FAIL_MEMORY(input->source.error);
     return input_keep_pod(input, group);
 }
@@ -108,7 +117,9 @@ static bool has_finished(const struct doc_node *object)
              field_is(condition, "type", "Succeeded") || field_is(condition, "type", "Failed")))
             return true;
     }
-    return false;
+    const struct doc_node *status = doc_get(object, "status");
+    return field_is(object, "kind", "VirtualMachineInstance") &&
+           (field_is(status, "phase", "Succeeded") || field_is(status, "phase", "Failed"));
 }
 
 static void note_workload(const struct workload *workload, const struct entry *entry)
@@ -117,7 +128,7 @@ static void note_workload(const struct workload *workload, const struct entry *e
     const berth_pod_info *info = &input->reader->current.info;
     const char *file = input->source.file, *kind = workload->manifest->kind;
     int64_t pod_count = pod_count_of(workload);
-    if (entry->event != EVENT_NONE)
+    if (entry->event != EVENT_NONE || !workload->template_count)
         return;
     if (entry->ended)
         input_note(input, "%s: skipped %s %s, which has finished", file, kind, info->name);
@@ -127,7 +138,7 @@ static void note_workload(const struct workload *workload, const struct entry *e
             "%s: %s is not a kind that berth knows; by its shape, %s has %zu pod template%s for %d pod%s",
             file, kind, info->name, workload->template_count, workload->template_count == 1 ? "" : "s",
             (int)pod_count, pod_count == 1 ? "" : "s");
-    else if (!pod_count && !entry->owner)
+    else if (!pod_count && !entry->owner && !input->reader->one_pod_each)
         input_note(input, "%s: %s %s is scaled to no pods", file, kind, info->name);
 }
 
@@ -140,7 +151,9 @@ berth_status workload_add_entry(const struct workload *workload)
                         workload->manifest->kind, MAX_WORKLOAD_PODS);
     berth_reader *reader = input->reader;
     const berth_pod_info *info = &reader->current.info;
-    struct entry *entry = entry_add(reader, ENTRY_WORKLOAD, workload->manifest->event);
+    struct entry *entry = workload->manifest->entry;
+    if (!entry)
+        entry = entry_add(reader, ENTRY_WORKLOAD, workload->manifest->event);
     if (!entry ||
         !(entry->key =
               entry_key(&reader->arena, workload->manifest->kind, info->namespace_name, info->name)) ||
@@ -148,6 +161,12 @@ berth_status workload_add_entry(const struct workload *workload)
         return FAIL_MEMORY(input->source.error);
     TRY(entry_read_metadata(input, workload->manifest, entry));
     entry->ended |= has_finished(workload->manifest->node);
+    entry->group_count = 0;
+    entry->kept = workload->kept;
+    entry->unread = NULL;
+    if (workload->unread.message &&
+        !(entry->unread = arena_copy(&reader->arena, &workload->unread, sizeof workload->unread)))
+        return FAIL_MEMORY(input->source.error);
     for (size_t i = 0; i < workload->template_count; i++) {
         const struct pod_template *template = &workload->templates[i];
         struct pod_group *group = &entry->groups[entry->group_count++];
