@@ -26,6 +26,7 @@ subdir('admit')
 subdir('admit/explain')
 subdir('admit/state')
 subdir('tools')
+subdir('cluster')
 subdir('compatibility')
 subdir('packaging')
 
@@ -54,14 +55,16 @@ endforeach
 # The distribution's interpreter is the one that sees the distribution's pytest and grpcio.
 python = find_program('/usr/bin/python3', 'python3')
 foreach name, sources : python_tests
+  suite = name.split('_')[0] in ['packaging', 'cluster'] ? name.split('_')[0] : 'end-to-end'
   test(
     name,
     python,
     args: ['-m', 'pytest', '-q', '-rsfE', '--tb=short', '-p', 'no:cacheprovider', '-p', 'empty_parameters', sources],
     env: test_env,
     depends: test_programs,
-    suite: name.startswith('packaging') ? 'packaging' : 'end-to-end',
-    priority: 1,
+    suite: suite,
+    is_parallel: suite != 'cluster',
+    priority: suite == 'cluster' ? -1 : 1,
     timeout: 600,
   )
 endforeach

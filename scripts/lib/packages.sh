@@ -77,3 +77,44 @@ need_packages() {
 If you have them from elsewhere, set BERTH_INSTALL=no."
     fi
 }
+
+# Outside the home folder, which the user nobody may not enter: root's tests run the servers as that user.
+kubernetes_cache() {
+    if ((EUID == 0)); then echo /var/cache/berth; else echo "${XDG_CACHE_HOME:-$HOME/.cache}/berth"; fi
+}
+
+# Only the four programs are kept. Their packages have a kubelet too, which must never run on this machine.
+install_kubernetes() {
+    local cache=${1%/*} prefix program
+    has micromamba || die "the cluster's programs come through micromamba, which is missing. Install it, or set
+KUBE_BIN to a folder with ${kubernetes_programs[*]}."
+    say "installing ${kubernetes_programs[*]} into $1"
+    mkdir -p "$cache"
+    prefix=$(mktemp -d "$cache/partial.XXXXXX")
+    quietly micromamba create -y -p "$prefix/all" -c conda-forge --override-channels \
+        "kubernetes-server=$kubernetes_release" "kubernetes-client=$kubernetes_release" etcd ||
+        { rm -rf "$prefix" && die "could not install them"; }
+    mkdir "$prefix/bin"
+    for program in "${kubernetes_programs[@]}"; do
+        cp "$prefix/all/bin/$program" "$prefix/bin/"
+    done
+    chmod -R a+rX "$prefix/bin" && chmod a+rx "$cache"
+    mv -T "$prefix/bin" "$1" || [[ -d $1 ]]
+    rm -rf "$prefix"
+}
+
+kubernetes_programs=(etcd kube-apiserver kube-scheduler kubectl)
+kubernetes_release=1.34
+
+# Exports KUBE_BIN, a folder with the programs of a test cluster. One that is set already is only checked.
+need_kubernetes() {
+    local program
+    if [[ ! ${KUBE_BIN:-} ]]; then
+        KUBE_BIN=$(kubernetes_cache)/kubernetes-$kubernetes_release
+        [[ -d $KUBE_BIN ]] || install_kubernetes "$KUBE_BIN"
+    fi
+    for program in "${kubernetes_programs[@]}"; do
+        [[ -x $KUBE_BIN/$program ]] || die "KUBE_BIN is $KUBE_BIN, which has no $program"
+    done
+    export KUBE_BIN
+}
