@@ -73,6 +73,16 @@ berth_status doc_walk_folder(const char *folder, berth_status (*visit)(void *con
                : FAIL_AT(error, folder, 0, "the folder has no .yaml, .yml or .json file");
 }
 
+berth_status doc_walk_files(const char *folder, const char *ending,
+                            berth_status (*visit)(void *context, const char *path), void *context,
+                            berth_error *error)
+{
+    struct walk walk = {visit, context, error, ending};
+    berth_status status = walk_folder(&walk, folder);
+    arena_free(&walk.arena);
+    return status;
+}
+
 bool doc_is_folder(const char *path)
 {
     struct stat file;

@@ -11,8 +11,10 @@
 /* Never changes; a node keeps its own reference. */
 typedef struct berth_config berth_config;
 
-/* Reads a policy from a file, or from standard input for "-". A NULL path gives the kubelet's defaults. Fails
- * with BERTH_SYSTEM_ERROR if the file cannot be read, and BERTH_BAD_INPUT if it is no valid policy. */
+/* Reads a policy from a file, from a folder of drop-ins, from standard input for "-", or from flags if `path`
+ * starts with "--". FILE#NAME picks one of a file's objects or node groups. A NULL path gives the kubelet's
+ * defaults. Fails with BERTH_SYSTEM_ERROR if the file cannot be read, and BERTH_BAD_INPUT if it is no valid
+ * policy. */
 BERTH_API berth_status berth_config_open(const char *path, const berth_log *log, berth_config **config,
                                          berth_error *error);
 
@@ -31,6 +33,12 @@ typedef struct berth_config_source {
      * kubeletVersion, and the second counts only without that key. With no version at all, it is 1.34. */
     const char *kubelet_version;
     const char *node_kubelet_version;
+    /* A kubelet's arguments, ending in NULL; may be NULL. They are layered as the kubelet does: the file of
+     * --config (or `path` or `text` in its place), the drop-ins of --config-dir, then the other flags. */
+    const char *const *flags;
+    /* The folder under which the files that flags name must be: "" for this machine's root. With NULL they
+     * are looked for beside `path` and then as named, and one that is not found is an unknown. */
+    const char *root;
 } berth_config_source;
 
 /* Reads a policy, and fails, as berth_config_open and berth_config_parse do. */

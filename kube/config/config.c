@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/sized.h"
-#include "kube/config/forms.h"
+#include "kube/config/draft.h"
 #include "kube/config/reading.h"
 
 DEFINE_CLEANUP(berth_config *, berth_config_free)
@@ -33,6 +33,18 @@ berth_status problems_hand_over(const berth_error *problems, berth_error *error)
     return problems->status;
 }
 
+static bool keep_origin(struct policy_origin *origin, struct arena *arena)
+{
+    berth_id_list *offlined = &origin->offlined_cpus;
+    if (origin->page_count &&
+        !(origin->pages = arena_copy(arena, origin->pages, origin->page_count * sizeof *origin->pages)))
+        return false;
+    if (offlined->count &&
+        !(offlined->ids = arena_copy(arena, offlined->ids, offlined->count * sizeof *offlined->ids)))
+        return false;
+    return arena_keep_string(arena, &origin->file) && unknowns_keep(&origin->unknowns, arena);
+}
+
 static berth_status build(const struct policy_draft *draft, berth_config **result)
 {
     berth_error *error = draft->source->error;
@@ -40,12 +52,11 @@ static berth_status build(const struct policy_draft *draft, berth_config **resul
     if (!config)
         return FAIL_MEMORY(error);
     atomic_init(&config->references, 1);
-    config->file = arena_strdup(&config->arena, draft->source->file);
-    config->page_count = draft->page_count;
-    if (draft->page_count)
-        config->pages = arena_copy(&config->arena, draft->pages, draft->page_count * sizeof *draft->pages);
-    if (draft->out_of_memory || !config->file || (config->page_count && !config->pages))
+    config->origin = draft->origin;
+    if (draft->out_of_memory || !keep_origin(&config->origin, &config->arena) ||
+        !unknowns_add_all(&config->unknowns, &config->arena, config->origin.unknowns))
         return FAIL_MEMORY(error);
+    config->file = config->origin.file;
     TRY(config_read_keys(draft->source, &draft->settings, config));
     *result = STEAL(config);
     return BERTH_OK;
@@ -65,22 +76,9 @@ static void put_version(struct policy_draft *draft, const berth_config_source *f
 berth_status config_open_faulty(const berth_config_source *from, berth_config **config, berth_error *problems)
 {
     from = sized_copy(&(berth_config_source){0}, sizeof *from, from, sizeof *from);
-    struct doc_source source = {from->path, from->log, problems};
-    CLEANUP(freep) char *bytes = NULL;
-    const char *text = from->text;
-    size_t length = from->length;
-    if (!from->path && !text) {
-        source.file = "the default policy";
-        length = strlen(text = "{}");
-    } else if (!text) {
-        TRY(doc_read_file(from->path, &bytes, &length, problems));
-        text = bytes;
-        source.file = strcmp(from->path, "-") == 0 ? "standard input" : from->path;
-    } else if (!from->path) {
-        source.file = "policy";
-    }
-    CLEANUP(policy_draft_free) struct policy_draft draft = {&source};
-    TRY(policy_draft_read(&draft, text, length));
+    struct doc_source source = {NULL, from->log, problems};
+    CLEANUP(policy_draft_free) struct policy_draft draft = {0};
+    TRY(policy_draft_layer(&draft, &source, from));
     put_version(&draft, from);
     return build(&draft, config);
 }
@@ -139,8 +137,7 @@ berth_status berth_config_amend(const berth_config *config, const char *changes,
     berth_error problems = BERTH_ERROR_INIT;
     struct doc_source source = {config->file, NULL, &problems};
     CLEANUP(policy_draft_free)
-    struct policy_draft draft = {&source, .settings = *config->settings, .pages = config->pages,
-                                 .page_count = config->page_count};
+    struct policy_draft draft = {&source, .settings = *config->settings, .origin = config->origin};
     CLEANUP(berth_config_freep) berth_config *read = NULL;
     if (apply_changes(&draft, changes) == BERTH_OK && build(&draft, &read) == BERTH_OK &&
         problems.status == BERTH_OK)

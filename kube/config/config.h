@@ -50,7 +50,7 @@ struct reserved_memory {
     const struct doc_node *place;
 };
 
-/* Hugepages that a PerformanceProfile has the node set up. */
+/* Hugepages that a file such as a PerformanceProfile has the node set up. */
 struct page_request {
     int64_t page_size;
     int64_t count;
@@ -58,10 +58,31 @@ struct page_request {
     unsigned line;
 };
 
+/* What the files that were given say beside the keys. It is kept when the policy is amended. */
+struct policy_origin {
+    const char *file;
+    const struct form *form; /* may be NULL */
+    uint32_t keys_of_flags;  /* see flags_have_set */
+    struct page_request *pages;
+    size_t page_count;
+    bool lists_all_pages;    /* the node is not expected to have pages of other sizes */
+    bool implies_full_pcpus; /* that option is on unless it is set to "false" */
+    berth_id_list offlined_cpus;
+    berth_unknowns unknowns;
+};
+
+/* Whose formula gives the amounts that kubeReserved leaves out. */
+enum default_reservations {
+    RESERVE_NOTHING,
+    RESERVE_AS_EKS,
+    RESERVE_AS_GKE,
+};
+
 struct berth_config {
     struct arena arena;
     atomic_uint references;
     const char *file;
+    struct policy_origin origin;
 
     const char *kubelet_version; /* as given, or NULL */
     struct gate_settings gate_settings;
@@ -104,8 +125,7 @@ struct berth_config {
     struct threshold evict_memory, evict_storage;
     struct reserved_memory *reserved_memory;
     size_t reserved_memory_count;
-    struct page_request *pages;
-    size_t page_count;
+    enum default_reservations default_reservations;
     bool reservations_faulty; /* one was refused, so their sums mean nothing */
 
     struct doc_node *settings; /* the keys that bear on admission, each value in its proper type */
@@ -121,3 +141,10 @@ MUST_USE berth_status config_open_faulty(const berth_config_source *from, berth_
 
 /* Copies `problems`, if there are any, to the caller's `error`. Returns their status. */
 berth_status problems_hand_over(const berth_error *problems, berth_error *error);
+
+/* kubeReserved, with what defaultReservations adds on a machine of this size. */
+struct reservation config_kube_reserved(const berth_config *config, size_t cpu_count, int64_t memory);
+
+/* Appends to a fix's message how to write `changes`, a JSON map of keys, in the files that the policy came
+ * from. False if those have no way to. */
+bool config_say_where(const berth_config *config, const char *changes, struct text *message);

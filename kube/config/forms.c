@@ -2,212 +2,226 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "kube/config/flags.h"
 #include "kube/config/reading.h"
 
-enum {
-    LONGEST_KEY = 63
-};
+#define EKS_DEFAULTS                                                                                         \
+    "{defaultReservations: eks, kubeReserved: {ephemeral-storage: 1Gi},"                                     \
+    " evictionHard: {memory.available: 100Mi, nodefs.available: 10%, nodefs.inodesFree: 5%}}"
 
-void policy_draft_free(struct policy_draft *draft)
+static berth_status read_config_map(struct policy_draft *draft, const struct doc_node *object)
 {
-    arena_free(&draft->arena);
-}
-
-void set_lines(struct doc_node *node, unsigned line)
-{
-    node->line = line;
-    for (size_t i = 0; i < node->count; i++)
-        set_lines(&node->items[i], line);
-}
-
-struct doc_node *policy_draft_put(struct policy_draft *draft, struct doc_node *map, struct doc_node value)
-{
-    if (!map)
-        return NULL;
-    struct doc_node *items = ARENA_NEW(&draft->arena, struct doc_node, map->count + 1);
-    if (!items) {
-        draft->out_of_memory = true;
-        return NULL;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < map->count; i++)
-        if (!value.key || strcmp(map->items[i].key, value.key) != 0)
-            items[count++] = map->items[i];
-    items[count] = value;
-    map->items = items;
-    map->count = count + 1;
-    return &items[count];
-}
-
-/* The key that a flag's spelling stands for, as "cpu-manager-policy" does; or NULL. */
-static const char *key_of_flag(const char *flag)
-{
-    char joined[LONGEST_KEY + 1];
-    size_t length = 0;
-    for (; *flag && length < LONGEST_KEY; flag++)
-        if (!strchr("-_", *flag))
-            joined[length++] = *flag;
-    joined[length] = '\0';
-    return config_near_key(joined);
-}
-
-/* The kubelet ignores what it does not know, so such a setting would be lost in silence. */
-static void warn_if_lost(const struct doc_source *source, const struct doc_node *item)
-{
-    const char *meant = config_near_key(item->key);
-    bool like_flag = strpbrk(item->key, "-_");
-    if (!meant && like_flag)
-        meant = key_of_flag(item->key);
-    if (meant)
-        doc_warn(source, item, "unknown key \"%s\" is ignored; did you mean \"%s\"?", item->key, meant);
-    else if (like_flag && item->text)
-        doc_warn(source, item,
-                 "unknown key \"%.100s\" is ignored; an option belongs under cpuManagerPolicyOptions or "
-                 "topologyManagerPolicyOptions",
-                 item->key);
-    for (size_t i = 0; item->kind == DOC_MAP && i < item->count; i++)
-        if (config_is_key(item->items[i].key) && !doc_get(item->parent, item->items[i].key))
-            doc_warn(source, &item->items[i], "%s is ignored under \"%.100s\"; move it up one level",
-                     item->items[i].key, item->key);
-}
-
-berth_status policy_draft_adopt(struct policy_draft *draft, const struct doc_node *map)
-{
-    TRY(doc_expect(draft->source, map, DOC_MAP));
-    for (EACH_OF(item, map->items, map->count))
-        warn_if_lost(draft->source, item);
-    const struct doc_node *copy = doc_copy(map, &draft->arena);
-    if (!copy)
-        return FAIL_MEMORY(draft->source->error);
-    draft->settings = *copy;
-    return BERTH_OK;
-}
-
-berth_status policy_draft_adopt_embedded(struct policy_draft *draft, const struct doc_node *string)
-{
-    TRY(doc_expect(draft->source, string, DOC_STRING));
-    /* A block of text starts on the line after its key: padded so, its lines are those of the file. */
-    CLEANUP(text_free) struct text padded = {0};
-    for (unsigned i = 0; i < string->line; i++)
-        text_puts(&padded, "\n");
-    text_puts(&padded, string->text);
-    if (padded.failed)
-        return FAIL_MEMORY(draft->source->error);
-    const struct doc_node *root;
-    TRY(doc_parse_one(draft->source, text_string(&padded), padded.length, &draft->arena, &root));
-    const struct doc_node *kind = doc_get(root, "kind");
-    if (!root || root->kind != DOC_MAP ||
-        (kind && (!kind->text || strcmp(kind->text, "KubeletConfiguration") != 0)))
-        return DOC_FAIL(draft->source, string, "\"%s\" does not hold a KubeletConfiguration", string->key);
-    TRY(policy_draft_adopt(draft, root));
-    if (!string->line || !root->line)
-        set_lines(&draft->settings, string->line);
-    return BERTH_OK;
-}
-
-static berth_status draft_from_config_map(struct policy_draft *draft, const struct doc_node *object)
-{
-    const struct doc_node *text = doc_get(doc_get(object, "data"), "kubelet");
+    const struct doc_node *text = setting_at(object, "data/kubelet");
     if (!text)
         return DOC_FAIL(draft->source, object,
                         "this ConfigMap has no data.kubelet; kubeadm's is kubelet-config in kube-system");
-    return policy_draft_adopt_embedded(draft, text);
+    return policy_draft_merge_embedded(draft, text);
 }
 
-static bool looks_like_settings(const struct doc_node *map)
+/* These are the settings in force, to which no default is added. */
+static berth_status read_configz(struct policy_draft *draft, const struct doc_node *object)
+{
+    TRY(policy_draft_merge(draft, doc_get(object, "kubeletconfig")));
+    if (!doc_get(&draft->settings, "evictionHard"))
+        policy_draft_set(draft, "evictionHard", DOC_MAP, NULL, object);
+    policy_draft_set(draft, "mergeDefaultEvictionSettings", DOC_NULL, NULL, object);
+    return BERTH_OK;
+}
+
+static berth_status read_bare_map(struct policy_draft *draft, const struct doc_node *map)
 {
     const struct doc_node *version = doc_get(map, "apiVersion");
-    if (map->count == 0 || (version && version->text && strstr(version->text, "kubelet.config.k8s.io/")))
-        return true;
-    for (size_t i = 0; i < map->count; i++)
-        if (config_is_key(map->items[i].key) || config_near_key(map->items[i].key))
-            return true;
-    return false;
-}
-
-/* A /configz answer, or a bare map. */
-static berth_status draft_from_kindless(struct policy_draft *draft, const struct doc_node *object)
-{
-    const struct doc_node *answer = doc_get(object, "kubeletconfig");
-    if (answer)
-        return policy_draft_adopt(draft, answer);
-    if (!looks_like_settings(object))
-        return DOC_FAIL(draft->source, object,
+    bool is_policy =
+        !map->count || (version && version->text && strstr(version->text, "kubelet.config.k8s.io/"));
+    for (size_t i = 0; i < map->count && !is_policy; i++)
+        is_policy = config_is_key(map->items[i].key) || config_near_key(map->items[i].key);
+    if (!is_policy)
+        return DOC_FAIL(draft->source, map,
                         "this is not a policy: it has no kind, and no key such as topologyManagerPolicy");
-    return policy_draft_adopt(draft, object);
+    return policy_draft_merge(draft, map);
 }
 
-static const struct form {
-    const char *kind;
-    berth_status (*read)(struct policy_draft *draft, const struct doc_node *object); /* NULL: passed over */
-} forms[] = {
-    {"", draft_from_kindless},
-    {"KubeletConfiguration", policy_draft_adopt},
-    {"ConfigMap", draft_from_config_map},
-    {"KubeletConfig", policy_draft_from_kubelet_config},
-    {"PerformanceProfile", policy_draft_from_profile},
-    /* These stand beside the kubelet's document in a file for kubeadm. */
-    {"ClusterConfiguration"},
-    {"InitConfiguration"},
-    {"JoinConfiguration"},
-    {"KubeProxyConfiguration"},
-    {"ResetConfiguration"},
-    {"UpgradeConfiguration"},
+static const struct moved_key gke_keys[] = {
+    {"cpuManagerPolicy", "kubeletConfig/cpuManagerPolicy"},
+    {"topologyManagerPolicy", "kubeletConfig/topologyManager/policy"},
+    {"topologyManagerScope", "kubeletConfig/topologyManager/scope"},
+    {"memoryManagerPolicy", "kubeletConfig/memoryManager/policy"},
+    {0},
+};
+static const struct moved_key eksctl_keys[] = {{"maxPods", "maxPodsPerNode"}, {0}};
+static const struct moved_key profile_keys[] = {
+    {"topologyManagerPolicy", "spec/numa/topologyPolicy"},
+    {"reservedSystemCPUs", "spec/cpu/reserved"},
+    {"cpuManagerPolicy"},
+    {"memoryManagerPolicy"},
+    {0},
 };
 
-static berth_status read_form(struct policy_draft *draft, const struct form *form,
-                              const struct doc_node *object)
+const struct form command_line_form = {.flags = ""};
+
+/* The first that matches counts. */
+static const struct form forms[] = {
+    {"KubeletConfiguration", .settings = ""},
+    {"ConfigMap", .settings = "data/kubelet", .read = read_config_map},
+    /* Talos */
+    {"KubeletConfig", "v1alpha1", .settings = "config", .flags = "extraArgs", .adds_up = true,
+     .read = form_read_talos_kubelet},
+    /* OpenShift */
+    {"KubeletConfig", .settings = "spec/kubeletConfig", .read = form_read_kubelet_config},
+    {"PerformanceProfile", .settings = "metadata/annotations/kubeletconfig.experimental",
+     .moved = profile_keys, .read = form_read_profile},
+    /* EKS */
+    {"NodeConfig", .settings = "spec/kubelet/config", .flags = "spec/kubelet/flags", .defaults = EKS_DEFAULTS,
+     .adds_up = true},
+    {"ClusterConfig", "eksctl.io/v1alpha5", .settings = "kubeletExtraConfig", .moved = eksctl_keys,
+     .defaults = EKS_DEFAULTS, .read = form_read_eksctl},
+    /* The answer of /configz */
+    {"", .marks = {"kubeletconfig"}, .settings = "", .read = read_configz},
+    /* GKE's node system configuration */
+    {"", .marks = {"kubeletConfig", "linuxConfig"}, .settings = "kubeletConfig", .moved = gke_keys,
+     .only_moved = true, .defaults = "{defaultReservations: gke}", .read = form_read_gke},
+    /* k3s and RKE2 */
+    {"", .marks = {"kubelet-arg", "kubelet-arg+", "node-label", "write-kubeconfig-mode"},
+     .flags = "kubelet-arg", .flags_lack_dashes = true,
+     .defaults = "{evictionHard: {imagefs.available: 5%, nodefs.available: 5%}}", .adds_up = true,
+     .read = form_read_k3s},
+    /* Talos' machine configuration */
+    {"", .marks = {"machine"}, .settings = "machine/kubelet/extraConfig",
+     .flags = "machine/kubelet/extraArgs", .adds_up = true, .read = form_read_talos},
+    {"", .settings = "", .read = read_bare_map},
+};
+
+/* These stand beside the kubelet's document in a file for kubeadm. */
+static const char *const kubeadm_kinds[] = {"ClusterConfiguration", "InitConfiguration",
+                                            "JoinConfiguration",    "KubeProxyConfiguration",
+                                            "ResetConfiguration",   "UpgradeConfiguration"};
+
+berth_status form_read_parts(struct policy_draft *draft, const struct doc_node *object)
 {
-    if (!form->read)
-        return BERTH_OK;
-    if (draft->found)
-        return DOC_FAIL(draft->source, object, "this is a second policy; a file may hold only one");
-    draft->found = true;
-    return form->read(draft, object);
+    const struct form *form = draft->origin.form;
+    const struct doc_node *settings = setting_at(object, form->settings),
+                          *flags = setting_at(object, form->flags);
+    if (settings)
+        TRY(policy_draft_merge(draft, settings));
+    for (const struct moved_key *moved = form->moved; moved && moved->key; moved++) {
+        const struct doc_node *value = setting_at(object, moved->path);
+        if (value && !value->text)
+            return DOC_FAIL(draft->source, value, "%s must be a single value", value->key);
+        if (value)
+            policy_draft_set(draft, moved->key, value->kind, value->text, value);
+    }
+    return flags ? flags_add(draft, flags) : BERTH_OK;
 }
 
-static berth_status read_object(struct policy_draft *draft, const struct doc_node *object, const char *kind)
+static bool has_form(const struct doc_node *object, const char *kind, const char *version,
+                     const struct form *form)
 {
-    const struct doc_source *source = draft->source;
+    if (strcmp(form->kind, kind) != 0 || (form->api_version && strcmp(form->api_version, version) != 0))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(form->marks) && form->marks[i]; i++)
+        if (doc_get(object, form->marks[i]))
+            return true;
+    return !form->marks[0];
+}
+
+/* The objects of one file. */
+struct file_reader {
+    struct policy_draft *draft;
+    const struct form *form; /* of the policy that was found */
+    bool has_kubeadm_flags;
+};
+
+static berth_status read_form(struct file_reader *reader, const struct form *form,
+                              const struct doc_node *object)
+{
+    struct policy_draft *draft = reader->draft;
+    if (reader->form && !(form->adds_up && reader->form->adds_up))
+        return DOC_FAIL(draft->source, object, "this is a second policy; a file may hold only one%s",
+                        setting_at(object, "metadata/name") ? ", unless FILE#NAME picks one by its name"
+                                                            : "");
+    if (!reader->form && form->defaults) {
+        const struct doc_node *defaults;
+        TRY(doc_parse_one(draft->source, form->defaults, strlen(form->defaults), &draft->arena, &defaults));
+        set_lines((struct doc_node *)defaults, object->line);
+        policy_draft_patch(draft, &draft->settings, defaults);
+    }
+    if (!reader->form || setting_at(object, form->settings))
+        reader->form = form;
+    draft->origin.form = form;
+    TRY((form->read ? form->read : form_read_parts)(draft, object));
+    draft->origin.form = reader->form;
+    return BERTH_OK;
+}
+
+/* A file may have both an InitConfiguration and a JoinConfiguration; a node gets the flags of one. */
+static berth_status read_kubeadm_object(struct file_reader *reader, const struct doc_node *object)
+{
+    const struct doc_node *flags = setting_at(object, "nodeRegistration/kubeletExtraArgs");
+    if (!flags || reader->has_kubeadm_flags)
+        return BERTH_OK;
+    reader->has_kubeadm_flags = true;
+    return flags_add(reader->draft, flags);
+}
+
+static berth_status read_object(struct file_reader *reader, const struct doc_node *object, const char *kind)
+{
+    const struct doc_source *source = reader->draft->source;
     if (object->kind != DOC_MAP)
         return DOC_FAIL(source, object,
                         "a policy is a map of keys, with a plain space after each colon; this is %s%.40s",
                         object->text ? "the text: " : "no map", object->text ? object->text : "");
+    const char *version = "", *wanted = reader->draft->wanted;
+    const struct doc_node *name = setting_at(object, "metadata/name"), *place = doc_get(object, "kind");
     TRY(doc_string(source, object, "kind", &kind));
+    TRY(doc_string(source, object, "apiVersion", &version));
+    if (wanted && strcmp(kind, "ClusterConfig") != 0 &&
+        !(name && name->text && strcmp(name->text, wanted) == 0))
+        return BERTH_OK;
     for (size_t i = 0; i < COUNT_OF(forms); i++)
-        if (strcmp(forms[i].kind, kind) == 0)
-            return read_form(draft, &forms[i], object);
-    const struct doc_node *place = doc_get(object, "kind");
+        if (has_form(object, kind, version, &forms[i]))
+            return read_form(reader, &forms[i], object);
+    for (size_t i = 0; i < COUNT_OF(kubeadm_kinds); i++)
+        if (strcmp(kubeadm_kinds[i], kind) == 0)
+            return read_kubeadm_object(reader, object);
+    /* Talos' other documents, which alone have an apiVersion without a group. */
+    if (strcmp(version, "v1alpha1") == 0)
+        return BERTH_OK;
     return DOC_FAIL(source, place ? place : object,
                     "kind \"%s\" is not a policy; give a KubeletConfiguration, kubeadm's ConfigMap, a "
-                    "KubeletConfig or a PerformanceProfile",
+                    "KubeletConfig, a PerformanceProfile, the kubelet's flags, or a node's file of EKS, GKE, "
+                    "k3s, RKE2 or Talos",
                     kind);
 }
 
 static berth_status read_document(void *context, const struct doc_node *root)
 {
-    struct policy_draft *draft = context;
+    struct file_reader *reader = context;
     const struct doc_node *kind = doc_get(root, "kind"), *items = NULL;
     const char *list = kind && kind->text ? strstr(kind->text, "List") : NULL;
     if (!list || strcmp(list, "List") != 0)
-        return read_object(draft, root, "");
+        return read_object(reader, root, "");
     /* The API leaves the kind out of the items of a ConfigMapList and its like. */
-    const char *item_kind = arena_strndup(&draft->arena, kind->text, (size_t)(list - kind->text));
+    const char *item_kind = arena_strndup(&reader->draft->arena, kind->text, (size_t)(list - kind->text));
     if (!item_kind)
-        return FAIL_MEMORY(draft->source->error);
-    TRY(doc_list(draft->source, root, "items", &items));
+        return FAIL_MEMORY(reader->draft->source->error);
+    TRY(doc_list(reader->draft->source, root, "items", &items));
     for (size_t i = 0; items && i < items->count; i++)
-        TRY(read_object(draft, &items->items[i], item_kind));
+        TRY(read_object(reader, &items->items[i], item_kind));
     return BERTH_OK;
 }
 
-berth_status policy_draft_read(struct policy_draft *draft, const char *text, size_t length)
+berth_status policy_draft_read(struct policy_draft *draft, const char *text)
 {
     const struct doc_source *source = draft->source;
-    TRY(doc_parse_each(source, text, length, read_document, draft));
-    if (!draft->found)
-        return FAIL_AT(source->error, source->file, 0,
-                       "holds no KubeletConfiguration or other policy; for the kubelet's defaults, write {}");
-    return BERTH_OK;
+    struct file_reader reader = {draft};
+    const char *parts;
+    TRY(eks_unwrap_user_data(draft, text, &parts));
+    text = parts ? parts : text;
+    TRY(doc_parse_each(source, text, strlen(text), read_document, &reader));
+    if (reader.form || reader.has_kubeadm_flags)
+        return BERTH_OK;
+    if (draft->wanted)
+        return FAIL_AT(source->error, source->file, 0, "holds no policy with the name \"%s\"", draft->wanted);
+    return FAIL_AT(source->error, source->file, 0,
+                   "holds no KubeletConfiguration or other policy; for the kubelet's defaults, write {}");
 }

@@ -1,37 +1,53 @@
-/* Finds a kubelet's settings in the objects that carry them. */
+/* The forms in which a kubelet's settings come, and where each keeps them. */
 #pragma once
 
-#include "kube/config/config.h"
+#include "kube/config/draft.h"
 
-/* The settings as a KubeletConfiguration would have them. Everything lives in `arena`. */
-struct policy_draft {
-    const struct doc_source *source;
-    struct arena arena;
-    struct doc_node settings;
-    struct page_request *pages;
-    size_t page_count;
-    bool found;
-    bool out_of_memory;
+/* A key of the kubelet's that a form has in another place, or with NULL does not let its users set. */
+struct moved_key {
+    const char *key, *path;
 };
 
-void policy_draft_free(struct policy_draft *draft);
+/* Paths are those of setting_at. */
+struct form {
+    const char *kind;        /* "" for a form that has none */
+    const char *api_version; /* NULL: any */
+    const char *marks[4];    /* without a kind: top-level keys, one of which it has */
+    const char *settings;    /* the path of its KubeletConfiguration keys */
+    const char *flags;       /* the path of its flags */
+    bool flags_lack_dashes;
+    const struct moved_key *moved; /* ends in a NULL key */
+    bool only_moved;               /* it has no other keys */
+    const char *defaults;          /* what the product sets below them, as YAML */
+    bool adds_up;                  /* several documents are merged */
+    /* NULL: form_read_parts. */
+    berth_status (*read)(struct policy_draft *draft, const struct doc_node *object);
+};
 
-MUST_USE berth_status policy_draft_read(struct policy_draft *draft, const char *text, size_t length);
+/* Reads a file of any form. */
+MUST_USE berth_status policy_draft_read(struct policy_draft *draft, const char *text);
 
-/* Takes a copy of `map` as the settings. */
-MUST_USE berth_status policy_draft_adopt(struct policy_draft *draft, const struct doc_node *map);
+/* Takes the settings and flags from where the draft's form has them. */
+MUST_USE berth_status form_read_parts(struct policy_draft *draft, const struct doc_node *object);
 
-/* Takes the settings from a document that is written inside a string. */
-MUST_USE berth_status policy_draft_adopt_embedded(struct policy_draft *draft, const struct doc_node *string);
+extern const struct form command_line_form;
 
-/* Adds or replaces `value.key` in `map`, and returns the new node. The map's old items are left alone, and
- * no parent is set. Does nothing with a NULL map; gives NULL when memory runs out. */
-struct doc_node *policy_draft_put(struct policy_draft *draft, struct doc_node *map, struct doc_node value);
+typedef berth_status form_reader(struct policy_draft *draft, const struct doc_node *object);
 
-/* Gives a whole tree one line. With 0, messages name the path. */
-void set_lines(struct doc_node *node, unsigned line);
+/* products.c */
+form_reader form_read_eksctl, form_read_gke, form_read_k3s, form_read_talos, form_read_talos_kubelet;
+
+/* Sets `documents` to the NodeConfig parts of EC2 user data, on their own lines; or to NULL if it is not
+ * MIME. */
+MUST_USE berth_status eks_unwrap_user_data(struct policy_draft *draft, const char *text,
+                                           const char **documents);
 
 /* openshift.c */
-MUST_USE berth_status policy_draft_from_kubelet_config(struct policy_draft *draft,
-                                                       const struct doc_node *object);
-MUST_USE berth_status policy_draft_from_profile(struct policy_draft *draft, const struct doc_node *object);
+form_reader form_read_kubelet_config, form_read_profile;
+
+/* profile_checks.c: notes as problems what the Node Tuning Operator refuses, and takes the hugepages. */
+MUST_USE berth_status profile_check(struct policy_draft *draft, const struct doc_node *spec);
+
+/* Reads a list of spec.cpu, which may be absent. */
+MUST_USE berth_status profile_cpus(struct policy_draft *draft, const struct doc_node *cpu, const char *key,
+                                   berth_id_list *list);

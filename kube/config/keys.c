@@ -56,7 +56,9 @@ static void read_cpu_policy(struct reading *reading, struct doc_node *value)
     int choice = read_word(reading, value, policies);
     config->static_cpu = choice == 1 || (choice < 0 && strcasecmp(value->text, "none") != 0);
     bool reserves = config->reserved_cpus.count || config->kube_reserved.cpu.nanos > 0 ||
-                    config->system_reserved.cpu.nanos > 0;
+                    config->system_reserved.cpu.nanos > 0 ||
+                    (doc_get(config->settings, "defaultReservations") &&
+                     !setting_at(config->settings, "kubeReserved/cpu"));
     if (config->static_cpu && !reserves && !config->reservations_faulty)
         PROBLEM(reading, value,
                 "cpuManagerPolicy static needs a reserved CPU; set reservedSystemCPUs, or cpu in "
@@ -97,6 +99,8 @@ static const struct key {
     {"kubeReserved", config_read_kube_reserved, .reserves = true},
     {"systemReserved", config_read_system_reserved, .reserves = true},
     {"reservedSystemCPUs", config_read_reserved_cpus, .reserves = true},
+    {"kubeReservedCgroup", config_read_reserved_cgroup},
+    {"systemReservedCgroup", config_read_reserved_cgroup},
     {"cpuManagerPolicy", read_cpu_policy},
     {"cpuManagerPolicyOptions", config_read_cpu_options},
     {"mergeDefaultEvictionSettings", config_read_eviction_merge, .reserves = true},
@@ -104,6 +108,7 @@ static const struct key {
     {"memoryManagerPolicy", read_memory_policy},
     {"reservedMemory", config_read_reserved_memory, .reserves = true},
     {"maxPods", read_max_pods},
+    {"defaultReservations", config_read_default_reservations, .reserves = true},
     {"podsPerCore", read_pods_per_core},
     {"ephemeralStorageCapacity", config_read_ephemeral_storage},
     {"searchStepBudget", config_read_search_steps},

@@ -1,5 +1,4 @@
 /* The kubelet's settings that OpenShift's operators derive from a KubeletConfig or a PerformanceProfile. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/id_list.h"
@@ -23,7 +22,7 @@ static struct doc_node *put(struct policy_draft *draft, struct doc_node *map, co
 
 static void set(struct policy_draft *draft, const char *key, const char *text, const struct doc_node *cause)
 {
-    put(draft, &draft->settings, key, DOC_STRING, text, cause);
+    policy_draft_set(draft, key, DOC_STRING, text, cause);
 }
 
 /* Sets `key` within the map `section` unless it is there. A section of the wrong type is refused later. */
@@ -55,7 +54,7 @@ static void assume_reserved(struct policy_draft *draft, const char *resource, co
                draft->source->file, resource, amount);
 }
 
-berth_status policy_draft_from_kubelet_config(struct policy_draft *draft, const struct doc_node *object)
+berth_status form_read_kubelet_config(struct policy_draft *draft, const struct doc_node *object)
 {
     static const char *const fields[] = {"kubeletConfig", "autoSizingReserved", NULL};
     const struct doc_source *source = draft->source;
@@ -68,9 +67,13 @@ berth_status policy_draft_from_kubelet_config(struct policy_draft *draft, const 
     bool sized_on_node = false;
     TRY(doc_bool(source, spec, "autoSizingReserved", &sized_on_node));
     if (sized_on_node)
-        doc_warn(source, doc_get(spec, "autoSizingReserved"),
-                 "autoSizingReserved is not followed; give the node's /configz for its real reservations");
-    TRY(policy_draft_adopt(draft, settings));
+        policy_draft_assume(draft,
+                            (berth_unknown){.kind = BERTH_UNKNOWN_AMOUNT,
+                                            .resources = "cpu,memory",
+                                            .message = "with autoSizingReserved the node works out its own "
+                                                       "systemReserved, and berth takes the least",
+                                            .remedy = "give the node's /configz as the policy"});
+    TRY(policy_draft_merge(draft, settings));
     set_default_max_pods(draft, settings);
     if (!doc_get(settings, "reservedSystemCPUs"))
         assume_reserved(draft, "cpu", "500m", settings);
@@ -78,59 +81,21 @@ berth_status policy_draft_from_kubelet_config(struct policy_draft *draft, const 
     return BERTH_OK;
 }
 
-static berth_status read_cpus(struct policy_draft *draft, const struct doc_node *cpu, const char *key,
-                              berth_id_list *list)
-{
-    const char *text = "";
-    TRY(doc_string(draft->source, cpu, key, &text));
-    berth_error cause;
-    berth_status status = id_list_parse(text, &draft->arena, list, &cause);
-    if (status == BERTH_BAD_INPUT)
-        return DOC_FAIL(draft->source, doc_get(cpu, key), "cpu.%s: %s", key, cause.message);
-    return status == BERTH_OK ? BERTH_OK : FAIL_MEMORY(draft->source->error);
-}
-
-/* Appends the CPUs of spec.cpu's `key` to `reserved`. */
-static berth_status add_reserved(struct policy_draft *draft, const struct doc_node *cpu, const char *key,
-                                 struct text *reserved)
-{
-    berth_id_list cpus, isolated;
-    TRY(read_cpus(draft, cpu, key, &cpus));
-    TRY(read_cpus(draft, cpu, "isolated", &isolated));
-    for (size_t i = 0, j = 0; i < cpus.count && j < isolated.count; cpus.ids[i] < isolated.ids[j] ? i++ : j++)
-        if (cpus.ids[i] == isolated.ids[j])
-            return DOC_FAIL(draft->source, doc_get(cpu, key), "CPU %u is in both cpu.%s and cpu.isolated",
-                            cpus.ids[i], key);
-    if (reserved->length && cpus.count)
-        text_puts(reserved, ",");
-    text_put_ids(reserved, cpus);
-    return BERTH_OK;
-}
-
 static berth_status derive_reserved_cpus(struct policy_draft *draft, const struct doc_node *spec)
 {
-    static const char *const fields[] = {"reserved", "isolated", "shared", "offlined", "ovsDpdk", NULL};
-    const struct doc_source *source = draft->source;
-    const struct doc_node *cpu = NULL;
-    TRY(doc_map(source, spec, "cpu", &cpu));
-    if (cpu)
-        doc_warn_near_misses(source, cpu, fields);
-    if (!doc_get(cpu, "reserved"))
-        return DOC_FAIL(source, cpu ? cpu : spec, "a PerformanceProfile needs spec.cpu.reserved");
+    static const char *const lists[] = {"reserved", "ovsDpdk", "shared"};
+    const struct doc_node *cpu = doc_get(spec, "cpu");
     bool mixed = false;
-    TRY(doc_bool(source, doc_get(spec, "workloadHints"), "mixedCpus", &mixed));
+    TRY(doc_bool(draft->source, doc_get(spec, "workloadHints"), "mixedCpus", &mixed));
     CLEANUP(text_free) struct text reserved = {0};
-    TRY(add_reserved(draft, cpu, "reserved", &reserved));
-    TRY(add_reserved(draft, cpu, "ovsDpdk", &reserved));
-    if (mixed)
-        TRY(add_reserved(draft, cpu, "shared", &reserved));
-    if (doc_get(cpu, "offlined") && !has_text(doc_get(cpu, "offlined"), ""))
-        doc_warn(source, doc_get(cpu, "offlined"),
-                 "cpu.offlined is not applied; export the machine while those CPUs are offline");
-    const char *text = arena_strdup(&draft->arena, text_string(&reserved));
-    if (!text || reserved.failed)
-        return FAIL_MEMORY(source->error);
-    set(draft, "reservedSystemCPUs", text, doc_get(cpu, "reserved"));
+    for (size_t i = 0; i < COUNT_OF(lists) - !mixed; i++) {
+        berth_id_list cpus;
+        TRY(profile_cpus(draft, cpu, lists[i], &cpus));
+        text_puts(&reserved, reserved.length && cpus.count ? "," : "");
+        text_put_ids(&reserved, cpus);
+    }
+    draft->out_of_memory |= reserved.failed;
+    set(draft, "reservedSystemCPUs", text_string(&reserved), doc_get(cpu, "reserved"));
     return BERTH_OK;
 }
 
@@ -169,8 +134,6 @@ static berth_status derive_topology_policy(struct policy_draft *draft, const str
         doc_warn_near_misses(draft->source, numa, fields);
     TRY(doc_string(draft->source, numa, "topologyPolicy", &name));
     const struct doc_node *cause = doc_get(numa, "topologyPolicy") ? doc_get(numa, "topologyPolicy") : spec;
-    if (!(name = arena_strdup(&draft->arena, name)))
-        return FAIL_MEMORY(draft->source->error);
     set(draft, "topologyManagerPolicy", name, cause);
     bool single = strcmp(name, "single-numa-node") == 0;
     if (!single && strcmp(name, "restricted") != 0)
@@ -178,6 +141,7 @@ static berth_status derive_topology_policy(struct policy_draft *draft, const str
     set(draft, "memoryManagerPolicy", "Static", cause);
     if (!doc_get(&draft->settings, "reservedMemory"))
         derive_reserved_memory(draft, cause);
+    draft->origin.implies_full_pcpus = single;
     if (single)
         set_default(draft, "cpuManagerPolicyOptions", "full-pcpus-only", "true", cause);
     return BERTH_OK;
@@ -206,56 +170,7 @@ static void turn_managers_off(struct policy_draft *draft, const struct doc_node 
     put(draft, &draft->settings, "cpuManagerPolicyOptions", DOC_NULL, NULL, cause);
 }
 
-/* The kernel's spelling, in which "1G" is 2^30 bytes. 0 for anything else. */
-static int64_t parse_page_size(const char *text)
-{
-    static const char units[] = "kKmMgG";
-    size_t digits = strspn(text, "0123456789");
-    const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
-    if (!unit || digits > 4 || text[digits + 1])
-        return 0;
-    int64_t bytes = strtoll(text, NULL, 10) << (10 + 10 * ((unit - units) / 2));
-    return bytes & (bytes - 1) ? 0 : bytes;
-}
-
-static berth_status read_page(struct policy_draft *draft, const struct doc_node *page, const char *size)
-{
-    static const char *const fields[] = {"size", "count", "node", NULL};
-    const struct doc_source *source = draft->source;
-    struct page_request request = {.numa_node = -1, .line = page->line};
-    TRY(doc_expect(source, page, DOC_MAP));
-    doc_warn_near_misses(source, page, fields);
-    TRY(doc_string(source, page, "size", &size));
-    TRY(doc_integer(source, page, "count", 0, INT32_MAX, &request.count));
-    TRY(doc_integer(source, page, "node", 0, INT32_MAX, &request.numa_node));
-    request.page_size = parse_page_size(size);
-    if (!request.page_size)
-        return DOC_FAIL(source, page,
-                        "hugepage size \"%s\" is not valid here; write it as in \"2M\" or \"1G\"", size);
-    struct page_request *kept = ARENA_PUSH(&draft->arena, draft->pages, draft->page_count);
-    if (!kept)
-        return FAIL_MEMORY(source->error);
-    *kept = request;
-    return BERTH_OK;
-}
-
-static berth_status read_hugepages(struct policy_draft *draft, const struct doc_node *spec)
-{
-    static const char *const fields[] = {"defaultHugepagesSize", "pages", NULL};
-    const struct doc_node *hugepages = NULL, *pages = NULL;
-    const char *default_size = "";
-    TRY(doc_map(draft->source, spec, "hugepages", &hugepages));
-    if (!hugepages)
-        return BERTH_OK;
-    doc_warn_near_misses(draft->source, hugepages, fields);
-    TRY(doc_string(draft->source, hugepages, "defaultHugepagesSize", &default_size));
-    TRY(doc_list(draft->source, hugepages, "pages", &pages));
-    for (size_t i = 0; pages && i < pages->count; i++)
-        TRY(read_page(draft, &pages->items[i], default_size));
-    return BERTH_OK;
-}
-
-berth_status policy_draft_from_profile(struct policy_draft *draft, const struct doc_node *object)
+berth_status form_read_profile(struct policy_draft *draft, const struct doc_node *object)
 {
     static const char *const fields[] = {"cpu", "numa", "hugepages", "workloadHints", NULL};
     const struct doc_node *spec = NULL, *annotations = doc_get(doc_get(object, "metadata"), "annotations");
@@ -263,13 +178,14 @@ berth_status policy_draft_from_profile(struct policy_draft *draft, const struct 
     if (!spec)
         return DOC_FAIL(draft->source, object, "this PerformanceProfile has no spec");
     doc_warn_near_misses(draft->source, spec, fields);
-    draft->settings = (struct doc_node){DOC_MAP, spec->line};
+    TRY(profile_check(draft, spec));
+    draft->settings.line = spec->line;
     if (doc_get(annotations, snippet_annotation))
-        TRY(policy_draft_adopt_embedded(draft, doc_get(annotations, snippet_annotation)));
+        TRY(policy_draft_merge_embedded(draft, doc_get(annotations, snippet_annotation)));
     set_default_max_pods(draft, spec);
     if (has_text(doc_get(annotations, dra_annotation), "true"))
         turn_managers_off(draft, spec);
     else
         TRY(derive_managers(draft, spec));
-    return read_hugepages(draft, spec);
+    return profile_cpus(draft, doc_get(spec, "cpu"), "offlined", &draft->origin.offlined_cpus);
 }

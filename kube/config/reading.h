@@ -38,6 +38,9 @@ int setting_choice(struct reading *reading, const struct doc_node *place, const 
 /* doc_get, for a tree that may be changed. */
 struct doc_node *setting_of(struct doc_node *map, const char *key);
 
+/* The value at a path such as "spec/kubelet/config", or NULL. `path` may be NULL. */
+const struct doc_node *setting_at(const struct doc_node *map, const char *path);
+
 /* Passes `pointer` through, and remembers that memory ran out if it is NULL. */
 void *reading_kept(struct reading *reading, void *pointer);
 
@@ -52,7 +55,11 @@ key_reader config_read_cpu_options, config_read_topology_options;
 
 /* reservations.c */
 key_reader config_read_kube_reserved, config_read_system_reserved, config_read_reserved_cpus,
-    config_read_eviction_merge, config_read_eviction, config_read_reserved_memory;
+    config_read_reserved_cgroup, config_read_eviction_merge, config_read_eviction,
+    config_read_reserved_memory;
+
+/* default_reservations.c */
+key_reader config_read_default_reservations;
 
 /* own_keys.c */
 key_reader config_read_policy_plugin, config_read_search_steps, config_read_timeouts,

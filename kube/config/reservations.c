@@ -62,6 +62,14 @@ void config_read_reserved_cpus(struct reading *reading, struct doc_node *value)
         PROBLEM(reading, value, "reservedSystemCPUs: %s", cause.message);
 }
 
+void config_read_reserved_cgroup(struct reading *reading, struct doc_node *value)
+{
+    const char *cgroup = setting_string(reading, value);
+    if (cgroup && *cgroup && reading->config->reserved_cpus.count)
+        PROBLEM(reading, value, "the kubelet refuses %s together with reservedSystemCPUs; set it to \"\"",
+                value->key);
+}
+
 /* The host's locale may have a decimal comma. */
 static float parse_float(struct reading *reading, const char *text, char **end)
 {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/id_list.h"
 #include "base/json_writer.h"
 #include "kube/config/config.h"
 
@@ -71,10 +72,15 @@ static void put_items(struct text *text, const struct doc_node *node, int indent
     }
 }
 
-/* No key of the kubelet's sets up hugepages, so the reader is told what the machine must have. */
-static void put_page_comments(struct text *text, const berth_config *config)
+/* No key of the kubelet's sets up hugepages or CPUs, so the reader is told what the machine must have. */
+static void put_machine_comments(struct text *text, const berth_config *config)
 {
-    for (EACH_OF(page, config->pages, config->page_count)) {
+    if (config->origin.offlined_cpus.count) {
+        text_puts(text, "# Assumes that CPUs ");
+        text_put_ids(text, config->origin.offlined_cpus);
+        text_puts(text, " are offline.\n");
+    }
+    for (EACH_OF(page, config->origin.pages, config->origin.page_count)) {
         text_printf(text, "# Assumes %" PRId64 " hugepages of %s", page->count, BYTES_TEXT(page->page_size));
         if (page->numa_node < 0)
             text_puts(text, ", spread over the NUMA nodes.\n");
@@ -104,7 +110,7 @@ berth_status berth_config_write(const berth_config *config, bool json, char **te
     } else {
         text_printf(&written, "apiVersion: %s\nkind: KubeletConfiguration\n", api_version);
         put_items(&written, config->settings, 0, false);
-        put_page_comments(&written, config);
+        put_machine_comments(&written, config);
     }
     return text_take(&written, text, error);
 }

@@ -14,6 +14,8 @@ struct check {
     const berth_config *config;
     struct doc_source source; /* every problem is added to its error */
     struct allocatable *result;
+    int64_t memory; /* the machine's */
+    struct reservation kube_reserved;
 };
 
 /* The first of two keys that the policy has, or else the policy as a whole. */
@@ -81,7 +83,7 @@ static void compute_cpus(struct check *check)
         check_reserved_cpus(check);
         check->result->milli_cpus = capacity - (int64_t)config->reserved_cpus.count * 1000;
     } else {
-        int64_t reserved = quantity_milli(sum_of(config->kube_reserved.cpu, config->system_reserved.cpu));
+        int64_t reserved = quantity_milli(sum_of(check->kube_reserved.cpu, config->system_reserved.cpu));
         check->result->milli_cpus = left_after(check, "cpu", capacity, reserved);
     }
     check->result->reserved_cpu_count = (size_t)((capacity - check->result->milli_cpus + 999) / 1000);
@@ -157,7 +159,7 @@ static void check_memory_sum(struct check *check, int64_t listed, int64_t reserv
                         "reservedMemory adds up to %s, but must be %s: kubeReserved %s + systemReserved %s + "
                         "evictionHard %s",
                         BYTES_TEXT(listed), BYTES_TEXT(reserved),
-                        BYTES_TEXT(quantity_value(config->kube_reserved.memory)),
+                        BYTES_TEXT(quantity_value(check->kube_reserved.memory)),
                         BYTES_TEXT(quantity_value(config->system_reserved.memory)), BYTES_TEXT(eviction));
     else if (listed == 0)
         doc_add_problem(&check->source, place,
@@ -187,18 +189,22 @@ static int64_t apply_reserved_memory(struct check *check)
 static void compute_memory(struct check *check)
 {
     const berth_config *config = check->config;
-    int64_t capacity = 0;
-    for (numa_index numa = 0; numa < check->machine->numa_count; numa++)
-        capacity = amount_add(capacity, check->machine->numa[numa].memory);
+    int64_t capacity = check->memory;
     memory_types_fill(check->machine, config, check->result, check->source.error);
     int64_t eviction = threshold_bytes(config->evict_memory, capacity);
     int64_t reserved = amount_add(
-        quantity_value(sum_of(config->kube_reserved.memory, config->system_reserved.memory)), eviction);
+        quantity_value(sum_of(check->kube_reserved.memory, config->system_reserved.memory)), eviction);
     int64_t in_pages = capacity - check->result->memory[0].fit;
     int64_t left = left_after(check, "memory", capacity, reserved);
     check->result->memory[0].fit = MAX(left - in_pages, 0);
     if (!config->static_memory)
         return;
+    /* GKE writes reservedMemory itself. */
+    if (config->default_reservations == RESERVE_AS_GKE && !config->reserved_memory_count) {
+        int64_t *first = &check->result->memory[0].per_numa[0];
+        *first = MAX(*first - reserved, 0);
+        return;
+    }
     int64_t listed = apply_reserved_memory(check);
     if (!config->reservations_faulty)
         check_memory_sum(check, listed, reserved, eviction);
@@ -211,7 +217,7 @@ static void compute_storage(struct check *check)
     if (capacity < 0)
         return;
     int64_t reserved = quantity_value(
-        sum_of(config->kube_reserved.ephemeral_storage, config->system_reserved.ephemeral_storage));
+        sum_of(check->kube_reserved.ephemeral_storage, config->system_reserved.ephemeral_storage));
     reserved = amount_add(reserved, threshold_bytes(config->evict_storage, capacity));
     check->result->ephemeral_storage = left_after(check, "ephemeral-storage", capacity, reserved);
 }
@@ -222,6 +228,9 @@ static void compute(const berth_machine *machine, const berth_config *config, co
 {
     struct check check = {machine, config, {config->file, log, problems}, result};
     *result = (struct allocatable){0};
+    for (numa_index numa = 0; numa < machine->numa_count; numa++)
+        check.memory = amount_add(check.memory, machine->numa[numa].memory);
+    check.kube_reserved = config_kube_reserved(config, machine->cpu_count, check.memory);
     check_numa_limit(&check);
     check_socket_alignment(&check);
     int64_t pods_by_cpus = config->pods_per_core * (int64_t)machine->cpu_count;

@@ -56,7 +56,7 @@ static void spread(struct page_row *row, const berth_machine *machine, int64_t c
 static void take_policy_pages(struct page_table *table, const berth_machine *machine,
                               const berth_config *config, berth_error *problems)
 {
-    for (EACH_OF(page, config->pages, config->page_count)) {
+    for (EACH_OF(page, config->origin.pages, config->origin.page_count)) {
         struct page_row *row = row_of(table, page->page_size);
         if (!row) {
             error_add_at(problems, config->file, page->line, "hugepages: the limit is %d sizes",
@@ -65,10 +65,10 @@ static void take_policy_pages(struct page_table *table, const berth_machine *mac
         }
         memset(row->counts, 0, sizeof row->counts);
     }
-    for (EACH_OF(page, config->pages, config->page_count))
+    for (EACH_OF(page, config->origin.pages, config->origin.page_count))
         if (page->numa_node < 0)
             spread(row_of(table, page->page_size), machine, page->count);
-    for (EACH_OF(page, config->pages, config->page_count)) {
+    for (EACH_OF(page, config->origin.pages, config->origin.page_count)) {
         numa_index numa = page->numa_node < 0 ? NO_NUMA : machine_find_numa(machine, page->numa_node);
         if (numa != NO_NUMA)
             row_of(table, page->page_size)->counts[numa] = page->count;
@@ -97,8 +97,8 @@ static void fill_plain_memory(const berth_machine *machine, const berth_config *
         int64_t total = machine->numa[numa].memory, in_pages = 0;
         for (int type = 1; type < allocatable->memory_type_count; type++)
             in_pages = amount_add(in_pages, allocatable->memory[type].per_numa[numa]);
-        if (in_pages > total && config->page_count)
-            error_add_at(problems, config->file, config->pages[0].line,
+        if (in_pages > total && config->origin.page_count)
+            error_add_at(problems, config->file, config->origin.pages[0].line,
                          "hugepages take %s of NUMA node %u, which has %s", BYTES_TEXT(in_pages),
                          machine->numa[numa].id, BYTES_TEXT(total));
         plain->per_numa[numa] = MAX(total - in_pages, 0);

@@ -283,7 +283,8 @@ static void a_profile_that_its_operator_would_refuse_is_refused(void **state)
 static void amending_replaces_and_removes_keys_and_leaves_the_original(void **state)
 {
     (void)state;
-    berth_config *config = parse(PROFILE "  hugepages: {pages: [{size: 1G, count: 4}]}");
+    berth_config *config =
+        parse(PROFILE "  hugepages: {defaultHugepagesSize: 1G, pages: [{size: 1G, count: 4}]}");
     POLICY amended = NULL;
     assert_refused(berth_config_amend(config, "reservedSystemCPUs: null", &amended, &error),
                    "needs a reserved CPU");
@@ -294,7 +295,7 @@ static void amending_replaces_and_removes_keys_and_leaves_the_original(void **st
     berth_config_free(config);
     assert_true(amended->pod_scope && amended->static_cpu);
     assert_int_equal(amended->max_pods, 110);
-    assert_int_equal(amended->pages[0].page_size, 1 << 30);
+    assert_int_equal(amended->origin.pages[0].page_size, 1 << 30);
 }
 
 static void written_values_have_the_types_that_a_kubelet_wants(void **state)

@@ -12,7 +12,9 @@
     "kind: Machine\nsockets: 1\nnumaNodesPerSocket: " #numa_nodes                                            \
     "\ncoresPerNumaNode: 2\nthreadsPerCore: 2\n" rest
 #define STATIC_MEMORY "memoryManagerPolicy: Static\n"
-#define PROFILE "kind: PerformanceProfile\nspec:\n  cpu: {reserved: 0}\n  hugepages:\n    pages: "
+#define PROFILE                                                                                              \
+    "kind: PerformanceProfile\nspec:\n  cpu: {reserved: 0, isolated: 7}\n  hugepages:\n    "                 \
+    "defaultHugepagesSize: 1G\n    pages: "
 
 /* 8 CPUs and 256Gi, 8Gi of it in hugepages. */
 static const char two_numa_nodes[] = MACHINE(2, "memoryPerNumaNode: 128Gi\nhugepagesPerNumaNode: {1Gi: 4}");
@@ -140,7 +142,7 @@ static void what_the_machine_cannot_meet_is_refused_with_the_figures(void **stat
          "which has 124Gi beside its hugepages"},
         {STATIC_MEMORY "reservedMemory: [{limits: {memory: 100Mi, hugepages-1Gi: 1Gi}}]",
          "cannot hold hugepages-1Gi"},
-        {PROFILE "[{size: 1G, count: 1, node: 5}]", "p.yaml:5: hugepages: the machine has no NUMA node 5"},
+        {PROFILE "[{size: 1G, count: 1, node: 5}]", "p.yaml:6: hugepages: the machine has no NUMA node 5"},
         {PROFILE "[{size: 1G, count: 129, node: 1}]", "take 129Gi of NUMA node 1, which has 128Gi"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
