@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 #include "base/unknowns.h"
+#include "kube/pinning.h"
 #include "kube/pod_check.h"
+#include "kube/pod_sizes.h"
 
 /* Where the resource is, or belongs. */
 static size_t position_of(const struct container *container, const char *name, bool *found)
@@ -141,6 +143,9 @@ bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy, struct 
     copier.failed |= !unknowns_keep(&parts.info.unknowns, arena);
     parts.info.requests = NULL;
     parts.info.request_count = 0;
+    parts.filled_whole = (struct container){0};
+    parts.sizes = NULL;
+    parts.container_requests = NULL;
     parts.finished = false;
     parts.arena = copy->arena;
     *copy = parts;
@@ -190,20 +195,6 @@ int64_t pod_effective_request(const struct berth_pod *pod, const char *resource)
     return effective.peak;
 }
 
-static bool is_guaranteed(const struct container *container, const char *name)
-{
-    const struct container_resource *resource = container_resource(container, name);
-    return resource && resource->limit > 0 && resource->request == resource->limit;
-}
-
-static bool is_pinned(const struct berth_pod *pod)
-{
-    for (size_t i = 0; i < pod->container_count; i++)
-        if (!is_guaranteed(&pod->containers[i], "cpu") || !is_guaranteed(&pod->containers[i], "memory"))
-            return false;
-    return pod->whole.resource_count == 0;
-}
-
 /* A resource, as one part of the pod names it. */
 struct mention {
     const struct container_resource *resource;
@@ -211,11 +202,12 @@ struct mention {
 };
 
 /* The parts are the containers, then spec.resources, then the overhead. */
-static const struct container *part_of(const struct berth_pod *pod, size_t part)
+static const struct container *part_of(const struct berth_pod *pod, const struct container *whole,
+                                       size_t part)
 {
     if (part < pod->container_count)
         return &pod->containers[part];
-    return part == pod->container_count ? &pod->whole : &pod->overhead;
+    return part == pod->container_count ? whole : &pod->overhead;
 }
 
 static int compare_mentions(const void *left, const void *right)
@@ -226,17 +218,17 @@ static int compare_mentions(const void *left, const void *right)
 }
 
 /* By resource name, then by part. */
-static struct mention *gather_mentions(struct berth_pod *pod, size_t *count)
+static struct mention *gather_mentions(struct berth_pod *pod, const struct container *whole, size_t *count)
 {
     size_t parts = pod->container_count + 2, total = 0;
     for (size_t part = 0; part < parts; part++)
-        total += part_of(pod, part)->resource_count;
+        total += part_of(pod, whole, part)->resource_count;
     struct mention *mentions = ARENA_NEW(&pod->arena, struct mention, total);
     if (!mentions)
         return NULL;
     for (size_t part = 0; part < parts; part++)
-        for (size_t i = 0; i < part_of(pod, part)->resource_count; i++)
-            mentions[(*count)++] = (struct mention){&part_of(pod, part)->resources[i], part};
+        for (size_t i = 0; i < part_of(pod, whole, part)->resource_count; i++)
+            mentions[(*count)++] = (struct mention){&part_of(pod, whole, part)->resources[i], part};
     qsort(mentions, total, sizeof *mentions, compare_mentions);
     return mentions;
 }
@@ -246,28 +238,27 @@ static int64_t fit_request(const struct berth_pod *pod, const struct mention *me
 {
     struct effective effective = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct container *part = part_of(pod, mentions[i].part);
-        const struct container_resource *resource = mentions[i].resource;
-        if (part == &pod->overhead)
-            return amount_add(effective.peak, resource->request);
-        if (part != &pod->whole)
-            effective_add(&effective, part->role, resource->request);
-        else if (resource->has_request || i == 0)
-            effective.peak = resource->request;
+        size_t part = mentions[i].part;
+        int64_t request = mentions[i].resource->request;
+        if (part < pod->container_count)
+            effective_add(&effective, pod->containers[part].role, request);
+        else
+            effective.peak = part == pod->container_count ? request : amount_add(effective.peak, request);
     }
     return effective.peak;
 }
 
-static bool sum_requests(struct berth_pod *pod)
+/* With `whole` in place of spec.resources. NULL when out of memory. */
+static const berth_amount **sum_requests(struct berth_pod *pod, const struct container *whole,
+                                         size_t *request_count)
 {
     size_t count = 0;
-    const struct mention *mentions = gather_mentions(pod, &count);
+    const struct mention *mentions = gather_mentions(pod, whole, &count);
     berth_amount *amounts = ARENA_NEW(&pod->arena, berth_amount, count);
     const berth_amount **requests = ARENA_NEW(&pod->arena, const berth_amount *, count);
+    *request_count = 0;
     if (!mentions || !amounts || !requests)
-        return false;
-    pod->info.requests = requests;
-    pod->info.request_count = 0;
+        return NULL;
     for (size_t first = 0, end; first < count; first = end) {
         const char *name = mentions[first].resource->name;
         for (end = first + 1; end < count && strcmp(mentions[end].resource->name, name) == 0;)
@@ -275,17 +266,17 @@ static bool sum_requests(struct berth_pod *pod)
         amounts[first] =
             (berth_amount){sizeof(berth_amount), name, fit_request(pod, mentions + first, end - first)};
         if (amounts[first].amount)
-            requests[pod->info.request_count++] = &amounts[first];
+            requests[(*request_count)++] = &amounts[first];
     }
-    return true;
+    return requests;
 }
 
-static uid_bits hash_container(uid_bits hash, const struct container *container)
+static uid_bits hash_container(uid_bits hash, const struct container *container, bool with_sizes)
 {
     for (size_t i = 0; i < container->resource_count; i++) {
         const struct container_resource *resource = &container->resources[i];
         uint64_t request = (uint64_t)resource->request, limit = (uint64_t)resource->limit;
-        if (request || limit)
+        if ((request || limit) && (with_sizes || !is_resizable(resource)))
             hash = hash_number(hash_number(hash_string(hash, resource->name), request), limit);
     }
     for (size_t i = 0; i < container->claim_use_count; i++) {
@@ -295,17 +286,28 @@ static uid_bits hash_container(uid_bits hash, const struct container *container)
     return hash_number(hash_string(hash, container->name ? container->name : ""), container->role);
 }
 
-uint64_t pod_digest_spec(const struct berth_pod *pod)
+static uint64_t digest(const struct berth_pod *pod, bool with_sizes)
 {
     uid_bits hash = 1;
     for (size_t part = 0; part < pod->container_count + 2; part++)
-        hash = hash_container(hash, part_of(pod, part));
+        hash =
+            hash_container(hash, part_of(pod, &pod->whole, part), with_sizes || part > pod->container_count);
     for (size_t i = 0; i < pod->claim_count; i++) {
         const struct pod_claim *claim = &pod->claims[i];
         hash = hash_number(hash_string(hash, claim->name), claim->claim_name != NULL);
         hash = hash_string(hash, claim->claim_name ? claim->claim_name : claim->template_name);
     }
     return (uint64_t)(hash ^ hash >> 64) | 1;
+}
+
+uint64_t pod_digest_spec(const struct berth_pod *pod)
+{
+    return digest(pod, true);
+}
+
+uint64_t pod_digest_shape(const struct berth_pod *pod)
+{
+    return digest(pod, false);
 }
 
 berth_status pod_summarize(struct berth_pod *pod, berth_error *error)
@@ -317,9 +319,16 @@ berth_status pod_summarize(struct berth_pod *pod, berth_error *error)
         derive_uid("Pod", pod->info.namespace_name, pod->info.name, uid);
         pod->info.uid = uid;
     }
-    if (!sum_requests(pod))
+    if (!pod_fill_whole(pod))
         return FAIL_MEMORY(error);
-    pod->info.pinned = is_pinned(pod);
+    pod->guaranteed = pod->reported_qos ? pod->reported_qos == QOS_GUARANTEED : spec_is_guaranteed(pod);
+    pod->info.pinned = pod->guaranteed && !pod_is_pod_level(pod);
+    pod->sizes = sizes_of_pod(pod, &pod->arena);
+    pod->info.requests = sum_requests(pod, &pod->filled_whole, &pod->info.request_count);
+    if (pod_is_pod_level(pod))
+        pod->container_requests = sum_requests(pod, &(struct container){0}, &pod->container_request_count);
+    if (!pod->sizes || !pod->info.requests || (pod_is_pod_level(pod) && !pod->container_requests))
+        return FAIL_MEMORY(error);
     pod->spec_digest = pod_digest_spec(pod);
     pod->finished = true;
     return BERTH_OK;

@@ -23,6 +23,28 @@ struct container_resource {
     bool has_request;
 };
 
+enum {
+    RESIZABLE_COUNT = RESOURCE_MEMORY + 1
+};
+
+static inline bool is_resizable(const struct container_resource *resource)
+{
+    return resource->kind == RESOURCE_CPU || resource->kind == RESOURCE_MEMORY;
+}
+
+/* The cpu and memory in a container's status, or the pod's; by enum resource_kind. */
+struct container_status {
+    bool has_resources, has_allocated;
+    int64_t requests[RESIZABLE_COUNT];  /* resources.requests */
+    int64_t allocated[RESIZABLE_COUNT]; /* allocatedResources */
+};
+
+enum reported_qos {
+    QOS_NOT_REPORTED,
+    QOS_GUARANTEED,
+    QOS_OTHER,
+};
+
 struct container {
     const char *name;
     berth_role role;
@@ -30,6 +52,7 @@ struct container {
     size_t resource_count;
     berth_claim_use *claim_uses;
     size_t claim_use_count;
+    struct container_status status;
 };
 
 /* An entry of spec.resourceClaims: exactly one of claim_name and template_name is set. */
@@ -62,7 +85,22 @@ struct berth_pod {
     const char *os_label;      /* the label kubernetes.io/os, or NULL */
     const char *os_name;       /* spec.os.name, or NULL */
     const char *runtime_class; /* spec.runtimeClassName, or NULL */
+    int32_t priority;
+    enum reported_qos reported_qos; /* status.qosClass */
+    bool resize_infeasible;         /* by the condition PodResizePending */
+
+    /* From pod_summarize. */
+    bool guaranteed;
+    struct container filled_whole; /* with the amounts that the API server fills in */
+    const struct berth_sizes *sizes;
+    const berth_amount *const *container_requests; /* of a pod-level pod, as if it had no spec.resources */
+    size_t container_request_count;
 };
+
+static inline bool pod_is_pod_level(const struct berth_pod *pod)
+{
+    return pod->whole.resource_count;
+}
 
 /* NULL when the container does not name it. */
 const struct container_resource *container_resource(const struct container *container, const char *name);
@@ -85,6 +123,9 @@ MUST_USE berth_status pod_summarize(struct berth_pod *pod, berth_error *error);
 
 /* What pod_summarize stores as spec_digest. */
 uint64_t pod_digest_spec(const struct berth_pod *pod);
+
+/* The same without cpu and memory, other than the overhead's. */
+uint64_t pod_digest_shape(const struct berth_pod *pod);
 
 /* Adds or replaces a resource. Its name is borrowed. */
 MUST_USE bool container_put_resource(struct container *container, const struct container_resource *resource,

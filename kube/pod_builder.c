@@ -80,6 +80,7 @@ static berth_status set_resource(berth_pod *pod, struct container *target, const
 {
     if (!name)
         return FAIL(error, BERTH_BAD_INPUT, "the resource's name is missing");
+    pod->reported_qos = QOS_NOT_REPORTED;
     if (!request && !limit) {
         container_remove_resource(target, name);
         pod->finished = false;
@@ -192,11 +193,16 @@ berth_status berth_pod_finish(berth_pod *pod, berth_error *error)
     return pod_summarize(pod, error);
 }
 
-/* The copy is another pod, so it loses the original's UID, rejection and generated claims. */
+/* The copy is another pod, so it loses the original's UID, rejection, reported amounts and generated claims.
+ */
 static bool rename_pod(struct berth_pod *pod, const char *name)
 {
     pod->info.name = arena_strdup(&pod->arena, name);
     pod->info.uid = pod->info.kubelet_reason = NULL;
+    pod->resize_infeasible = false;
+    pod->whole.status = (struct container_status){0};
+    for (size_t i = 0; i < pod->container_count; i++)
+        pod->containers[i].status = (struct container_status){0};
     for (size_t i = 0; i < pod->claim_count; i++)
         pod->claims[i].generated_name = NULL;
     return pod->info.name;

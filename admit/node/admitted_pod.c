@@ -36,6 +36,7 @@ static const void *pack_placement(struct packer *packer, const void *item)
     placement.name = pack_string(packer, placement.name);
     placement.numa_nodes = pack_ids(packer, placement.numa_nodes);
     placement.cpus = pack_ids(packer, placement.cpus);
+    placement.pod_shared_cpus = pack_ids(packer, placement.pod_shared_cpus);
     placement.memory_nodes = pack_ids(packer, placement.memory_nodes);
     placement.blocks = pack_list(packer, placement.blocks, placement.block_count, pack_block);
     placement.devices = pack_list(packer, placement.devices, placement.device_count, pack_grant);
@@ -132,6 +133,10 @@ static berth_decision pack_decision(struct packer *packer, berth_decision decisi
     decision.causes = pack_list(packer, decision.causes, decision.cause_count, pack_cause);
     decision.unknowns = pack_unknowns(packer, decision.unknowns);
     decision.alignment_unknowns = pack_unknowns(packer, decision.alignment_unknowns);
+    if (decision.pool)
+        decision.pool = pack_placement(packer, decision.pool);
+    if (decision.sizes)
+        decision.sizes = pack(packer, decision.sizes, sizes_length(decision.sizes->container_count));
     return decision;
 }
 
@@ -145,6 +150,15 @@ struct admitted_pod *admitted_pod_new(const berth_decision *decision)
         *admitted = (struct admitted_pod){
             .decision = pack_decision(&(struct packer){(char *)admitted, 0}, *decision), .references = 1};
     return admitted;
+}
+
+struct admitted_pod *admitted_pod_next(const struct admitted_pod *held, const berth_decision *decision)
+{
+    const size_t start = offsetof(struct admitted_pod, previous);
+    struct admitted_pod *next = admitted_pod_new(decision);
+    if (next)
+        memcpy((char *)next + start, (const char *)held + start, sizeof *next - start);
+    return next;
 }
 
 struct admitted_pod *admitted_pod_retain(const berth_decision *decision)

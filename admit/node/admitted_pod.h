@@ -5,6 +5,8 @@
 
 #include <berth/decision.h>
 
+#include "kube/pod_sizes.h"
+
 /* How far a pod has come. */
 struct progress {
     size_t finished_before; /* init containers before this index have given back their memory */
@@ -21,7 +23,7 @@ struct admitted_pod {
     berth_decision decision;
     atomic_uint references;
 
-    /* The rest belongs to the node that holds the pod, under its lock. */
+    /* The rest belongs to the node that holds the pod, under its lock. A resize moves it to a new record. */
     struct admitted_pod *previous, *next; /* in order of admission */
     struct admitted_pod *next_of_name;    /* the next held pod of the same name */
     uint64_t spec_digest;
@@ -37,8 +39,16 @@ struct admitted_pod {
     size_t operation_count;
 };
 
+static inline bool is_queued(const struct admitted_pod *admitted)
+{
+    return admitted->decision.sizes && admitted->decision.sizes->queue_place;
+}
+
 /* A deep copy, with one reference. NULL when out of memory. */
 struct admitted_pod *admitted_pod_new(const berth_decision *decision);
+
+/* The same, with all that belongs to the node as in `held`. */
+struct admitted_pod *admitted_pod_next(const struct admitted_pod *held, const berth_decision *decision);
 
 /* Of a decision that the library gave out. */
 struct admitted_pod *admitted_pod_retain(const berth_decision *decision);

@@ -21,6 +21,8 @@ static berth_status copy_options(berth_node *node, const berth_node_options *opt
     node->machine = machine_retain(options->machine);
     node->config = config_retain(options->config);
     node->log = *COPY_IN(berth_log, options->log);
+    node->resized = options->resized;
+    node->context = options->context;
     node->reject_unknown_resources = options->reject_unknown_resources;
     node->node_name = options->node_name ? arena_strdup(&node->arena, options->node_name) : NULL;
     node->providers = ARENA_NEW(&node->arena, berth_hint_provider, options->hint_provider_count);

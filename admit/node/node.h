@@ -34,6 +34,10 @@ struct berth_node {
     bool (*list_drivers)(const berth_node *node, struct arena *arena, struct drivers *drivers);
     struct drivers drivers;
     bool forked_from_live;
+    void (*resized)(void *context, const berth_decision *decision); /* may be NULL */
+    void *context;
+    /* A live node has it: saves a held pod's next record, before that takes its place. */
+    berth_status (*save_resize)(berth_node *node, const struct admitted_pod *next, berth_error *error);
 
     pthread_mutex_t lock;                  /* covers all below */
     struct arena arena;                    /* for what lives as long as the node */
@@ -44,6 +48,7 @@ struct berth_node {
     struct claim_store *claims;
     struct fit fit;
     struct admitted_pod *first, *last;
+    bool resizes_wait;      /* false while no pod is queued */
     uint64_t confirmations; /* how many reservations have been saved */
     struct table by_uid, by_name, by_container_id;
     struct table unknown_resources; /* those that the log has been told of */
@@ -112,6 +117,22 @@ MUST_USE berth_status node_make_room(berth_node *node, const struct admitted_pod
 
 /* Lists the pod and counts its requests. The node takes a reference. */
 void node_add_pod(berth_node *node, struct admitted_pod *admitted);
+
+/* Puts `next`, from admitted_pod_next, in the place of a held pod for which no call is in flight. The tables
+ * need room for one more. The node takes a reference to `next`, and drops that to `held`. */
+void node_replace_pod(berth_node *node, struct admitted_pod *held, struct admitted_pod *next);
+
+/* Sets the cpu and memory in a decision's requests to this sum of its sizes. False when out of memory. */
+MUST_USE bool sum_into_requests(berth_decision *decision, enum sum sum, struct arena *arena);
+
+/* What a held pod counts for in the fit of others. */
+static inline enum sum node_counted_sum(const berth_node *node)
+{
+    const bool *has = node->config->behaviour.has;
+    if (!has[GATE_RESIZE])
+        return SUM_ALLOCATED;
+    return has[GATE_RESIZE_POD_LEVEL] ? SUM_WITH_ALL_STATUS : SUM_WITH_CONTAINER_STATUS;
+}
 
 /* BERTH_NOT_FOUND also for a pod that is only reserved. */
 MUST_USE berth_status node_find_pod(const berth_node *node, const char *uid, struct admitted_pod **admitted,

@@ -18,16 +18,23 @@ berth_status node_make_room(berth_node *node, const struct admitted_pod *admitte
                                  : BERTH_OK;
 }
 
-void node_add_pod(berth_node *node, struct admitted_pod *admitted)
+/* Between the neighbours that it names. */
+static void list_pod(berth_node *node, struct admitted_pod *admitted)
 {
     admitted_pod_retain(&admitted->decision);
-    admitted->previous = node->last;
-    *(node->last ? &node->last->next : &node->first) = admitted;
-    node->last = admitted;
+    *(admitted->previous ? &admitted->previous->next : &node->first) = admitted;
+    *(admitted->next ? &admitted->next->previous : &node->last) = admitted;
     admitted->next_of_name = table_get(&node->by_name, admitted->decision.name);
     table_put(&node->by_name, admitted->decision.name, admitted);
     table_put(&node->by_uid, admitted->decision.uid, admitted);
     fit_charge(&node->fit, admitted->decision.requests, admitted->decision.request_count, 1);
+    node->resizes_wait |= is_queued(admitted);
+}
+
+void node_add_pod(berth_node *node, struct admitted_pod *admitted)
+{
+    admitted->previous = node->last;
+    list_pod(node, admitted);
 }
 
 static void unlist_pod(berth_node *node, struct admitted_pod *admitted)
@@ -42,6 +49,47 @@ static void unlist_pod(berth_node *node, struct admitted_pod *admitted)
     if (first)
         table_put(&node->by_name, first->decision.name, first);
     fit_charge(&node->fit, admitted->decision.requests, admitted->decision.request_count, -1);
+}
+
+void node_replace_pod(berth_node *node, struct admitted_pod *held, struct admitted_pod *next)
+{
+    node_mark_held(node, held, false);
+    unlist_pod(node, held);
+    list_pod(node, next);
+    node_mark_held(node, next, true);
+    for (size_t i = 0; next->container_ids && i < next->decision.container_count; i++)
+        if (next->container_ids[i])
+            table_put(&node->by_container_id, next->container_ids[i], next);
+    admitted_pod_release(held);
+}
+
+static int compare_amounts(const void *a, const void *b)
+{
+    return strcmp((*(const berth_amount *const *)a)->resource, (*(const berth_amount *const *)b)->resource);
+}
+
+bool sum_into_requests(berth_decision *decision, enum sum sum, struct arena *arena)
+{
+    const berth_amount **requests =
+        ARENA_NEW(arena, const berth_amount *, decision->request_count + RESIZABLE_COUNT);
+    berth_amount *sums = ARENA_NEW(arena, berth_amount, RESIZABLE_COUNT);
+    if (!requests || !sums)
+        return false;
+    size_t count = 0;
+    for (EACH_OF(request, decision->requests, decision->request_count))
+        if (strcmp((*request)->resource, "cpu") != 0 && strcmp((*request)->resource, "memory") != 0)
+            requests[count++] = *request;
+    FOR_EACH_RESIZABLE(kind)
+    {
+        sums[kind] =
+            (berth_amount){sizeof *sums, resizable_names[kind], sizes_sum(decision->sizes, kind, sum)};
+        if (sums[kind].amount)
+            requests[count++] = &sums[kind];
+    }
+    qsort(requests, count, sizeof *requests, compare_amounts);
+    decision->requests = requests;
+    decision->request_count = count;
+    return true;
 }
 
 berth_status node_find_pod(const berth_node *node, const char *uid, struct admitted_pod **admitted,
@@ -79,15 +127,21 @@ struct admitted_pod *node_next_selected(const berth_node *node, const struct pod
     }
 }
 
+static void mark_cpus(berth_node *node, berth_id_list cpus, bool held)
+{
+    for (size_t i = 0; i < cpus.count; i++)
+        cpu_set_free(&node->cpus, &node->cpus.state, cpu_find(&node->cpus, cpus.ids[i]), !held);
+}
+
 void node_mark_held(berth_node *node, const struct admitted_pod *admitted, bool held)
 {
+    if (admitted->decision.pool)
+        mark_cpus(node, admitted->decision.pool->cpus, held);
     for (size_t container = 0; container < admitted->decision.container_count; container++) {
         const berth_placement *placement = admitted->decision.containers[container];
         if (!holds_cpus_and_devices(admitted, container))
             continue;
-        for (size_t i = 0; i < placement->cpus.count; i++)
-            cpu_set_free(&node->cpus, &node->cpus.state, cpu_find(&node->cpus, placement->cpus.ids[i]),
-                         !held);
+        mark_cpus(node, placement->cpus, held);
         for (size_t i = 0; i < placement->device_count; i++) {
             const berth_device_grant *grant = placement->devices[i];
             struct device_resource *resource = device_manager_find(&node->devices, grant->resource);
@@ -110,6 +164,8 @@ static void mark_blocks(const berth_node *node, struct memory_state *state, cons
 void node_mark_memory(const berth_node *node, struct memory_state *state, const struct admitted_pod *admitted,
                       bool held)
 {
+    if (admitted->decision.pool)
+        mark_blocks(node, state, admitted->decision.pool, held);
     for (size_t container = 0; container < admitted->decision.container_count; container++)
         if (holds_memory(admitted, container))
             mark_blocks(node, state, admitted->decision.containers[container], held);

@@ -20,6 +20,9 @@ static berth_status fail_held(const berth_node *node, const char *resource, cons
 {
     for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
         const berth_decision *holder = &admitted->decision;
+        if (!resource && holder->pool && id_list_has(holder->pool->cpus, cpu))
+            return FAIL(error, BERTH_CONFLICT, "CPU %" PRIu32 " is in the pool of %s/%s too", cpu,
+                        holder->namespace_name, holder->name);
         for (size_t i = 0; i < holder->container_count; i++) {
             if (!holds_cpus_and_devices(admitted, i))
                 continue;
@@ -111,6 +114,14 @@ static berth_status check_container(const berth_node *node, const struct admitte
     return check_cpus(node, placement->cpus, error);
 }
 
+static berth_status check_pool(const berth_node *node, const berth_placement *pool, berth_error *error)
+{
+    TRY(check_numa(node, pool->memory_nodes, error));
+    for (EACH_OF(block, pool->blocks, pool->block_count))
+        TRY(check_block(node, *block, error));
+    return check_cpus(node, pool->cpus, error);
+}
+
 berth_status node_restore(berth_node *node, const berth_decision *decision, struct progress progress,
                           uint64_t spec_digest, berth_error *error)
 {
@@ -128,6 +139,11 @@ berth_status node_restore(berth_node *node, const berth_decision *decision, stru
     for (size_t i = 0; i < decision->container_count; i++)
         TRY(error_wrap(error, check_container(node, admitted, i, error), "%s/%s, container %s",
                        decision->namespace_name, decision->name, decision->containers[i]->name));
+    if (decision->pool)
+        TRY(error_wrap(error, check_pool(node, admitted->decision.pool, error), "%s/%s, its pool",
+                       decision->namespace_name, decision->name));
+    if (decision->sizes && decision->sizes->container_count != decision->container_count)
+        admitted->decision.sizes = NULL;
     TRY(node_make_room(node, admitted, error));
     node_mark_held(node, admitted, true);
     node_mark_memory(node, &node->memory.state, admitted, true);

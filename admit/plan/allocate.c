@@ -17,7 +17,9 @@ static bool is_plain_init(const berth_plan *plan, const berth_allocation *alloca
 static bool refuse(berth_plan *plan, const berth_allocation *allocation, enum refusal_stage stage,
                    const char *resource)
 {
-    const char *reason = stage == REFUSED_BY_WHOLE_CORES ? "SMTAlignmentError" : "UnexpectedAdmissionError";
+    const char *reason = stage == REFUSED_BY_WHOLE_CORES    ? "SMTAlignmentError"
+                         : stage == REFUSED_BY_STARVED_POOL ? "EmptyPodSharedPoolError"
+                                                            : "UnexpectedAdmissionError";
     plan->refusal = (struct refusal){stage, reason, allocation->container, resource, allocation->hint};
     return false;
 }
@@ -76,6 +78,8 @@ static bool allocate_cpus(berth_plan *plan, const berth_allocation *allocation)
     int64_t count = plan->wants[allocation->container].cpus;
     if (!count)
         return true;
+    if (plan->pools && plan->pools->starved[RESOURCE_CPU])
+        return refuse(plan, allocation, REFUSED_BY_STARVED_POOL, "cpu");
     const int64_t *quota = allocation->confined ? allocation->cpu_quota : NULL;
     if (quota && !is_valid_quota(plan, allocation, count))
         return plan_fault(
@@ -96,6 +100,22 @@ static bool allocate_cpus(berth_plan *plan, const berth_allocation *allocation)
     return true;
 }
 
+/* As in the kubelet, a single NUMA node is not checked, and leaves its group. */
+static bool kubelet_allows(const berth_plan *plan, numa_set set)
+{
+    const struct memory_state *state = plan->memory.blocks ? &plan->memory.state : &plan->node->memory.state;
+    return numa_width(set) == 1 || (set && (memory_is_allowed(state, set) ||
+                                            !plan->node->config->behaviour.has[RULE_MEMORY_CHECKS_GROUPS]));
+}
+
+/* As in the kubelet, the memory manager looks at the hint of a container to which it gives nothing. */
+static bool check_unpinned_hint(berth_plan *plan, const berth_allocation *allocation)
+{
+    const berth_config *config = plan->node->config;
+    return !config->static_memory || !config->kubelet_policy || kubelet_allows(plan, allocation->hint.numa) ||
+           refuse(plan, allocation, REFUSED_BY_UNPINNED_HINT, "memory");
+}
+
 static numa_set choose_memory(berth_plan *plan, const berth_allocation *allocation, struct memory_wants wants)
 {
     numa_set named = allocation->memory_nodes;
@@ -110,14 +130,17 @@ static numa_set choose_memory(berth_plan *plan, const berth_allocation *allocati
     search_renew_budget(&plan->searcher);
     if (allocation->confined)
         return memory_best_hint(&plan->memory, wants, 0, allocation->hint.numa, &plan->searcher).numa;
-    return memory_choose(&plan->memory, wants, allocation->hint, &plan->searcher);
+    numa_set set = memory_choose(&plan->memory, wants, allocation->hint, &plan->searcher);
+    return kubelet_allows(plan, set) ? set : 0;
 }
 
 static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation)
 {
     struct memory_wants wants = plan->wants[allocation->container].memory;
     if (!wants.count)
-        return true;
+        return plan->pinning != PINS_STANDALONE || check_unpinned_hint(plan, allocation);
+    if (plan->pools && plan->pools->starved[RESOURCE_MEMORY])
+        return refuse(plan, allocation, REFUSED_BY_STARVED_POOL, "memory");
     numa_set set = choose_memory(plan, allocation, wants);
     if (!plan_had_memory(plan, true))
         return false;
@@ -153,10 +176,19 @@ bool plan_allocate(berth_plan *plan, const berth_allocation *allocation)
         if (plan->allocated[part] != allocation->container)
             return plan_fault(plan, "allocated container %s twice, or out of order",
                               name_of(plan, allocation));
-        if (!allocate_part[part](plan, allocation))
+        bool waits = part == PART_DEVICES && plan->devices_are_late;
+        if (!waits && !allocate_part[part](plan, allocation))
             return false;
         plan->allocated[part]++;
     }
+    return true;
+}
+
+bool plan_allocate_late_devices(berth_plan *plan)
+{
+    for (size_t i = 0; i < plan->pod->container_count; i++)
+        if (!allocate_devices(plan, &(berth_allocation){.container = i, .hint = plan->placed[i].hint}))
+            return false;
     return true;
 }
 

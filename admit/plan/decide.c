@@ -31,21 +31,47 @@ static void list_grants(berth_plan *plan, const struct wants *wants, berth_place
     placement->devices = PLAN_POINTERS(plan, grants, placement->device_count);
 }
 
+static berth_id_list list_cpus(berth_plan *plan, const cpu_bits *cpus)
+{
+    if (!cpus)
+        return (berth_id_list){0};
+    berth_id_list list = node_cpu_ids(plan->node, cpus, plan->arena);
+    plan_had_memory(plan, list.ids);
+    return list;
+}
+
+static berth_placement draft_placed(berth_plan *plan, const struct placed *placed)
+{
+    return (berth_placement){.size = sizeof(berth_placement),
+                             .name = "",
+                             .preferred = placed->hint.preferred,
+                             .numa_nodes = plan_numa_ids(plan, placed->hint.numa),
+                             .cpus = list_cpus(plan, placed->cpus),
+                             .memory_nodes = plan_numa_ids(plan, placed->memory_nodes),
+                             .pod_shared_cpus = list_cpus(plan, placed->pod_shared_cpus)};
+}
+
+/* NULL for a pod that has none. */
+static const berth_placement *draft_pool(berth_plan *plan)
+{
+    const struct placed *placed = plan->pools ? &plan->pools->placed : NULL;
+    berth_placement *pool =
+        placed && (placed->cpus || placed->memory_nodes) ? PLAN_NEW(plan, berth_placement, 1) : NULL;
+    if (pool) {
+        *pool = draft_placed(plan, placed);
+        list_blocks(plan, BERTH_WHOLE_POD, pool);
+    }
+    return pool;
+}
+
 static void draft_placement(berth_plan *plan, size_t index, berth_placement *placement)
 {
     const struct container *container = &plan->pod->containers[index];
-    const struct placed *placed = &plan->placed[index];
-    *placement = (berth_placement){.size = sizeof *placement,
-                                   .name = container->name,
-                                   .role = container->role,
-                                   .preferred = placed->hint.preferred,
-                                   .numa_nodes = plan_numa_ids(plan, placed->hint.numa),
-                                   .cpus = node_cpu_ids(plan->node, placed->cpus, plan->arena),
-                                   .memory_nodes = plan_numa_ids(plan, placed->memory_nodes),
-                                   .claim_uses =
-                                       PLAN_POINTERS(plan, container->claim_uses, container->claim_use_count),
-                                   .claim_use_count = container->claim_use_count};
-    plan_had_memory(plan, placement->cpus.ids);
+    *placement = draft_placed(plan, &plan->placed[index]);
+    placement->name = container->name;
+    placement->role = container->role;
+    placement->claim_uses = PLAN_POINTERS(plan, container->claim_uses, container->claim_use_count);
+    placement->claim_use_count = container->claim_use_count;
     list_blocks(plan, index, placement);
     list_grants(plan, &plan->wants[index], placement);
 }
@@ -58,6 +84,11 @@ static void draft_admission(berth_plan *plan, berth_decision *draft)
     draft->containers = PLAN_POINTERS(plan, placements, plan->pod->container_count);
     draft->container_count = plan->pod->container_count;
     draft->frees_init = plan->node->policy.table.frees_init;
+    draft->pool = draft_pool(plan);
+    draft->sizes = plan->pod->sizes;
+    /* It was judged by its spec, but counts for what its status says too. */
+    if (draft->sizes->has_status)
+        plan_had_memory(plan, sum_into_requests(draft, node_counted_sum(plan->node), plan->arena));
     plan_claim_results(plan);
     draft->claims = plan->claims.results.items;
     draft->claim_count = plan->claims.results.count;
@@ -79,6 +110,7 @@ berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
         draft.reason = plan->refusal.reason;
         plan_diagnose(plan, &draft.causes, &draft.cause_count);
     }
+    plan_note_gates(plan);
     struct certainty certainty = plan_certainty(plan);
     draft.unknowns = certainty.verdict;
     draft.alignment_unknowns = certainty.alignment;

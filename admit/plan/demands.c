@@ -28,35 +28,53 @@ static bool make_room(berth_plan *plan, struct wants *wants, size_t count)
     return plan_had_memory(plan, wants->memory.items && wants->devices);
 }
 
-static void add_want(berth_plan *plan, struct wants *wants, const struct container_resource *resource)
+static void want_pinned(const berth_plan *plan, struct wants *wants,
+                        const struct container_resource *resource, int64_t request)
 {
     const berth_config *config = plan->node->config;
-    bool pinned = plan->pod->info.pinned;
-    if (resource->kind == RESOURCE_CPU && pinned && config->static_cpu && resource->request % 1000 == 0) {
-        wants->cpus = resource->request / 1000;
-    } else if ((resource->kind == RESOURCE_MEMORY || resource->kind == RESOURCE_HUGEPAGES) && pinned &&
-               config->static_memory) {
-        int type = memory_find_type(&plan->node->memory, resource->name);
-        wants->memory.items[wants->memory.count++] =
-            (struct memory_want){resource->name, type, resource->request};
-    } else if (resource->kind == RESOURCE_EXTENDED && resource->has_limit) {
-        struct device_plan *devices = device_plan_for(plan, resource->name);
+    if (resource->kind == RESOURCE_CPU && config->static_cpu && request % 1000 == 0)
+        wants->cpus = request / 1000;
+    else if ((resource->kind == RESOURCE_MEMORY || resource->kind == RESOURCE_HUGEPAGES) &&
+             config->static_memory)
+        wants->memory.items[wants->memory.count++] = (struct memory_want){
+            resource->name, memory_find_type(&plan->node->memory, resource->name), request};
+}
+
+static int64_t managed_request(const berth_plan *plan, const struct container *container,
+                               const struct container_resource *resource)
+{
+    const bool *has = plan->node->config->behaviour.has;
+    bool reads_status = container->status.has_allocated && has[RULE_MANAGERS_READ_STATUS] &&
+                        has[GATE_RESIZE] && container->role != BERTH_ROLE_INIT && is_resizable(resource);
+    return reads_status ? container->status.allocated[resource->kind] : resource->request;
+}
+
+static void gather_container(berth_plan *plan, struct wants *wants, const struct container *container)
+{
+    bool pinned = plan->pinning != PINS_POOLS && pins_container(plan->pinning, container);
+    for (EACH_OF(resource, container->resources, container->resource_count)) {
+        struct device_plan *devices = resource->kind == RESOURCE_EXTENDED && resource->has_limit
+                                          ? device_plan_for(plan, resource->name)
+                                          : NULL;
         if (devices)
             wants->devices[wants->device_count++] = (struct device_want){devices, resource->limit, NULL};
+        else if (pinned)
+            want_pinned(plan, wants, resource, managed_request(plan, container, resource));
     }
 }
 
 bool plan_gather_wants(berth_plan *plan)
 {
-    plan->wants = PLAN_NEW(plan, struct wants, plan->pod->container_count + 1);
+    const berth_pod *pod = plan->pod;
+    size_t pool_count = plan->pinning == PINS_POOLS ? pod->filled_whole.resource_count : 0;
+    plan->wants = PLAN_NEW(plan, struct wants, pod->container_count + 1);
     plan->devices = PLAN_NEW(plan, struct device_plan, plan->node->devices.count);
-    for (size_t i = 0; plan->status == BERTH_OK && i < plan->pod->container_count; i++) {
-        const struct container *container = &plan->pod->containers[i];
-        if (!make_room(plan, &plan->wants[i], container->resource_count))
-            return false;
-        for (size_t at = 0; at < container->resource_count; at++)
-            add_want(plan, &plan->wants[i], &container->resources[at]);
-    }
+    for (size_t i = 0; plan->status == BERTH_OK && i < pod->container_count; i++)
+        if (make_room(plan, &plan->wants[i], pod->containers[i].resource_count + pool_count))
+            gather_container(plan, &plan->wants[i], &pod->containers[i]);
+    for (EACH_OF(pool, pod->filled_whole.resources, pool_count))
+        if (plan->status == BERTH_OK && pool->request)
+            want_pinned(plan, &plan->wants[pod->container_count - 1], pool, pool->request);
     return plan->status == BERTH_OK;
 }
 
@@ -68,8 +86,9 @@ static void add_memory_types(const berth_plan *plan, struct memory_wants *whole,
         while (at < whole->count && strcmp(whole->items[at].name, want->name) != 0)
             at++;
         if (at == whole->count)
-            whole->items[whole->count++] =
-                (struct memory_want){want->name, want->type, pod_effective_request(plan->pod, want->name)};
+            whole->items[whole->count++] = (struct memory_want){
+                want->name, want->type,
+                plan->pools ? want->bytes : pod_effective_request(plan->pod, want->name)};
     }
 }
 
@@ -78,7 +97,7 @@ const struct wants *plan_wants(berth_plan *plan, size_t container, bool confined
     const berth_pod *pod = plan->pod;
     if (container != BERTH_WHOLE_POD)
         return &plan->wants[container];
-    size_t resource_count = 0;
+    size_t resource_count = pod->filled_whole.resource_count;
     for (size_t i = 0; i < pod->container_count; i++)
         resource_count += pod->containers[i].resource_count;
     struct wants *whole = &plan->wants[pod->container_count];
@@ -150,6 +169,19 @@ void plan_charge_hosted(berth_plan *plan, size_t container, numa_set hint)
     }
 }
 
+/* Only the NUMA nodes that host one of a resource's devices take part in its hints. */
+static void keep_to_hosts(const berth_plan *plan, struct demands *demands)
+{
+    for (EACH_OF(demand, demands->items, demands->count)) {
+        if (demand->kind != BERTH_DEMAND_DEVICES || !demand->min_width)
+            continue;
+        demand->may = 0;
+        FOR_EACH_NUMA (numa, plan->node->map.all)
+            demand->may |= demand->rows->total[numa] ? numa_only(numa) : 0;
+        demand->min_width = MIN(demand->min_width, numa_width(demand->may));
+    }
+}
+
 bool plan_demands(berth_plan *plan, size_t container, bool confined, struct demands *demands)
 {
     const struct wants *wants = plan_wants(plan, container, confined);
@@ -168,6 +200,8 @@ bool plan_demands(berth_plan *plan, size_t container, bool confined, struct dema
          enough && want < wants->devices + wants->device_count; want++)
         enough = device_demand(want->plan, want->count, &plan->searcher, plan->arena,
                                &demands->items[demands->count++]);
+    if (enough && !confined && plan->node->config->behaviour.has[RULE_DEVICE_HINTS_ON_HOSTS])
+        keep_to_hosts(plan, demands);
     for (size_t provider = 0; enough && provider < plan->node->provider_count; provider++)
         add_hosted_demand(plan, provider, container, demands);
     return plan_had_memory(plan, enough);

@@ -76,7 +76,8 @@ bool plan_check_fit(berth_plan *plan)
         return refuse(plan, REFUSED_BY_OS, "PodOSNotSupported", NULL);
     const char *resource = first_insufficient(plan);
     if (!resource)
-        return true;
+        return !plan_lacks_pod_level_gate(plan) ||
+               refuse(plan, REFUSED_BY_POD_LEVEL_GATE, "PodLevelResourcesNotSupported", NULL);
     const char *reason = arena_printf(plan->arena, "OutOf%s", resource);
     plan_had_memory(plan, reason);
     return refuse(plan, REFUSED_BY_FIT, reason, resource);

@@ -28,6 +28,18 @@ static bool empty_arena(struct arena *arena)
     return has_room;
 }
 
+/* With the gate off, the fit check goes by the containers. */
+static bool set_aside_pod_level(berth_plan *plan)
+{
+    berth_pod *pod = arena_copy(plan->arena, plan->pod, sizeof *pod);
+    if (!plan_had_memory(plan, pod))
+        return false;
+    pod->info.requests = pod->container_requests;
+    pod->info.request_count = pod->container_request_count;
+    plan->pod = pod;
+    return true;
+}
+
 bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_error *error)
 {
     int64_t budget = node->config->search_steps ? node->config->search_steps : DEFAULT_SEARCH_STEPS;
@@ -39,10 +51,16 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
     if (!plan_had_memory(plan, empty_arena(plan->arena) && empty_arena(plan->searcher.scratch) &&
                                    empty_arena(&node->policy.scratch)))
         return false;
+    if (plan_lacks_pod_level_gate(plan) && !set_aside_pod_level(plan))
+        return false;
+    plan->pinning = pod_pinning(node->config, pod);
+    /* The kubelet allocates such a pod's devices only as each container is created. */
+    plan->devices_are_late = node->config->kubelet_policy && managers_see_whole_pod(node->config, pod);
     plan->placed = PLAN_NEW(plan, struct placed, pod->container_count);
     plan->hosted = PLAN_NEW(plan, int64_t, node->provider_count * (size_t)node->map.count);
     return plan_had_memory(plan, cpu_state_copy(&node->cpus, &plan->cpus, plan->arena)) &&
-           plan_gather_wants(plan) && copy_memory_state(plan);
+           plan_gather_wants(plan) && (plan->pinning != PINS_POOLS || plan_begin_pools(plan)) &&
+           copy_memory_state(plan);
 }
 
 /* The policy's `place` does Allocate, container by container: see policies/each_container.c for the kubelet's
@@ -74,7 +92,7 @@ static bool topology_manager_admit(berth_plan *plan)
                               pod->containers[plan->allocated[part]].name);
     if (policy->table.frees_init)
         plan_cover_init_memory(plan);
-    return plan_had_memory(plan, true);
+    return plan_had_memory(plan, true) && (!plan->pools || plan_divide_pools(plan));
 }
 
 static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,
@@ -86,7 +104,7 @@ static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,
     plan->preference_source = preference_source;
     plan->claims.keep_alternatives = keep_alternatives;
     if (plan_check_unprepared(plan) && plan_allocate_claims(plan) && topology_manager_admit(plan) &&
-        plan_check_fit(plan))
+        plan_check_fit(plan) && (!plan->devices_are_late || plan_allocate_late_devices(plan)))
         plan_check_drivers(plan);
     plan_had_memory(plan, true);
 }

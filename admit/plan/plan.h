@@ -6,7 +6,7 @@
 
 #include "admit/node/node.h"
 #include "devicemgr/allocate.h"
-#include "kube/pod.h"
+#include "kube/pinning.h"
 
 struct device_want {
     struct device_plan *plan;
@@ -26,6 +26,14 @@ struct placed {
     berth_hint hint;
     const cpu_bits *cpus;
     numa_set memory_nodes;
+    const cpu_bits *pod_shared_cpus;
+};
+
+/* A pod's pools. The policy sees them as the wants of its last container, and they are divided afterwards. */
+struct pools {
+    const struct container_resource *starved[RESIZABLE_COUNT]; /* the cpu, and a type of memory; or NULL */
+    const char *sharer[RESIZABLE_COUNT];                       /* the container that is left with nothing */
+    struct placed placed;                                      /* once divided */
 };
 
 enum refusal_stage {
@@ -36,8 +44,11 @@ enum refusal_stage {
     REFUSED_BY_CPUS,
     REFUSED_BY_WHOLE_CORES,
     REFUSED_BY_MEMORY,
+    REFUSED_BY_STARVED_POOL,
+    REFUSED_BY_UNPINNED_HINT, /* of a container that does not stand alone */
     REFUSED_BY_OS,
     REFUSED_BY_FIT,
+    REFUSED_BY_POD_LEVEL_GATE,
     REFUSED_BY_DRIVER, /* claims.driver_fault has the detail */
 };
 
@@ -87,7 +98,10 @@ struct berth_plan {
     berth_status status; /* the first error sticks */
     berth_error *error;
 
-    struct wants *wants; /* by container */
+    enum pinning pinning;
+    struct pools *pools;   /* NULL unless it is PINS_POOLS */
+    bool devices_are_late; /* they are allocated after the fit check */
+    struct wants *wants;   /* by container */
     struct placed *placed;
     size_t allocated[PART_COUNT]; /* how many containers have had each part */
     struct cpu_state cpus;
@@ -178,8 +192,29 @@ void plan_charge_hosted(berth_plan *plan, size_t container, numa_set hint);
  * error. */
 bool plan_allocate(berth_plan *plan, const berth_allocation *allocation);
 
+/* For a pod whose devices are late. False as for plan_allocate. */
+bool plan_allocate_late_devices(berth_plan *plan);
+
 /* Under a policy that frees what init containers had, holds their memory until they have run. */
 void plan_cover_init_memory(berth_plan *plan);
+
+/* pools.c */
+
+/* Sets plan->pools, from the wants of the pod's last container. False after an error. */
+bool plan_begin_pools(berth_plan *plan);
+
+static inline bool plan_is_starved(const berth_plan *plan)
+{
+    return plan->pools && (plan->pools->starved[RESOURCE_CPU] || plan->pools->starved[RESOURCE_MEMORY]);
+}
+
+/* Gives each container its part of the pools that were allocated. False after an error. */
+bool plan_divide_pools(berth_plan *plan);
+
+/* gates.c */
+
+/* Adds an unknown for each gate that bears on the pod, and whose setting berth does not follow. */
+void plan_note_gates(berth_plan *plan);
 
 /* fit_check.c */
 
@@ -188,6 +223,12 @@ bool plan_check_fit(berth_plan *plan);
 
 /* Whether the fit check passes over a resource that the node does not have. */
 bool fit_ignores(const berth_node *node, const char *resource);
+
+/* Whether the pod has pod-level resources, and the kubelet has them turned off. */
+static inline bool plan_lacks_pod_level_gate(const berth_plan *plan)
+{
+    return pod_is_pod_level(plan->pod) && !plan->node->config->behaviour.has[GATE_POD_LEVEL_RESOURCES];
+}
 
 /* Takes NULL. */
 bool is_other_os(const char *os);

@@ -22,7 +22,9 @@
     X(BERTH_CAUSE_CLAIM_ERROR, "claimError")                                                                 \
     X(BERTH_CAUSE_PLUGIN, "plugin") /* a device plugin or DRA driver is away, or failed */                   \
     X(BERTH_CAUSE_POLICY, "policy") /* the policy's own words */                                             \
-    X(BERTH_CAUSE_SEARCH_BUDGET, "searchBudget")
+    X(BERTH_CAUSE_SEARCH_BUDGET, "searchBudget")                                                             \
+    X(BERTH_CAUSE_POD_LEVEL, "podLevelResources")                                                            \
+    X(BERTH_CAUSE_RESIZE, "resize") /* the kubelet, or the policy, does not make such a change in place */
 
 typedef enum berth_cause_kind {
 #define BERTH_CAUSE_NAME(name, text) name,

@@ -38,7 +38,21 @@ typedef struct berth_placement {
     size_t device_count;
     const berth_claim_use *const *claim_uses;
     size_t claim_use_count;
+    berth_id_list pod_shared_cpus; /* where it runs if it shares its pod's CPU pool; else empty */
 } berth_placement;
+
+/* Where a pod's last resize stands, and the kubelet's word for it. */
+#define BERTH_RESIZE_STATES(X)                                                                               \
+    X(BERTH_RESIZE_NONE, "Accepted")     /* its amounts have never changed */                                \
+    X(BERTH_RESIZE_ACCEPTED, "Accepted") /* it has what its spec asks for */                                 \
+    X(BERTH_RESIZE_DEFERRED, "Deferred") /* it is queued until there is room */                              \
+    X(BERTH_RESIZE_INFEASIBLE, "Infeasible")
+
+typedef enum berth_resize_state {
+#define BERTH_RESIZE_NAME(name, text) name,
+    BERTH_RESIZE_STATES(BERTH_RESIZE_NAME)
+#undef BERTH_RESIZE_NAME
+} berth_resize_state;
 
 /* Never changes, and stays valid after the pod is removed or the node is closed. */
 typedef struct berth_decision {
@@ -61,6 +75,13 @@ typedef struct berth_decision {
     berth_unknowns
         unknowns; /* those that bear on it. With none it is certain; else all of it is a best guess. */
     berth_unknowns alignment_unknowns; /* of a certain admission: these leave open whether it is aligned */
+    /* The pools of a pod with pod-level resources, or NULL: `cpus`, `memory_nodes` and `blocks`, held whole
+     * until it is removed. Its containers' CPUs are parts of these, and they have no blocks. Its name is "".
+     */
+    const berth_placement *pool;
+    berth_resize_state resize;
+    /* The library's own notes for berth_resize; may be NULL. */
+    const struct berth_sizes *sizes;
 } berth_decision;
 
 /* Drops the caller's reference to a result of berth_admit. The pod stays on its node. */

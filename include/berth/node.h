@@ -25,6 +25,11 @@ typedef struct berth_node_options {
     /* Copied; their contexts must outlive the node and its forks. */
     const berth_hint_provider *const *hint_providers;
     size_t hint_provider_count;
+    /* May be NULL. Called for each resize that is accepted, at once or from the queue, with the pod's new
+     * decision, which is valid during the call. It runs under the node's lock, and must not call back into
+     * berth. A fork does not have it. */
+    void (*resized)(void *context, const berth_decision *decision);
+    void *context;
 } berth_node_options;
 
 enum {
@@ -60,6 +65,15 @@ BERTH_API berth_status berth_node_add_unknown(berth_node *node, const berth_unkn
  * berth_decision_free. */
 BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
                                    const berth_decision **decision, berth_error *error);
+
+/* Gives the node a held pod's new document, whose cpu and memory amounts and status may have changed. The pod
+ * is found by its uid or, if it was given none, by its name. Sets `decision` to the pod as it then stands:
+ * `resize` has the verdict, and `causes` says why it is deferred or infeasible. A deferred resize is tried
+ * again whenever a pod is removed or comes to count for less. Fails with BERTH_NOT_FOUND for an unknown pod,
+ * BERTH_CONFLICT if something other than cpu and memory has changed, and BERTH_BAD_INPUT if the pod is not
+ * finished, drops an amount, or changes its QoS class. */
+BERTH_API berth_status berth_resize(berth_node *node, const berth_pod *pod, const berth_decision **decision,
+                                    berth_error *error);
 
 /* Holds exactly what `decision` says, as for a pod that already runs; the decision may be one that the caller
  * filled. Each block is charged as it stands, an init container's too unless `flags` has BERTH_ADMIT_START.

@@ -51,10 +51,10 @@ void cpu_set_free(const struct cpu_manager *manager, struct cpu_state *state, si
     state->free_on[manager->layout.places[cpu].group[LEVEL_NUMA]] += free ? 1 : -1;
 }
 
-static bool take(const struct cpu_manager *manager, const cpu_bits *pool, size_t count, struct arena *scratch,
-                 cpu_bits *taken)
+bool cpu_take(const struct cpu_manager *manager, const cpu_bits *pool, size_t count, struct arena *scratch,
+              cpu_bits *taken)
 {
-    struct cpu_taker taker = {&manager->layout, manager->options, scratch};
+    struct cpu_taker taker = {&manager->layout, manager->options, scratch, manager->rounds_cores_down};
     return (manager->options.distribute_across_numa ? take_distributed : take_packed)(&taker, pool, count,
                                                                                       taken);
 }
@@ -69,7 +69,7 @@ static bool reserve(struct cpu_manager *manager, berth_id_list named, size_t cou
     }
     CLEANUP(arena_free) struct arena scratch = {0};
     if (!named.count &&
-        !take(manager, layout->all, MIN(count, layout->cpu_count), &scratch, manager->reserved))
+        !cpu_take(manager, layout->all, MIN(count, layout->cpu_count), &scratch, manager->reserved))
         return false;
     FOR_EACH_BIT (cpu, layout->all, layout->words) {
         cpu_set_free(manager, &manager->state, cpu, !bits_has(manager->reserved, cpu));
@@ -84,7 +84,9 @@ static bool reserve(struct cpu_manager *manager, berth_id_list named, size_t cou
 bool cpu_manager_init(struct cpu_manager *manager, const berth_machine *machine, const berth_config *config,
                       size_t reserved_count, struct arena *arena)
 {
-    *manager = (struct cpu_manager){.machine = machine, .options = config->cpu_options};
+    *manager = (struct cpu_manager){.machine = machine,
+                                    .options = config->cpu_options,
+                                    .rounds_cores_down = !config->behaviour.has[RULE_CACHE_ROUNDS_CORES_UP]};
     if (!cpu_layout_init(&manager->layout, machine, arena) || !new_state(manager, &manager->state, arena))
         return false;
     memset(manager->state.free_on, 0, manager->state.size);
@@ -187,7 +189,7 @@ static bool take_part(struct allocation *allocation, size_t available, size_t mo
 {
     size_t count = MIN(available, most);
     allocation->need -= count;
-    if (!take(allocation->manager, allocation->part, count, allocation->scratch, allocation->taken))
+    if (!cpu_take(allocation->manager, allocation->part, count, allocation->scratch, allocation->taken))
         return false;
     bits_subtract(allocation->pool, allocation->taken, allocation->manager->layout.words);
     return true;

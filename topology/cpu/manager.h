@@ -16,6 +16,7 @@ struct cpu_manager {
     const berth_machine *machine;
     struct cpu_layout layout;
     struct cpu_options options;
+    bool rounds_cores_down;
     cpu_bits *reserved;
     cpu_bits *beside_reserved; /* every CPU of a core that has a reserved one */
     int64_t total[BERTH_MAX_NUMA_NODES];
@@ -42,6 +43,11 @@ MUST_USE bool cpu_demand(const struct cpu_manager *manager, const struct cpu_sta
 
 /* How many free CPUs the kubelet counts under full-pcpus-only. */
 size_t cpu_count_on_unreserved_cores(const struct cpu_manager *manager, const struct cpu_state *state);
+
+/* Adds `count` CPUs of `pool`, which has that many, to `taken`, with the options in force. False when out of
+ * memory. */
+MUST_USE bool cpu_take(const struct cpu_manager *manager, const cpu_bits *pool, size_t count,
+                       struct arena *scratch, cpu_bits *taken);
 
 struct cpu_request {
     int64_t count;

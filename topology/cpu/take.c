@@ -9,6 +9,7 @@ struct packing {
     cpu_bits *pool;
     cpu_bits *taken;
     size_t need;
+    bool rounds_cores_down;
     uint16_t *in_pool[LEVEL_COUNT]; /* by group */
     group_index *order[LEVEL_COUNT];
 };
@@ -121,7 +122,8 @@ static void take_part_of_cache(struct packing *packing, group_index cache, cpu_b
     FOR_EACH_LISTED (cpu, layout->levels[LEVEL_CACHE].members, cache)
         if (bits_has(packing->pool, *cpu))
             bits_set(cores, layout->places[*cpu].group[LEVEL_CORE]);
-    size_t cores_wanted = (packing->need + layout->threads_per_core - 1) / layout->threads_per_core;
+    size_t cores_wanted = (packing->need + (packing->rounds_cores_down ? 0 : layout->threads_per_core - 1)) /
+                          layout->threads_per_core;
     FOR_EACH_BIT (core, cores, layout->words) {
         if (!cores_wanted--)
             break;
@@ -130,7 +132,8 @@ static void take_part_of_cache(struct packing *packing, group_index cache, cpu_b
                 bits_set(cpus, *cpu);
     }
     size_t count = bits_count(cpus, layout->words);
-    bool drops_highest = packing->need % 2 && layout->threads_per_core > 1 && count > packing->need;
+    bool drops_highest = !packing->rounds_cores_down && packing->need % 2 && layout->threads_per_core > 1 &&
+                         count > packing->need;
     if (count - drops_highest != packing->need)
         return;
     FOR_EACH_BIT (cpu, cpus, layout->words)
@@ -175,7 +178,7 @@ bool take_packed(const struct cpu_taker *taker, const cpu_bits *pool, size_t cou
     if (!count)
         return true;
     struct arena mark = *taker->scratch;
-    struct packing packing = {.taken = taken, .need = count};
+    struct packing packing = {.taken = taken, .need = count, .rounds_cores_down = taker->rounds_cores_down};
     bool done = packing_init(&packing, taker, pool) && pack(&packing, taker);
     arena_rewind(taker->scratch, &mark);
     return done;

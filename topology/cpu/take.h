@@ -7,7 +7,8 @@
 struct cpu_taker {
     const struct cpu_layout *layout;
     struct cpu_options options;
-    struct arena *scratch; /* left as it was found */
+    struct arena *scratch;  /* left as it was found */
+    bool rounds_cores_down; /* in taking part of a cache, as old kubelets do */
 };
 
 /* Each adds `count` CPUs of `pool`, which has that many, to `taken`. False when out of memory. */

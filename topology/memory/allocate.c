@@ -109,8 +109,7 @@ numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants
             return 0;
         hint = extended;
     }
-    /* As in the kubelet, a single NUMA node is not checked, and leaves its group. */
-    return numa_width(hint.numa) == 1 || memory_is_allowed(&plan->state, hint.numa) ? hint.numa : 0;
+    return hint.numa;
 }
 
 /* Moves up to `bytes` out of the init containers' blocks. Returns how much is still to be charged. */

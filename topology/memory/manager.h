@@ -84,7 +84,7 @@ MUST_USE bool memory_demand(const struct memory_plan *plan, struct memory_wants 
 /* Whether the set's free and reusable memory holds the wants. */
 bool memory_holds(const struct memory_plan *plan, struct memory_wants wants, numa_set set);
 
-/* The set to which the kubelet pins a container with this hint; empty when its Allocate fails. */
+/* The set to which the kubelet pins a container with this hint, if that set is allowed; or empty. */
 numa_set memory_choose(const struct memory_plan *plan, struct memory_wants wants, berth_hint hint,
                        struct searcher *searcher);
 

@@ -104,6 +104,7 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
     bool exhaustive = !plan->searcher.ran_out;
     bool confined = refusal->by_policy.width > 0 || plan->node->policy.table.frees_init;
     plan->searcher.budget = WIDTH_STEPS;
+    check_pod_level(&diagnosis);
     if (refusal->stage == REFUSED_BY_CLAIMS)
         check_claims(&diagnosis);
     else if (refusal->stage < REFUSED_BY_OS)

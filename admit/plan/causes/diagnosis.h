@@ -136,5 +136,8 @@ bool note_split(struct diagnosis *diagnosis, const struct requester *requester, 
 void check_operating_system(struct diagnosis *diagnosis);
 void check_requests(struct diagnosis *diagnosis);
 
+/* pod_level.c */
+void check_pod_level(struct diagnosis *diagnosis);
+
 /* claim_causes.c */
 void check_claims(struct diagnosis *diagnosis);

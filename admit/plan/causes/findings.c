@@ -22,6 +22,9 @@ struct finding *note_finding(struct diagnosis *diagnosis, enum mechanism mechani
                              const char *resource, int64_t asked)
 {
     berth_plan *plan = diagnosis->plan;
+    /* The pools are the pod's, though its last container asks for them. */
+    if (plan->pools && !strchr(resource, '/'))
+        container = BERTH_WHOLE_POD;
     berth_cause cause = {.size = sizeof cause,
                          .kind = mechanisms[mechanism].kind,
                          .container =
@@ -70,7 +73,8 @@ struct finding *note_row(struct diagnosis *diagnosis, enum mechanism mechanism,
     finding->evidence.rule = requester->rule;
     finding->evidence.by_socket = requester->by_socket;
     finding->evidence.summed = requester->container == BERTH_WHOLE_POD && plan->pod->container_count > 1 &&
-                               mechanism != NOT_ALL_CONTAINERS;
+                               mechanism != NOT_ALL_CONTAINERS &&
+                               (!plan->pools || strchr(row->resource, '/'));
     finding->evidence.availability = supply_availability(plan, demand, row);
     finding->evidence.whole_cores =
         demand->kind == BERTH_DEMAND_CPUS && requester->confined && plan->node->cpus.options.full_pcpus_only;

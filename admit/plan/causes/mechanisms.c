@@ -131,6 +131,47 @@ const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
     [NO_SUCH_RESOURCE] = {BERTH_CAUSE_UNKNOWN_RESOURCE, HELD_BY_NONE, SAYS_TOO_LITTLE | BEYOND_POLICY,
                           "wants {asked}, but the node has no such resource; {detail}"},
 
+    [STARVED_POOL] =
+        {BERTH_CAUSE_POD_LEVEL, HELD_BY_NONE, 0,
+         "its pool of {asked} all goes to containers with amounts of their own, which leaves nothing for "
+         "container {other}; raise {resource} in spec.resources, or give that container equal "
+         "requests and limits"},
+    [UNPINNED_HINT] =
+        {BERTH_CAUSE_POD_LEVEL, HELD_BY_NONE, 0,
+         "gets no pinned memory, but the Static memory manager still refuses its hint[ of {where}], which "
+         "{detail}; give it cpu and memory limits that equal its requests, or use scope pod"},
+    [POD_LEVEL_GATE_OFF] =
+        {BERTH_CAUSE_POD_LEVEL, HELD_BY_NONE, BEYOND_POLICY,
+         "has spec.resources, but this kubelet does not have the gate PodLevelResources on; give "
+         "the amounts to its containers"},
+
+    [RESIZE_WAITS_FOR_ROOM] =
+        {BERTH_CAUSE_SHORTAGE, HELD_AS_REQUEST, OF_A_HELD_POD,
+         "its resize waits: it would request {asked}, but the node has {only} left for it, "
+         "since other pods request {held} of its {allocatable} allocatable"},
+    [RESIZE_WAITS_FOR_CORES] =
+        {BERTH_CAUSE_PARTIAL_CORES, HELD_PINNED, OF_A_HELD_POD,
+         "its resize waits, though it needs no more CPUs: under full-pcpus-only the kubelet "
+         "asks again for the {asked} that it has, and finds {only} free"},
+    [RESIZE_WAITS_FOR_CPUS] =
+        {BERTH_CAUSE_SHORTAGE, HELD_PINNED_THERE, OF_A_HELD_POD,
+         "its resize from {figure} to {asked} waits: it stays on {where}, with {only} free"
+         "[{whole_cores}]"},
+    [RESIZE_WAITS] = {BERTH_CAUSE_RESIZE, HELD_BY_NONE, 0, "its resize waits: {detail}"},
+    [RESIZE_BEYOND_NODE] =
+        {BERTH_CAUSE_SHORTAGE, HELD_BY_NONE, 0,
+         "cannot be resized: it would request {asked}, but even when empty the node has {usable} "
+         "allocatable"},
+    [RESIZE_BEYOND_NUMA_NODES] =
+        {BERTH_CAUSE_RESIZE, HELD_BY_NONE, 0,
+         "cannot be resized from {figure} to {asked}: it stays on {where}, with {usable} "
+         "even when empty; recreate the pod with the new amount"},
+    [RESIZE_OF_PINNED] =
+        {BERTH_CAUSE_RESIZE, HELD_BY_NONE, 0,
+         "cannot be resized from {figure} to {asked}: {detail}; recreate the pod with the new amount"},
+    [RESIZE_UNSUPPORTED] = {BERTH_CAUSE_RESIZE, HELD_BY_NONE, 0,
+                            "cannot be resized: {detail}; recreate the pod with the new amounts"},
+
     [NO_SUCH_CLAIM] = {BERTH_CAUSE_CLAIM_UNMET, HELD_BY_NONE, BEYOND_POLICY,
                        "claim {resource} names the ResourceClaim {other}, which the pod's namespace does not "
                        "have"},

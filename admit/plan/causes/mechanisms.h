@@ -15,6 +15,7 @@ enum held_as {
 enum {
     SAYS_TOO_LITTLE = 1 << 0, /* the node as a whole lacks the resource, which is said only once */
     BEYOND_POLICY = 1 << 1,   /* no topology policy or manager's option can help */
+    OF_A_HELD_POD = 1 << 2,   /* whose uid is the evidence's `other`; it is not listed as a holder */
 };
 
 struct mechanism_facts {

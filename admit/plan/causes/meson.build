@@ -7,6 +7,7 @@ engine_sources += files(
   'fit_causes.c',
   'locality.c',
   'mechanisms.c',
+  'pod_level.c',
   'probe.c',
   'requester.c',
   'split.c',
