@@ -1,7 +1,7 @@
 /* Every public function of a node, and the only file that asks whether a node is live. */
 #include <berth/berth.h>
 
-#include "admit/explain/explain.h"
+#include "admit/explain/notes.h"
 #include "admit/live/entry.h"
 #include "admit/plan/plan.h"
 #include "admit/snapshot/restore.h"
@@ -313,6 +313,14 @@ berth_status berth_explain(berth_node *node, const berth_decision *decision,
 {
     LOCK_NODE(node);
     return explain_decision(node, decision, explained, error);
+}
+
+berth_status berth_find_notes(berth_node *node, const berth_pod *pod, unsigned flags,
+                              const berth_notes **found, berth_error *error)
+{
+    TRY(check_finished(pod, error));
+    LOCK_NODE(node);
+    return find_notes(node, pod, flags, found, error);
 }
 
 berth_status berth_find_fixes(berth_node *node, const berth_pod *pod, const berth_fixes **found,

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "admit/explain/notes.h"
+
 struct fixes {
     berth_fixes shown;
     struct arena arena;
@@ -46,6 +48,19 @@ berth_status fix_offer(struct fix_search *search, berth_fix fix)
     return BERTH_OK;
 }
 
+/* A stall belongs to the policy, so only a change of that repeats it. */
+static berth_status put_kubelet_faults(struct fix_search *search, berth_fix_kind kind, berth_node *fork,
+                                       const berth_pod *pod)
+{
+    CLEANUP(note_search_free) struct note_search faults = {fork, pod, search->error};
+    TRY(note_kubelet_faults(&faults));
+    for (EACH_OF(note, faults.notes, faults.count))
+        if ((*note)->kind == BERTH_NOTE_KUBELET_STALLS ? kind == BERTH_FIX_SET_POLICY
+                                                       : (*note)->kind != BERTH_NOTE_KUBELET_GIVES_TAKEN_CPUS)
+            text_printf(&search->message, "; but %s", (*note)->message);
+    return BERTH_OK;
+}
+
 berth_status fix_offer_if_admitted(struct fix_search *search, berth_fix fix, berth_node *fork,
                                    const berth_pod *pod)
 {
@@ -69,6 +84,7 @@ berth_status fix_offer_if_admitted(struct fix_search *search, berth_fix fix, ber
                     found.list[0]->container);
         put_short_ids(&search->message, found.list[0]->numa_nodes);
     }
+    TRY(put_kubelet_faults(search, fix.kind, fork, pod));
     return fix_offer(search, fix);
 }
 

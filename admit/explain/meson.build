@@ -6,6 +6,9 @@ engine_sources += files(
   'fixes.c',
   'holders.c',
   'misalignment.c',
+  'notes.c',
+  'placement_notes.c',
   'sentence.c',
+  'stock_kubelet.c',
   'words.c',
 )

@@ -90,7 +90,7 @@ static void add_grant(struct survey *survey, const berth_device_grant *grant)
     add_part(survey, part);
 }
 
-static bool uses_device(const berth_placement *placement, const char *claim, const char *request)
+bool uses_device(const berth_placement *placement, const char *claim, const char *request)
 {
     for (size_t i = 0; i < placement->claim_use_count; i++) {
         const berth_claim_use *use = placement->claim_uses[i];
@@ -127,21 +127,35 @@ static int claimed_width(struct survey *survey, const char *driver, int64_t coun
     return fewest_to_reach(total, survey->node->map.all, count);
 }
 
+static bool is_placed_for(const struct survey *survey, size_t container, const berth_claim_allocation *claim,
+                          const berth_claimed_device *device)
+{
+    return device->numa_nodes.count &&
+           device_is_for(survey->decision, container, claim->name, device->request);
+}
+
+/* Over all claims, since they draw on the same devices. */
+static int64_t count_of_driver(const struct survey *survey, size_t container, const char *driver)
+{
+    int64_t count = 0;
+    for (EACH_OF(claim, survey->decision->claims, survey->decision->claim_count))
+        for (EACH_OF(device, (*claim)->devices, (*claim)->device_count))
+            count +=
+                strcmp((*device)->driver, driver) == 0 && is_placed_for(survey, container, *claim, *device);
+    return count;
+}
+
 static void add_claim(struct survey *survey, size_t container, const berth_claim_allocation *claim)
 {
     struct part part = {"claim ", claim->name, 0, 1};
-    for (size_t driver = 0; driver < claim->driver_count; driver++) {
-        int64_t count = 0;
-        for (size_t i = 0; i < claim->device_count; i++) {
-            const berth_claimed_device *device = claim->devices[i];
-            if (!device->numa_nodes.count || strcmp(device->driver, claim->drivers[driver]) != 0 ||
-                !device_is_for(survey->decision, container, claim->name, device->request))
-                continue;
-            part.numa |= counted_numa(survey, node_numa_set(survey->node, device->numa_nodes), part.numa);
-            count++;
-        }
-        if (count > 1 && numa_width(part.numa) > 1)
-            part.min_width = MAX(part.min_width, claimed_width(survey, claim->drivers[driver], count));
+    for (EACH_OF(device, claim->devices, claim->device_count))
+        if (is_placed_for(survey, container, claim, *device))
+            part.numa |= counted_numa(survey, node_numa_set(survey->node, (*device)->numa_nodes), part.numa);
+    bool widens = part.numa & ~survey->used && numa_width(part.numa | survey->used) > 1;
+    for (size_t i = 0; (widens || numa_width(part.numa) > 1) && i < claim->driver_count; i++) {
+        int64_t count = count_of_driver(survey, container, claim->drivers[i]);
+        if (count > 1)
+            part.min_width = MAX(part.min_width, claimed_width(survey, claim->drivers[i], count));
     }
     add_part(survey, part);
 }

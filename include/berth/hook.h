@@ -11,6 +11,7 @@
 #include <berth/explain.h>
 #include <berth/live.h>
 #include <berth/node.h>
+#include <berth/notes.h>
 #include <berth/reader.h>
 #include <berth/snapshot.h>
 #include <berth/view.h>
@@ -99,7 +100,13 @@
     X(config_read)                                                                                           \
     X(node_add_unknown)                                                                                      \
     X(config_kubelet_version)                                                                                \
-    X(config_check_source)
+    X(config_check_source)                                                                                   \
+    X(reader_begin_folder)                                                                                   \
+    X(reader_end_folder)                                                                                     \
+    X(reader_set_each)                                                                                       \
+    X(reader_unknowns)                                                                                       \
+    X(find_notes)                                                                                            \
+    X(notes_free)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

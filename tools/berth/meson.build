@@ -15,6 +15,7 @@ berth_sources = files(
 )
 berth_needs = [berth_dep, tools_common_dep]
 subdir('compare')
+subdir('impact')
 subdir('live')
 subdir('picture')
 subdir('reference')

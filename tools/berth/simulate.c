@@ -9,12 +9,18 @@ static const struct option_spec option_step = {
     "With -o svg or html: show the node after this many admissions and removals. Default: svg shows the last "
     "step, and html opens at the first rejection."};
 
+static const struct option_spec option_each = {
+    "each", NULL,
+    "Judge each pod, and one pod of each template, by itself from the same start, with fixes. This checks "
+    "manifests, whatever their replicas, rather than what fits one node together."};
+
 static berth_status print_report(struct invocation *call, struct player *player, struct step_source *steps,
                                  berth_error *error)
 {
     if (option_given(&call->arguments, &option_step))
         return FAIL(error, BERTH_BAD_INPUT, "--step picks what a picture shows: add -o svg or -o html");
     struct report report = report_begin(&call->out, output_format(&call->arguments));
+    report.unread = steps_unread(steps);
     player->report = &report;
     berth_status status = play_steps(player, steps, NULL, error);
     player->report = NULL;
@@ -40,9 +46,10 @@ static berth_status simulate(struct invocation *call, unsigned flags, berth_erro
 {
     const struct arguments *arguments = &call->arguments;
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(steps_free) struct step_source steps = {0};
+    CLEANUP(steps_free) struct step_source steps = {.each = option_given(arguments, &option_each)};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(open_simulation(call, &setup, &node, &steps, error));
+    flags |= ADMIT_WARNINGS | (steps.each ? ADMIT_FIXES : 0);
     if (option_given(arguments, &option_require_aligned))
         flags |= ADMIT_MUST_ALIGN;
     struct player player = {node, berth_machine_describe(setup.machine),
@@ -65,7 +72,7 @@ static berth_status run_explain(struct invocation *call, berth_error *error)
 }
 
 #define SIMULATION_OPTIONS                                                                                   \
-    &option_policy, NODE_OPTIONS, &option_pod, &option_output_or_picture, &option_step,                      \
+    &option_policy, NODE_OPTIONS, &option_pod, &option_each, &option_output_or_picture, &option_step,        \
         &option_require_aligned, &option_timings
 
 const struct command simulate_command = {
@@ -75,7 +82,9 @@ const struct command simulate_command = {
     "Each FILE is a manifest, a folder of them, or - for standard input; documents are played in order. With "
     "--snapshot and no FILE, each pod that the kubelet rejected is tried on the node as the snapshot has it.",
     WORDS("berth simulate -m machine.xml -p kubelet-config.yaml -d devices.yaml pods.yaml",
-          "helm template ./chart | berth simulate -m machine.xml -p kubelet-config.yaml -o json -"),
+          "helm template ./chart | berth simulate -m machine.xml -p kubelet-config.yaml -o json -",
+          "berth simulate --each --require-aligned -m machine.xml -p kubelet-config.yaml -d devices.yaml "
+          "deploy/"),
     OPTIONS(SIMULATION_OPTIONS),
     run_simulate,
 };

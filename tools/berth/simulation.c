@@ -17,9 +17,12 @@ berth_status play_steps(struct player *player, struct step_source *steps, struct
                         berth_error *error)
 {
     steps_rewind(steps);
-    /* A snapshot's pods are each tried on the node as it was found. */
-    if (!steps->reader)
+    /* A snapshot's pods, and those of --each, are each tried on the node as it was found. */
+    if (!steps->reader || steps->each)
         player->flags |= ADMIT_DRY_RUN;
+    if (steps->each)
+        TRY(steps_apply_objects(steps, player->node, error));
+    player->tally.unread = steps_unread(steps).count;
     if (timeline)
         TRY(timeline_follow(timeline, player, error));
     for (const berth_step *step;;) {
@@ -27,7 +30,8 @@ berth_status play_steps(struct player *player, struct step_source *steps, struct
         if (!step)
             return timeline ? timeline_end(timeline, player->node, error) : BERTH_OK;
         player->alike = steps->alike;
-        TRY(play_step(player, step, error));
+        if (!steps->each || step->kind == BERTH_STEP_ADMIT)
+            TRY(play_step(player, step, error));
         progress_show("admitting pods", steps->pods_taken, steps->pod_count);
     }
 }

@@ -16,6 +16,8 @@ berth_status steps_read(struct step_source *steps, const char *path, const berth
 {
     if (!steps->reader)
         TRY(berth_reader_new(log, &steps->reader, error));
+    if (steps->each)
+        berth_reader_set_each(steps->reader);
     berth_reader_set_progress(steps->reader, show_reading, NULL);
     TRY(berth_reader_add_path(steps->reader, path, error));
     steps->pod_count = berth_reader_pod_count(steps->reader);
@@ -42,6 +44,11 @@ berth_status steps_open(struct step_source *steps, const struct invocation *call
             &call->log, BERTH_LOG_NOTE,
             "the kubelet rejected none of the snapshot's pods; give a manifest to see whether it fits");
     return name ? berth_snapshot_find_pod(setup->snapshot, name, &steps->only, error) : BERTH_OK;
+}
+
+berth_unknowns steps_unread(const struct step_source *steps)
+{
+    return steps->reader ? berth_reader_unknowns(steps->reader) : (berth_unknowns){0};
 }
 
 static const berth_step *next_replay(struct step_source *steps)

@@ -8,6 +8,7 @@ extern const struct option_spec option_pod;
 /* Zero is empty. Free it after a failure too. */
 struct step_source {
     berth_reader *reader; /* NULL when the pods are a snapshot's */
+    bool each;            /* set it before steps_open, for one pod of each template */
     const berth_snapshot_info *snapshot;
     const berth_pod *only; /* the one that --pod names */
     size_t pod_count;
@@ -22,6 +23,9 @@ MUST_USE berth_status steps_open(struct step_source *steps, const struct invocat
 /* Adds manifests. Not for a source whose steps are a snapshot's. */
 MUST_USE berth_status steps_read(struct step_source *steps, const char *path, const berth_log *log,
                                  berth_error *error);
+
+/* The objects that ask for resources, and that the steps do not stand for. */
+berth_unknowns steps_unread(const struct step_source *steps);
 
 /* The next step, valid until the next call; NULL after the last. */
 MUST_USE berth_status steps_next(struct step_source *steps, const berth_step **step, berth_error *error);

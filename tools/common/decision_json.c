@@ -205,6 +205,20 @@ static void put_kubelet_verdict(struct text *text, const struct verdict *verdict
     json_close(text, '}');
 }
 
+static void put_notes(struct text *text, const berth_notes *notes)
+{
+    json_open(text, "notes", '[');
+    for (size_t i = 0; i < notes->note_count; i++) {
+        json_open(text, NULL, '{');
+        json_put_string(text, "kind", notes->notes[i]->kind_name);
+        if (notes->notes[i]->container)
+            json_put_string(text, "container", notes->notes[i]->container);
+        json_put_string(text, "message", notes->notes[i]->message);
+        json_close(text, '}');
+    }
+    json_close(text, ']');
+}
+
 void verdict_json(struct text *text, const char *key, const struct verdict *verdict)
 {
     const berth_decision *decision = verdict->decision;
@@ -214,6 +228,8 @@ void verdict_json(struct text *text, const char *key, const struct verdict *verd
     json_put_bool(text, "admitted", decision->admitted);
     certainty_json(text, verdict_unknowns(verdict));
     (decision->admitted ? put_admission : put_rejection)(text, verdict);
+    if (verdict->notes && verdict->notes->note_count)
+        put_notes(text, verdict->notes);
     if (!decision->exhaustive)
         json_put_bool(text, "exhaustive", false);
     if (verdict->kubelet_reason)

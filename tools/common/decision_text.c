@@ -51,19 +51,50 @@ static void say_placement(struct output *out, const berth_placement *container)
     next_cell(out);
 }
 
-static void say_claim(struct output *out, const berth_claim_allocation *claim)
+/* A device's request may be "request/alternative". */
+static bool names_device(const berth_placement *container, const char *claim, const char *request)
 {
-    say(out, FAINT, "claim %s:", claim->name);
+    size_t length = strcspn(request, "/");
+    for (size_t i = 0; i < container->claim_use_count; i++) {
+        const berth_claim_use *use = container->claim_uses[i];
+        if (strcmp(use->claim, claim) == 0 &&
+            (!use->request || strcmp(use->request, request) == 0 ||
+             (strncmp(use->request, request, length) == 0 && !use->request[length])))
+            return true;
+    }
+    return false;
+}
+
+/* What no container names is shown with the last. */
+static bool is_shown_with(const berth_decision *decision, size_t index, const char *claim,
+                          const char *request)
+{
+    bool unnamed = index + 1 == decision->container_count;
+    for (size_t i = 0; unnamed && i < index; i++)
+        unnamed = !names_device(decision->containers[i], claim, request);
+    return unnamed || names_device(decision->containers[index], claim, request);
+}
+
+static void say_claim(struct output *out, const berth_decision *decision, size_t index,
+                      const berth_claim_allocation *claim, size_t *entries)
+{
+    const berth_claimed_device *previous = NULL;
     for (size_t i = 0; i < claim->device_count; i++) {
         const berth_claimed_device *device = claim->devices[i];
-        if (i && strcmp(device->driver, claim->devices[i - 1]->driver) == 0)
+        if (!is_shown_with(decision, index, claim->name, device->request))
+            continue;
+        if (!previous) {
+            start_entry(out, entries);
+            say(out, FAINT, "claim %s:", claim->name);
+        }
+        if (previous && strcmp(device->driver, previous->driver) == 0)
             say(out, PLAIN, " %s", device->device);
         else
-            say(out, PLAIN, "%s %s/%s", i ? "," : "", device->driver, device->device);
+            say(out, PLAIN, "%s %s/%s", previous ? "," : "", device->driver, device->device);
+        previous = device;
     }
 }
 
-/* The pod's claims follow the devices of its last container. */
 static void say_container(struct output *out, const berth_decision *decision, size_t index)
 {
     const berth_placement *container = decision->containers[index];
@@ -73,10 +104,8 @@ static void say_container(struct output *out, const berth_decision *decision, si
         start_entry(out, &entries);
         say_grant(out, container->devices[i]);
     }
-    for (size_t i = 0; index + 1 == decision->container_count && i < decision->claim_count; i++) {
-        start_entry(out, &entries);
-        say_claim(out, decision->claims[i]);
-    }
+    for (size_t i = 0; i < decision->claim_count; i++)
+        say_claim(out, decision, index, decision->claims[i], &entries);
     if (!entries)
         say_text(out, FAINT, "-");
     end_row(out);
@@ -235,6 +264,18 @@ static void say_kubelet_verdict(struct output *out, const struct verdict *verdic
     end_line(out, INDENT);
 }
 
+static void say_notes(struct output *out, const struct verdict *verdict)
+{
+    for (size_t i = 0; verdict->notes && i < verdict->notes->note_count; i++) {
+        const berth_note *note = verdict->notes->notes[i];
+        if (verdict->notes_said >> note->kind & 1)
+            continue;
+        say_text(out, note->warning ? NOTABLE : FAINT, note->warning ? "  ! warning: " : "  note: ");
+        say_text(out, PLAIN, note->message);
+        end_line(out, BULLET_INDENT);
+    }
+}
+
 void verdict_details(struct output *out, const struct verdict *verdict)
 {
     const berth_explanation *explanation = verdict->explanation;
@@ -246,6 +287,7 @@ void verdict_details(struct output *out, const struct verdict *verdict)
         say_text(out, PLAIN, explanation->misalignments[i]->message);
         end_line(out, BULLET_INDENT);
     }
+    say_notes(out, verdict);
     if (!verdict->decision->exhaustive)
         say_line(out, INDENT, NOTABLE, "The search ran out of steps, so a better placement may exist.");
     if (verdict->fixes && !verdict->decision->admitted)

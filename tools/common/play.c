@@ -11,6 +11,10 @@ berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned 
     unsigned admit_flags = flags & ADMIT_NO_START ? 0 : BERTH_ADMIT_START;
     if (flags & ADMIT_DRY_RUN)
         admit_flags = BERTH_ADMIT_DRY_RUN;
+    unsigned note_flags = (flags & ADMIT_WARNINGS ? BERTH_NOTES_KUBELET : 0) |
+                          (flags & ADMIT_FIXES ? BERTH_NOTES_PLACEMENT : 0);
+    if (note_flags)
+        TRY(berth->find_notes(node, pod, note_flags, &verdict->notes, error));
     int64_t start = clock_now();
     berth_status status = berth->admit(node, pod, admit_flags, &verdict->decision, error);
     int64_t taken = clock_now() - start;
@@ -30,6 +34,7 @@ berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned 
 
 void verdict_free(struct verdict *verdict)
 {
+    berth->notes_free(verdict->notes);
     berth->fixes_free(verdict->fixes);
     berth->explanation_free(verdict->explanation);
     berth->decision_free(verdict->decision);

@@ -11,6 +11,7 @@ enum {
     ADMIT_NO_CAUSES = 1 << 3,  /* do not explain a rejection */
     ADMIT_NO_START = 1 << 4,   /* leave AddContainer to the caller */
     ADMIT_MUST_ALIGN = 1 << 5, /* as --require-aligned */
+    ADMIT_WARNINGS = 1 << 6,   /* note where a stock kubelet breaks; ADMIT_FIXES notes all else */
 };
 
 /* Fills an empty verdict, except `machine` and `alike`. Free it after a failure too. */

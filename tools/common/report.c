@@ -118,6 +118,15 @@ static bool add_repeat(struct report *report, const struct verdict *verdict)
     return true;
 }
 
+/* The kinds that nearly every later pod would repeat. */
+static unsigned notes_on_node(const berth_notes *notes)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; notes && i < notes->note_count; i++)
+        kinds |= 1U << notes->notes[i]->kind;
+    return kinds & (1U << BERTH_NOTE_KUBELET_STALLS | 1U << BERTH_NOTE_KUBELET_GIVES_TAKEN_CPUS);
+}
+
 void report_add(struct report *report, const struct verdict *verdict)
 {
     if (report->format == FORMAT_JSON) {
@@ -132,6 +141,8 @@ void report_add(struct report *report, const struct verdict *verdict)
         uint64_t unknowns = hash_unknowns(verdict->decision);
         shown.unknowns_are_said = unknowns && unknowns == report->last_unknowns;
         report->last_unknowns = unknowns ? unknowns : report->last_unknowns;
+        shown.notes_said = report->notes_said;
+        report->notes_said |= notes_on_node(verdict->notes);
         verdict_rows(report->out, &shown);
     }
     tally_add(&report->tally, verdict);

@@ -26,6 +26,7 @@ struct report {
     bool gap_due;
     uint64_t last_rejection; /* its fingerprint; 0 when another step came since */
     uint64_t last_unknowns;  /* a hash of those that were said last */
+    unsigned notes_said;     /* as in a verdict */
     berth_unknowns unread;   /* for report_end to list; borrowed */
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <berth/explain.h>
+#include <berth/notes.h>
 
 #include "tools/common/unknowns.h"
 
@@ -10,12 +11,14 @@ struct verdict {
     const berth_decision *decision;
     const berth_explanation *explanation;
     const berth_fixes *fixes;
+    const berth_notes *notes;
     const berth_machine_info *machine; /* for what each NUMA node has free */
     const char *kubelet_reason;        /* why a real kubelet rejected this pod */
     size_t alike;                      /* how many such pods it rejected, when known */
     int64_t nanoseconds;               /* 0 when not timed */
     bool must_be_aligned;              /* so what leaves its alignment open leaves the verdict open */
     bool unknowns_are_said;            /* for the verdict before it */
+    unsigned notes_said; /* a bit for each kind of note that is about the node, and has been shown */
 };
 
 /* None when the verdict is certain. */

@@ -22,3 +22,7 @@ struct spread_choice {
  * False when out of memory. */
 MUST_USE bool balance_spread(const struct numa_order *order, struct spread spread, struct arena *scratch,
                              struct spread_choice *choice);
+
+/* hang.c: sets `hangs` if the kubelet would never finish choosing this spread. False when out of memory. */
+MUST_USE bool check_kubelet_hangs(const struct numa_order *order, struct spread spread, struct arena *scratch,
+                                  bool *hangs);

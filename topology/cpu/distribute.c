@@ -62,6 +62,9 @@ static bool distribute(const struct cpu_taker *taker, const cpu_bits *pool, int 
         struct spread_choice choice;
         if (!balance_spread(&order, spread, taker->scratch, &choice))
             return false;
+        if (choice.members && taker->kubelet_hangs &&
+            !check_kubelet_hangs(&order, spread, taker->scratch, taker->kubelet_hangs))
+            return false;
         if (choice.members)
             return take_shares(&distribution, &order, spread, choice);
     }

@@ -54,7 +54,8 @@ void cpu_set_free(const struct cpu_manager *manager, struct cpu_state *state, si
 bool cpu_take(const struct cpu_manager *manager, const cpu_bits *pool, size_t count, struct arena *scratch,
               cpu_bits *taken)
 {
-    struct cpu_taker taker = {&manager->layout, manager->options, scratch, manager->rounds_cores_down};
+    struct cpu_taker taker = {&manager->layout, manager->options, scratch, manager->rounds_cores_down,
+                              manager->kubelet_hangs};
     return (manager->options.distribute_across_numa ? take_distributed : take_packed)(&taker, pool, count,
                                                                                       taken);
 }

@@ -22,6 +22,7 @@ struct cpu_manager {
     int64_t total[BERTH_MAX_NUMA_NODES];
     int64_t largest[BERTH_MAX_NUMA_NODES + 1]; /* the CPUs of the i largest NUMA nodes */
     struct cpu_state state;
+    bool *kubelet_hangs; /* unless NULL, Allocate sets it where the kubelet would never return */
 };
 
 /* `reserved_count` CPUs are reserved unless the policy names them. False when out of memory. */

@@ -1,1 +1,1 @@
-engine_sources += files('balance.c', 'distribute.c', 'layout.c', 'manager.c', 'take.c')
+engine_sources += files('balance.c', 'distribute.c', 'hang.c', 'layout.c', 'manager.c', 'take.c')

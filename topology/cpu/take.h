@@ -9,6 +9,7 @@ struct cpu_taker {
     struct cpu_options options;
     struct arena *scratch;  /* left as it was found */
     bool rounds_cores_down; /* in taking part of a cache, as old kubelets do */
+    bool *kubelet_hangs;    /* as in the cpu_manager */
 };
 
 /* Each adds `count` CPUs of `pool`, which has that many, to `taken`. False when out of memory. */

@@ -1,0 +1,1 @@
+berth_sources += files('assess.c', 'command.c', 'results.c')
