@@ -136,9 +136,10 @@ static bool draft_any_threads(struct change *change)
 {
     if (!change->config->cpu_options.full_pcpus_only || !fix_is_blamed(change->search, "cpu"))
         return false;
-    edit_map(change, "cpuManagerPolicyOptions", "full-pcpus-only", NULL);
-    text_puts(change->message,
-              "drop full-pcpus-only from cpuManagerPolicyOptions, which lets containers share cores");
+    bool implied = change->config->origin.implies_full_pcpus;
+    edit_map(change, "cpuManagerPolicyOptions", "full-pcpus-only", implied ? "\"false\"" : NULL);
+    text_printf(change->message, "%s cpuManagerPolicyOptions, which lets containers share cores",
+                implied ? "turn off full-pcpus-only in" : "drop full-pcpus-only from");
     return true;
 }
 
@@ -290,6 +291,8 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     if (change.needs_berth && !policy_is(&change, ALIGNED))
         text_puts(&search->message,
                   "; this needs berth on the node, as a stock kubelet does not have that policy");
+    else if (!keys.failed && !config_say_where(change.config, keys.data, &search->message))
+        return BERTH_OK;
     berth_fix fix = {.kind = BERTH_FIX_SET_POLICY,
                      .policy = keep_text(&keys, search->arena),
                      .needs_berth = change.needs_berth};

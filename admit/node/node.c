@@ -6,7 +6,7 @@
 
 static berth_status add_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
 {
-    if (inventory && inventory->machine != node->machine)
+    if (inventory && inventory->machine != machine_as_read(node->machine))
         return FAIL(error, BERTH_BAD_INPUT, "the inventory was read for another machine");
     for (size_t i = 0; inventory && i < inventory->resource_count; i++) {
         const struct inventory_resource *resource = &inventory->resources[i];
@@ -18,7 +18,7 @@ static berth_status add_inventory(berth_node *node, const berth_inventory *inven
 
 static berth_status copy_options(berth_node *node, const berth_node_options *options, berth_error *error)
 {
-    node->machine = machine_retain(options->machine);
+    TRY(machine_under_policy(options->machine, options->config, &node->machine, error));
     node->config = config_retain(options->config);
     node->log = *COPY_IN(berth_log, options->log);
     node->resized = options->resized;

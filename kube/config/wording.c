@@ -4,13 +4,10 @@
 #include "kube/config/flags.h"
 #include "kube/config/forms.h"
 
+static const char annotations[] = "metadata/annotations/";
+
 static void put_path(struct text *text, const char *path)
 {
-    static const char annotations[] = "metadata/annotations/";
-    if (strncmp(path, annotations, strlen(annotations)) == 0) {
-        text_printf(text, "the annotation %s", path + strlen(annotations));
-        return;
-    }
     for (; *path; path++)
         text_append(text, *path == '/' ? "." : path, 1);
 }
@@ -61,6 +58,12 @@ static bool put_change(struct text *text, const berth_config *config, const stru
     }
     if (!form->settings)
         return put_flag(text, form, change);
+    if (strncmp(form->settings, annotations, strlen(annotations)) == 0) {
+        text_printf(text, "{\"%s\":", change->key);
+        doc_write_json(change, text);
+        text_printf(text, "} in the annotation %s", form->settings + strlen(annotations));
+        return true;
+    }
     text_puts(text, change->key);
     put_value(text, change);
     text_puts(text, " in ");
@@ -77,7 +80,7 @@ bool config_say_where(const berth_config *config, const char *changes, struct te
         message->failed = true;
         return true;
     }
-    const char *joint = "; that is ";
+    const char *joint = "; write ";
     for (EACH_OF(change, root->items, root->count)) {
         text_clear(&place);
         if (!put_change(&place, config, change))

@@ -255,7 +255,9 @@ berth_status berth_config_check_source(const berth_config_source *source, const 
     berth_config *config;
     if (config_open_faulty(source, &config, &problems) == BERTH_OK) {
         struct allocatable allocatable;
-        compute(machine, config, source->log, &allocatable, &problems);
+        CLEANUP(berth_machine_freep) berth_machine *in_force = NULL;
+        if (machine_under_policy(machine, config, &in_force, &problems) == BERTH_OK)
+            compute(in_force, config, source->log, &allocatable, &problems);
         berth_config_free(config);
     }
     return problems_hand_over(&problems, error);

@@ -33,3 +33,7 @@ MUST_USE berth_status allocatable_compute(const berth_machine *machine, const be
 /* Fills the memory types from the machine and the policy's own hugepages. Faults go to `problems`. */
 void memory_types_fill(const berth_machine *machine, const berth_config *config,
                        struct allocatable *allocatable, berth_error *problems);
+
+/* Sets `result` to a reference to the machine as the policy makes it, which is mostly `machine` itself. */
+MUST_USE berth_status machine_under_policy(const berth_machine *machine, const berth_config *config,
+                                           berth_machine **result, berth_error *error);

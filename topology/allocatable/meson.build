@@ -1,1 +1,1 @@
-engine_sources += files('allocatable.c', 'memory_types.c')
+engine_sources += files('allocatable.c', 'memory_types.c', 'policy_machine.c')

@@ -1,6 +1,7 @@
-/* Cuts a machine down to its allowed CPUs and NUMA nodes. */
+/* Cuts a machine down to its allowed or online CPUs and NUMA nodes. */
 #include <string.h>
 
+#include "base/id_list.h"
 #include "topology/machine/change.h"
 
 /* A set in the indexes that hold once only `kept` is left. */
@@ -27,7 +28,8 @@ static void keep_nodes(berth_machine *machine, numa_set kept)
         machine->pci[i].numa = renumber(machine->pci[i].numa, kept);
 }
 
-static void keep_cpus(berth_machine *machine, numa_set kept)
+/* Without a list of `dropped` CPUs, those go that are not allowed. */
+static void keep_cpus(berth_machine *machine, numa_set kept, const berth_id_list *dropped)
 {
     /* A core goes by its lowest CPU that is left. Indexed by its old id. */
     uint16_t cores[BERTH_MAX_CPUS];
@@ -35,7 +37,7 @@ static void keep_cpus(berth_machine *machine, numa_set kept)
     size_t count = 0;
     for (size_t i = 0; i < machine->cpu_count; i++) {
         struct cpu cpu = machine->cpus[i];
-        if (!cpu.allowed)
+        if (dropped ? id_list_has(*dropped, cpu.id) : !cpu.allowed)
             continue;
         cores[cpu.core] = MIN(cores[cpu.core], cpu.id);
         cpu.core = cores[cpu.core];
@@ -46,13 +48,18 @@ static void keep_cpus(berth_machine *machine, numa_set kept)
     machine->cpu_count = count;
 }
 
+void machine_drop_cpus(berth_machine *machine, berth_id_list dropped)
+{
+    keep_cpus(machine, numa_below(machine->numa_count), &dropped);
+}
+
 berth_status machine_drop_disallowed(berth_machine *machine, berth_error *error)
 {
     numa_set kept = 0;
     for (numa_index node = 0; node < machine->numa_count; node++)
         if (machine->numa[node].allowed)
             kept |= numa_only(node);
-    keep_cpus(machine, kept);
+    keep_cpus(machine, kept, NULL);
     keep_nodes(machine, kept);
     if (!machine->cpu_count || !kept)
         return FAIL_AT(error, machine->info.source, 0, "this process may use none of its %s",

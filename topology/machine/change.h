@@ -12,7 +12,20 @@ MUST_USE berth_status machine_change(berth_machine *machine,
                                      berth_status (*change)(berth_machine *, const void *, berth_error *),
                                      const void *context, berth_error *error);
 
-/* Drops each CPU and NUMA node that is not `allowed`. A step of machine_change. */
+/* The same, but the copy becomes a machine of its own. `change` must keep the NUMA nodes and PCI devices. */
+MUST_USE berth_status machine_derive(const berth_machine *machine,
+                                     berth_status (*change)(berth_machine *, const void *, berth_error *),
+                                     const void *context, berth_machine **derived, berth_error *error);
+
+/* Notes a fact that the machine's source leaves out. False when out of memory. */
+MUST_USE bool machine_assume(berth_machine *machine, berth_unknown unknown);
+
+/* Drops the unknowns that touch exactly these resources. A step of machine_change, as are the next two. */
+void machine_forget_unknowns(berth_machine *machine, const char *resources);
+
+void machine_drop_cpus(berth_machine *machine, berth_id_list dropped);
+
+/* Drops each CPU and NUMA node that is not `allowed`. */
 MUST_USE berth_status machine_drop_disallowed(berth_machine *machine, berth_error *error);
 
 /* Builds `info` from the rest. False when out of memory. */

@@ -89,6 +89,7 @@ static berth_status change_pages(berth_machine *machine, const void *context, be
     const struct page_change *change = context;
     FOR_EACH_NUMA (node, change->nodes)
         TRY(machine_put_pages(machine, node, change->size, change->count, error));
+    machine_forget_unknowns(machine, "hugepages");
     return BERTH_OK;
 }
 

@@ -1,6 +1,8 @@
 /* Copying, changing and freeing a machine, and look-ups of its NUMA nodes. */
 #include "topology/machine/machine.h"
 
+#include <string.h>
+
 #include "topology/machine/change.h"
 
 berth_machine *machine_retain(const berth_machine *machine)
@@ -14,6 +16,7 @@ void berth_machine_free(berth_machine *machine)
 {
     if (!machine || atomic_fetch_sub(&machine->references, 1) != 1)
         return;
+    berth_machine_free(machine->original);
     arena_free(&machine->arena);
     free(machine);
 }
@@ -65,18 +68,57 @@ static bool copy_parts(berth_machine *machine)
            unknowns_keep(&machine->info.unknowns, arena);
 }
 
+/* `next` starts as a shallow copy. If this fails, it has an arena to be freed. */
+static berth_status change_copy(berth_machine *next,
+                                berth_status (*change)(berth_machine *, const void *, berth_error *),
+                                const void *context, berth_error *error)
+{
+    next->arena = (struct arena){0};
+    TRY(copy_parts(next) ? change(next, context, error) : FAIL_MEMORY(error));
+    return machine_publish(next) ? BERTH_OK : FAIL_MEMORY(error);
+}
+
 berth_status machine_change(berth_machine *machine,
                             berth_status (*change)(berth_machine *, const void *, berth_error *),
                             const void *context, berth_error *error)
 {
     TRY(machine_check_unshared(machine, error));
     berth_machine next = *machine;
-    next.arena = (struct arena){0};
-    berth_status status = copy_parts(&next) ? change(&next, context, error) : FAIL_MEMORY(error);
-    if (status == BERTH_OK && !machine_publish(&next))
-        status = FAIL_MEMORY(error);
+    berth_status status = change_copy(&next, change, context, error);
     arena_free(status == BERTH_OK ? &machine->arena : &next.arena);
     if (status == BERTH_OK)
         *machine = next;
     return status;
+}
+
+berth_status machine_derive(const berth_machine *machine,
+                            berth_status (*change)(berth_machine *, const void *, berth_error *),
+                            const void *context, berth_machine **derived, berth_error *error)
+{
+    CLEANUP(berth_machine_freep) berth_machine *next = malloc(sizeof *next);
+    if (!next)
+        return FAIL_MEMORY(error);
+    /* Other threads may be changing the count of references, so that is not read. */
+    memcpy(next, machine, offsetof(berth_machine, references));
+    atomic_init(&next->references, 1);
+    next->original = machine_retain(machine);
+    TRY(change_copy(next, change, context, error));
+    *derived = STEAL(next);
+    return BERTH_OK;
+}
+
+bool machine_assume(berth_machine *machine, berth_unknown unknown)
+{
+    return unknowns_add(&machine->info.unknowns, &machine->arena, &unknown);
+}
+
+void machine_forget_unknowns(berth_machine *machine, const char *resources)
+{
+    berth_unknowns *list = &machine->info.unknowns;
+    const berth_unknown **items = (const berth_unknown **)list->items;
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (!items[i]->resources || strcmp(items[i]->resources, resources) != 0)
+            items[count++] = items[i];
+    list->count = count;
 }

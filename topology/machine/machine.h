@@ -56,7 +56,6 @@ enum pci_distance {
 struct berth_machine {
     berth_machine_info info;
     struct arena arena;
-    atomic_uint references;
     struct cpu *cpus; /* by id */
     size_t cpu_count;
     struct numa_node *numa; /* by id */
@@ -65,11 +64,20 @@ struct berth_machine {
     int page_size_count;
     struct pci_device *pci; /* by address */
     size_t pci_count;
+    bool lacks_distances, lacks_caches; /* its source has none, and they are made up */
+    berth_machine *original;            /* a reference, in one that machine_derive made */
+    atomic_uint references;             /* must be last */
 };
 
 DEFINE_CLEANUP(berth_machine *, berth_machine_free)
 
 berth_machine *machine_retain(const berth_machine *machine);
+
+/* The machine that this one was derived from, or else itself. */
+static inline const berth_machine *machine_as_read(const berth_machine *machine)
+{
+    return machine->original ? machine->original : machine;
+}
 
 /* NO_NUMA when the machine has no NUMA node of that id. */
 numa_index machine_find_numa(const berth_machine *machine, int64_t id);
