@@ -2,6 +2,7 @@
 # python_tests. Each is a dictionary from a name to its files.
 unit_tests = {}
 fuzz_targets = {}
+fuzz_needs = {} # the dependencies of those that are not part of the library
 python_tests = {}
 support_sources = []
 test_programs = [libberth]
@@ -75,7 +76,7 @@ if get_option('fuzz')
     fuzzers += executable(
       'fuzz_' + name,
       sources,
-      dependencies: support_dep,
+      dependencies: [support_dep, fuzz_needs.get(name, [])],
       link_args: '-fsanitize=fuzzer',
       override_options: lenient,
     )

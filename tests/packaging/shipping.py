@@ -2,7 +2,10 @@
 
 import os
 import pathlib
+import shutil
 import subprocess
+
+import pytest
 
 SOURCE = pathlib.Path(os.environ["BERTH_SOURCE"])
 BUILD = pathlib.Path(os.environ["BERTH_BUILD"])
@@ -30,3 +33,10 @@ def run(*command, status=0, env=(), **options):
 def node_arguments(share):
     return ["--machine", f"{share}/doc/berth/examples/machines/gpu-server.yaml",
             "--policy", f"{share}/berth/policies/single-numa-node.yaml"]
+
+
+def chroot_command(root):
+    command = [shutil.which("unshare"), *(["--map-root-user"] if os.geteuid() else []), "--root"]
+    if subprocess.run([*command, "/", "true"], capture_output=True).returncode:
+        pytest.skip("this user may not chroot")
+    return [*command, root]

@@ -1,12 +1,11 @@
 """The relocatable archive."""
 
-import os
 import subprocess
 import time
 
 import pytest
 
-from shipping import BUILD, POD, POD_CPUS, SOURCE, node_arguments, run
+from shipping import BUILD, POD, POD_CPUS, SOURCE, chroot_command, node_arguments, run
 
 PLACE = "/some where/berth"
 
@@ -23,10 +22,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture
 def chroot(root):
-    command = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--root"]
-    if subprocess.run([*command, "/", "true"], capture_output=True).returncode:
-        pytest.skip("this user may not chroot")
-    return [*command, root]
+    return chroot_command(root)
 
 
 def test_it_runs_through_a_link_on_the_path(root, tmp_path):

@@ -18,4 +18,5 @@ python_tests += {
 }
 
 subdir('agent')
+subdir('apiclient')
 subdir('live')
