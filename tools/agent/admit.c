@@ -64,8 +64,14 @@ static berth_status read_document(berth_reader *reader, const Berth__V1__Documen
 static berth_status read_documents(const Berth__V1__AdmitRequest *request, berth_reader *reader,
                                    berth_error *error)
 {
-    for (size_t i = 0; i < request->n_documents; i++)
+    for (size_t i = 0; i < request->n_documents; i++) {
+        uint32_t folder = request->documents[i]->folder;
+        if (folder && (!i || request->documents[i - 1]->folder != folder))
+            berth->reader_begin_folder(reader);
         TRY(read_document(reader, request->documents[i], error));
+        if (i + 1 == request->n_documents || request->documents[i + 1]->folder != folder)
+            TRY(berth->reader_end_folder(reader, error));
+    }
     if (*request->rename && berth->reader_pod_count(reader) != 1)
         return FAIL(error, BERTH_BAD_INPUT, "rename needs one pod, but the documents have %zu",
                     berth->reader_pod_count(reader));
@@ -192,6 +198,8 @@ static berth_status play_documents(struct session *session, struct output *out, 
         TRY(berth->node_fork(session->agent->node, NULL, &copy, error));
     struct report report =
         report_begin(out, request->display && request->display->text ? FORMAT_TEXT : FORMAT_JSON);
+    report.unread = berth->reader_unknowns(reader);
+    session->answer->unread = (uint32_t)report.unread.count;
     struct player player = {
         .node = copy ? copy : session->agent->node,
         .machine = berth->machine_describe(session->agent->machine),

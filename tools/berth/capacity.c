@@ -223,25 +223,6 @@ static void say_filling(struct output *out, const struct filling *filling)
     say_stranded(out, filling);
 }
 
-/* Replicas of a template have the same file, line and requests, and names that differ in a final number. */
-static bool repeats_template(struct text *previous, const berth_pod_info *pod)
-{
-    struct text key = {0};
-    size_t prefix_length = strlen(pod->name);
-    while (prefix_length && strchr("0123456789", pod->name[prefix_length - 1]))
-        prefix_length--;
-    text_printf(&key, "%s:%u %s/%.*s", pod->file ? pod->file : "", pod->line, pod->namespace_name,
-                (int)prefix_length, pod->name);
-    for (size_t i = 0; i < pod->request_count; i++) {
-        json_put_string(&key, NULL, pod->requests[i]->resource);
-        json_put_integer(&key, NULL, pod->requests[i]->amount);
-    }
-    bool repeats = !key.failed && strcmp(text_string(&key), text_string(previous)) == 0;
-    text_free(previous);
-    *previous = key;
-    return repeats;
-}
-
 static berth_status answer(struct invocation *call, berth_node *node, const berth_pod *pod,
                            berth_error *error)
 {
@@ -260,22 +241,22 @@ static berth_status answer(struct invocation *call, berth_node *node, const bert
 static berth_status answer_each(struct invocation *call, berth_node *node, struct step_source *steps,
                                 berth_error *error)
 {
-    CLEANUP(text_free) struct text template = {0};
     for (const berth_step *step;;) {
         TRY(steps_next(steps, &step, error));
         if (!step)
             return BERTH_OK;
-        if (step->kind == BERTH_STEP_ADMIT && !repeats_template(&template, berth_pod_describe(step->pod)))
+        if (step->kind == BERTH_STEP_ADMIT)
             TRY(answer(call, node, step->pod, error));
     }
 }
 
-static berth_status play_running(const struct invocation *call, berth_node *node, berth_error *error)
+static berth_status play_running(struct invocation *call, berth_node *node, berth_error *error)
 {
     CLEANUP(steps_free) struct step_source running = {0};
     const char *path;
     for (size_t i = 0; (path = option_nth(&call->arguments, &option_running, i)); i++)
         TRY(steps_read(&running, path, &call->log, error));
+    steps_warn_of_unread(&running, call);
     struct player player = {node};
     TRY(play_steps(&player, &running, NULL, error));
     if (player.tally.rejected)
@@ -288,10 +269,10 @@ static berth_status play_running(const struct invocation *call, berth_node *node
 static berth_status run_capacity(struct invocation *call, berth_error *error)
 {
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(steps_free) struct step_source steps = {0};
+    CLEANUP(steps_free) struct step_source steps = {.each = true};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(open_simulation(call, &setup, &node, &steps, error));
-    if (!steps.pod_count)
+    if (!steps_warn_of_unread(&steps, call) && !steps.pod_count)
         return FAIL(error, BERTH_BAD_INPUT, "there is no pod to make copies of");
     TRY(steps_apply_objects(&steps, node, error));
     TRY(play_running(call, node, error));

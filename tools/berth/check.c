@@ -76,6 +76,29 @@ static void check_policy_options(struct findings *findings, const struct setup *
         passes(findings, setup_node(&machine_only, bare, NULL, &node, &error), &error);
 }
 
+/* Tries a small pinned pod, with a device if the node has one, for where a stock kubelet would break on it.
+ */
+static berth_status warn_of_kubelet(berth_node *node, const berth_view *view, const berth_log *log,
+                                    berth_error *error)
+{
+    CLEANUP(berth_pod_freep) berth_pod *pod = NULL;
+    TRY(berth_pod_new(NULL, "berth-check", NULL, &pod, error));
+    TRY(berth_pod_add_container(pod, "main", BERTH_ROLE_APP, error));
+    TRY(berth_pod_set_resource(pod, "main", "cpu", NULL, "2", error));
+    TRY(berth_pod_set_resource(pod, "main", "memory", NULL, "100Mi", error));
+    if (view->device_count && view->devices[0]->resource)
+        TRY(berth_pod_set_resource(pod, "main", view->devices[0]->resource, NULL, "1", error));
+    TRY(berth_pod_finish(pod, error));
+    const berth_notes *notes;
+    TRY(berth_find_notes(node, pod, BERTH_NOTES_KUBELET, &notes, error));
+    for (size_t i = 0; i < notes->note_count; i++)
+        if (notes->notes[i]->kind != BERTH_NOTE_KUBELET_EMPTIES_POOL)
+            log_printf(log, BERTH_LOG_WARNING, "for a pod with 2 CPUs of its own: %s",
+                       notes->notes[i]->message);
+    berth_notes_free(notes);
+    return BERTH_OK;
+}
+
 static void check_node(struct findings *findings, const struct setup *setup, const berth_log *log,
                        const berth_view **view)
 {
@@ -85,6 +108,8 @@ static void check_node(struct findings *findings, const struct setup *setup, con
         passes(findings, berth_node_view(node, view, &error), &error);
     else
         check_policy_options(findings, setup);
+    if (*view)
+        passes(findings, warn_of_kubelet(node, *view, log, &error), &error);
 }
 
 /* `view` is set when a node could be opened. */

@@ -51,6 +51,17 @@ berth_unknowns steps_unread(const struct step_source *steps)
     return steps->reader ? berth_reader_unknowns(steps->reader) : (berth_unknowns){0};
 }
 
+bool steps_warn_of_unread(const struct step_source *steps, struct invocation *call)
+{
+    berth_unknowns unread = steps_unread(steps);
+    for (size_t i = 0; i < unread.count; i++)
+        log_printf(&call->log, BERTH_LOG_WARNING, "%s; %s", unread.items[i]->message,
+                   unread.items[i]->remedy);
+    if (unread.count)
+        call->exit_status = EXIT_UNKNOWN;
+    return unread.count;
+}
+
 static const berth_step *next_replay(struct step_source *steps)
 {
     if (steps->pods_taken == steps->pod_count)

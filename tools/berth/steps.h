@@ -27,6 +27,10 @@ MUST_USE berth_status steps_read(struct step_source *steps, const char *path, co
 /* The objects that ask for resources, and that the steps do not stand for. */
 berth_unknowns steps_unread(const struct step_source *steps);
 
+/* For a command that has no report to list them in. If there are any, it makes the exit status "cannot tell"
+ * and returns true. */
+bool steps_warn_of_unread(const struct step_source *steps, struct invocation *call);
+
 /* The next step, valid until the next call; NULL after the last. */
 MUST_USE berth_status steps_next(struct step_source *steps, const berth_step **step, berth_error *error);
 void steps_rewind(struct step_source *steps);

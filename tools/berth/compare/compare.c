@@ -69,7 +69,7 @@ static bool is_an_input(const char *path, const struct arguments *arguments, con
 }
 
 static berth_status save_best(const struct comparison *comparison, const struct arguments *arguments,
-                              berth_error *error)
+                              const berth_log *log, berth_error *error)
 {
     const char *path = option_value(arguments, &option_write_policy);
     if (!path)
@@ -84,6 +84,10 @@ static berth_status save_best(const struct comparison *comparison, const struct 
             "--write-policy would replace the input %s with just the keys that bear on admission; name "
             "another file",
             path);
+    for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
+        if (comparison->best_stock->warnings[kind])
+            log_printf(log, BERTH_LOG_WARNING, "under %s, on %s", path,
+                       comparison->best_stock->warnings[kind]);
     FILE *file = fopen(path, "we");
     bool written = file && fputs(comparison->best_stock_yaml, file) >= 0;
     return file && fclose(file) == 0 && written ? BERTH_OK : FAIL_ERRNO(error, "cannot write %s", path);
@@ -113,14 +117,16 @@ static berth_status run_compare(struct invocation *call, berth_error *error)
     TRY(setup_open_machine(&comparison.setup, call, error));
     TRY(setup_open_devices(&comparison.setup, call, error));
     TRY(steps_open(&comparison.workload, call, &comparison.setup, error));
+    bool is_partial = steps_warn_of_unread(&comparison.workload, call);
     if (!comparison.workload.pod_count)
-        return FAIL(error, BERTH_BAD_INPUT, "there is no pod to compare the policies with");
+        return is_partial ? BERTH_OK
+                          : FAIL(error, BERTH_BAD_INPUT, "there is no pod to compare the policies with");
     TRY(pod_list_read(&comparison.pod_list, &comparison.workload, error));
     TRY(add_candidates(&comparison, call, error));
     TRY(run_trials(&comparison, &call->log, error));
     TRY(rank_candidates(&comparison, error));
     TRY(print_results(call, &comparison, error));
-    return save_best(&comparison, &call->arguments, error);
+    return save_best(&comparison, &call->arguments, &call->log, error);
 }
 
 const struct command compare_command = {

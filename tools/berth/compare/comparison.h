@@ -23,12 +23,17 @@ struct spread {
     int64_t least, most, sum;
 };
 
+enum {
+    NOTE_KIND_COUNT = BERTH_NOTE_KUBELET_EMPTIES_POOL + 1
+};
+
 struct candidate {
     const char *name;
     const char *family; /* variants of one family with equal results are shown as one; NULL for a file */
     berth_config *config;
     bool needs_berth;
-    bool is_given; /* the user's own policy, among variants of it */
+    bool is_given;                         /* the user's own policy, among variants of it */
+    const char *warnings[NOTE_KIND_COUNT]; /* by kind: the first place where a stock kubelet would break */
     struct spread spreads[MEASURE_COUNT];
     unsigned char *fates; /* of each pod, in the workload's own order */
     uint64_t fingerprint; /* of the fates and measures of all runs */
@@ -63,6 +68,8 @@ MUST_USE berth_status run_trials(struct comparison *comparison, const berth_log 
 
 /* ranking.c */
 MUST_USE berth_status rank_candidates(struct comparison *comparison, berth_error *error);
+/* Whether a stock kubelet would stall or hang on the workload. */
+bool stops_kubelet(const struct candidate *candidate);
 bool fates_differ(const struct comparison *comparison, size_t pod_index);
 size_t count_runs(const struct comparison *comparison);
 

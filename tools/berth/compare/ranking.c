@@ -21,6 +21,11 @@ double mean_of(const struct comparison *comparison, const struct candidate *cand
     return in_units(measure, candidate->spreads[measure].sum) / (double)count_runs(comparison);
 }
 
+bool stops_kubelet(const struct candidate *candidate)
+{
+    return candidate->warnings[BERTH_NOTE_KUBELET_STALLS] || candidate->warnings[BERTH_NOTE_KUBELET_HANGS];
+}
+
 bool fates_differ(const struct comparison *comparison, size_t pod_index)
 {
     for (size_t i = 1; i < comparison->ranked_count; i++)
@@ -46,6 +51,7 @@ static const struct candidate *find_same(const struct comparison *comparison,
 {
     for (const struct candidate *earlier = comparison->candidates; earlier != candidate; earlier++)
         if (candidate->family && earlier->fingerprint == candidate->fingerprint &&
+            stops_kubelet(earlier) == stops_kubelet(candidate) &&
             strcmp(earlier->family, candidate->family) == 0)
             return earlier;
     return NULL;
@@ -72,9 +78,11 @@ berth_status rank_candidates(struct comparison *comparison, berth_error *error)
             insert_ranked(comparison, candidate);
     }
     for (size_t i = 0; i < comparison->ranked_count; i++) {
-        comparison->ranked[i]->rank = i + 1;
-        if (!comparison->best_stock && !comparison->ranked[i]->needs_berth)
-            comparison->best_stock = comparison->ranked[i];
+        struct candidate *candidate = comparison->ranked[i];
+        const struct candidate *best = comparison->best_stock;
+        candidate->rank = i + 1;
+        if (!candidate->needs_berth && (!best || (stops_kubelet(best) && !stops_kubelet(candidate))))
+            comparison->best_stock = candidate;
     }
     if (!comparison->best_stock)
         return BERTH_OK;

@@ -33,6 +33,13 @@ static void put_rank(struct text *page, const struct comparison *comparison,
                     needs_berth_explained);
     if (candidate == comparison->best_stock)
         text_puts(page, " <span class='note good'>best for a stock kubelet</span>");
+    for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
+        if (!candidate->warnings[kind])
+            continue;
+        text_puts(page, "<br><span class='note'>");
+        put_escaped(page, candidate->warnings[kind]);
+        text_puts(page, "</span>");
+    }
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         text_puts(page, "</td><td>");
         if (measure == ADMITTED || measure == ALIGNED)

@@ -24,6 +24,15 @@ static void put_spreads(struct text *text, const struct comparison *comparison,
     }
 }
 
+static void put_warnings(struct text *text, const struct candidate *candidate)
+{
+    json_open(text, "kubeletWarnings", '[');
+    for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
+        if (candidate->warnings[kind])
+            json_put_string(text, NULL, candidate->warnings[kind]);
+    json_close(text, ']');
+}
+
 static void put_candidate(struct text *text, const struct comparison *comparison,
                           const struct candidate *candidate)
 {
@@ -32,6 +41,7 @@ static void put_candidate(struct text *text, const struct comparison *comparison
     json_put_integer(text, "rank", (int64_t)candidate->rank);
     json_put_string(text, "name", candidate->name);
     json_put_bool(text, "needsBerth", candidate->needs_berth);
+    put_warnings(text, candidate);
     put_spreads(text, comparison, candidate);
     json_open(text, "sameResults", '[');
     for (size_t i = 0; i < comparison->candidate_count; i++)
@@ -82,6 +92,7 @@ void results_json(struct text *text, const struct comparison *comparison)
         json_put_integer(text, "rank", (int64_t)comparison->best_stock->rank);
         json_put_string(text, "name", comparison->best_stock->name);
         json_put_string(text, "yaml", comparison->best_stock_yaml);
+        put_warnings(text, comparison->best_stock);
         json_close(text, '}');
     }
     json_finish(text);

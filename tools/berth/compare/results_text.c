@@ -46,6 +46,27 @@ void say_spread(struct output *out, const struct comparison *comparison, const s
     say(out, FAINT, " (%g-%g)", in_units(measure, spread->least), in_units(measure, spread->most));
 }
 
+static bool has_warning(const struct candidate *candidate)
+{
+    size_t kind = 0;
+    while (kind < NOTE_KIND_COUNT && !candidate->warnings[kind])
+        kind++;
+    return kind < NOTE_KIND_COUNT;
+}
+
+/* Each kind once, for the first policy that has it. */
+static void say_warnings(struct output *out, const struct comparison *comparison)
+{
+    for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++) {
+        size_t i = 0;
+        while (i < comparison->ranked_count && !comparison->ranked[i]->warnings[kind])
+            i++;
+        if (i < comparison->ranked_count)
+            say_line(out, 0, NOTABLE, "! Under #%zu, for one, on %s.", i + 1,
+                     comparison->ranked[i]->warnings[kind]);
+    }
+}
+
 static void say_ranking(struct output *out, const struct comparison *comparison)
 {
     struct columns columns = columns_begin(out);
@@ -65,6 +86,8 @@ static void say_ranking(struct output *out, const struct comparison *comparison)
         say_text(out, candidate == comparison->best_stock ? GOOD : PLAIN, candidate->name);
         if (candidate->needs_berth)
             say_text(out, NOTABLE, " *");
+        if (has_warning(candidate))
+            say_text(out, BAD, " !");
         end_row(out);
         any_needs_berth |= candidate->needs_berth;
     }
@@ -72,6 +95,7 @@ static void say_ranking(struct output *out, const struct comparison *comparison)
     end_row(out);
     if (any_needs_berth)
         say_line(out, 0, NOTABLE, "* %s", needs_berth_explained);
+    say_warnings(out, comparison);
     say_line(out, 0, FAINT, "%s", measures_explained);
 }
 
@@ -142,6 +166,11 @@ static void say_best_stock(struct output *out, const struct comparison *comparis
         end_row(out);
         line += length + (line[length] == '\n');
     }
+    if (has_warning(comparison->best_stock))
+        end_row(out);
+    for (size_t kind = 0; kind < NOTE_KIND_COUNT; kind++)
+        if (comparison->best_stock->warnings[kind])
+            say_line(out, 0, BAD, "But under it, on %s.", comparison->best_stock->warnings[kind]);
 }
 
 void results_text(struct output *out, const struct comparison *comparison)

@@ -8,12 +8,22 @@ struct run {
     const struct pod_list *pod_list;
     berth_node *node;
     unsigned char *fates;
+    const char **warnings; /* the candidate's; NULL in a shuffled run */
+    struct arena *arena;
 };
 
 static berth_status arrive(const struct run *run, size_t pod_index, bool counts, berth_error *error)
 {
     CLEANUP(verdict_free) struct verdict verdict = {0};
-    TRY(admit_and_explain(run->node, run->pod_list->pods[pod_index].pod, ADMIT_NO_CAUSES, &verdict, error));
+    TRY(admit_and_explain(run->node, run->pod_list->pods[pod_index].pod,
+                          ADMIT_NO_CAUSES | (run->warnings ? ADMIT_WARNINGS : 0), &verdict, error));
+    for (size_t i = 0; run->warnings && i < verdict.notes->note_count; i++) {
+        const berth_note *note = verdict.notes->notes[i];
+        if (!run->warnings[note->kind] && !(run->warnings[note->kind] = arena_printf(
+                                                run->arena, "%s/%s: %s", verdict.decision->namespace_name,
+                                                verdict.decision->name, note->message)))
+            return FAIL_MEMORY(error);
+    }
     if (counts && !verdict.decision->admitted)
         run->fates[pod_index] = FATE_REJECTED;
     else if (counts)
@@ -111,7 +121,8 @@ static berth_status do_run(struct comparison *comparison, struct candidate *cand
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(setup_node(&comparison->setup, candidate->config, NULL, &node, error));
-    struct run run = {&comparison->pod_list, node, fates};
+    struct run run = {&comparison->pod_list, node, fates, number ? NULL : candidate->warnings,
+                      &comparison->arena};
     TRY(number ? run_shuffled(&run, comparison, number, error)
                : run_as_given(&run, &comparison->workload, error));
     int64_t figures[MEASURE_COUNT] = {0};

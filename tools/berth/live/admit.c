@@ -36,7 +36,7 @@ static berth_status submit(struct invocation *call, const char *root, Berth__V1_
     const Berth__V1__Report *report;
     TRY(client_report(&client, "Admit", &request, &call->log, &report, error));
     text_puts(&call->out.text, report->output);
-    struct tally tally = {0};
+    struct tally tally = {.unread = report->unread};
     for (size_t i = 0; i < report->n_decisions; i++) {
         tally.rejected += !report->decisions[i]->admitted;
         tally.misaligned += report->decisions[i]->misaligned != 0;

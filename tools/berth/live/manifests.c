@@ -45,6 +45,7 @@ struct gathering {
     struct manifests *manifests;
     const berth_log *log;
     berth_error *error;
+    uint32_t folder; /* a number that no earlier folder has */
     bool any_document;
 };
 
@@ -67,6 +68,7 @@ static berth_status add_file(struct gathering *gathering, const char *path, cons
     if (!slot)
         return FAIL_MEMORY(gathering->error);
     document->data = (ProtobufCBinaryData){length, (uint8_t *)STEAL(bytes)};
+    document->folder = in_folder ? gathering->folder : 0;
     *slot = document;
     return BERTH_OK;
 }
@@ -79,7 +81,7 @@ static berth_status add_found(void *gathering, const char *path)
 berth_status manifests_add(struct manifests *manifests, const char *path, const berth_log *log,
                            berth_error *error)
 {
-    struct gathering gathering = {manifests, log, error};
+    struct gathering gathering = {manifests, log, error, (uint32_t)manifests->count + 1};
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     TRY(doc_is_folder(path) ? doc_walk_folder(path, add_found, &gathering, error)
                             : add_file(&gathering, path, name, false));
