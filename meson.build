@@ -54,6 +54,7 @@ subdir('devicemgr')
 subdir('plugins')
 subdir('policies')
 subdir('admit')
+subdir('fleet')
 
 engine_needs = [base_dep, rpc_dep, hwloc, numa, pcre2, threads, zlib, libm, libdl]
 engine = static_library(

@@ -31,6 +31,7 @@
     X(berth_runtime, cdi_device_count)                                                                       \
     X(berth_key_value, value)                                                                                \
     X(berth_mount, read_only)                                                                                \
+    X(berth_what_if, log)                                                                                    \
     X(berth_device_node, permissions)                                                                        \
     X(berth_unknown, margin)
 

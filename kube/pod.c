@@ -134,7 +134,8 @@ bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy, struct 
     struct berth_pod parts = *pod;
     const char **strings[] = {
         &parts.info.namespace_name, &parts.info.name, &parts.info.uid, &parts.info.file,
-        &parts.info.kubelet_reason, &parts.os_label,  &parts.os_name,  &parts.runtime_class};
+        &parts.info.kubelet_reason, &parts.os_label,  &parts.os_name,  &parts.runtime_class,
+        &parts.scheduling};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         copy_string(&copier, strings[i]);
     copy_lists(&copier, &parts);

@@ -68,6 +68,20 @@ struct annotation {
     const char *value;
 };
 
+/* Scheduling rules that depend on more than a pod and a Node. */
+enum unmodelled_rule {
+    POD_AFFINITY,
+    POD_ANTI_AFFINITY,
+    TOPOLOGY_SPREAD,
+    HOST_PORTS,
+    VOLUME_BINDING,
+    SCHEDULING_GATES,
+    RUNTIME_CLASS_SCHEDULING,
+    UNMODELLED_RULE_COUNT
+};
+
+extern const char *const unmodelled_rule_names[UNMODELLED_RULE_COUNT];
+
 struct berth_pod {
     berth_pod_info info;
     struct arena arena;
@@ -85,6 +99,9 @@ struct berth_pod {
     const char *os_label;      /* the label kubernetes.io/os, or NULL */
     const char *os_name;       /* spec.os.name, or NULL */
     const char *runtime_class; /* spec.runtimeClassName, or NULL */
+    const char
+        *scheduling; /* nodeName, nodeSelector, required nodeAffinity and tolerations as JSON; or NULL */
+    unsigned unmodelled_rules; /* a bit for each that it uses */
     int32_t priority;
     enum reported_qos reported_qos; /* status.qosClass */
     bool resize_infeasible;         /* by the condition PodResizePending */

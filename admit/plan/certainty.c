@@ -68,6 +68,9 @@ static bool bears_on_verdict(const berth_plan *plan, const berth_unknown *unknow
         return is_exclusive(plan, request.resource) && place_counts(plan, request);
     case BERTH_UNKNOWN_HELD:
         return is_exclusive(plan, request.resource);
+    case BERTH_UNKNOWN_POLICY:
+        return plan->refusal.stage == NOT_REFUSED &&
+               (plan->pod->info.pinned || is_extended(request.resource));
     case BERTH_UNKNOWN_REQUESTED:
         return request.resource != claims && may_change_fit(plan, unknown, request);
     default:
@@ -117,7 +120,7 @@ static bool exceeds_node(const berth_plan *plan, const berth_unknowns *lists, co
     for (EACH_OF(list, lists, PLAN_LIST_COUNT)) {
         for (EACH_OF(item, list->items, list->count)) {
             berth_unknown_kind kind = (*item)->kind;
-            if (kind == BERTH_UNKNOWN_PLACE || kind == BERTH_UNKNOWN_HELD ||
+            if (kind == BERTH_UNKNOWN_PLACE || kind == BERTH_UNKNOWN_HELD || kind == BERTH_UNKNOWN_POLICY ||
                 kind == BERTH_UNKNOWN_REQUESTED || !unknown_touches(*item, request->resource))
                 continue;
             most = kind == BERTH_UNKNOWN_AMOUNT && (*item)->margin ? amount_add(most, (*item)->margin)

@@ -9,6 +9,7 @@
 
 #include <berth/container.h>
 #include <berth/explain.h>
+#include <berth/fleet.h>
 #include <berth/live.h>
 #include <berth/node.h>
 #include <berth/notes.h>
@@ -106,7 +107,34 @@
     X(reader_set_each)                                                                                       \
     X(reader_unknowns)                                                                                       \
     X(find_notes)                                                                                            \
-    X(notes_free)
+    X(notes_free)                                                                                            \
+    X(report_write)                                                                                          \
+    X(report_parse)                                                                                          \
+    X(pod_parse)                                                                                             \
+    X(object_parse)                                                                                          \
+    X(object_free)                                                                                           \
+    X(fleet_new)                                                                                             \
+    X(fleet_free)                                                                                            \
+    X(fleet_put)                                                                                             \
+    X(fleet_delete)                                                                                          \
+    X(fleet_relist_begin)                                                                                    \
+    X(fleet_relist_end)                                                                                      \
+    X(fleet_node_name)                                                                                       \
+    X(fleet_find_node)                                                                                       \
+    X(fleet_next_changed)                                                                                    \
+    X(fleet_node_matches)                                                                                    \
+    X(fleet_find_pod)                                                                                        \
+    X(fleet_waiting_pods)                                                                                    \
+    X(fleet_copy_pod)                                                                                        \
+    X(fleet_assume)                                                                                          \
+    X(fleet_forget)                                                                                          \
+    X(fleet_ask)                                                                                             \
+    X(fleet_ask_if)                                                                                          \
+    X(fleet_open_node)                                                                                       \
+    X(fleet_check_rules)                                                                                     \
+    X(pod_unmodelled_rule)                                                                                   \
+    X(node_machine)                                                                                          \
+    X(node_config)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

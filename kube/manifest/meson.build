@@ -14,6 +14,7 @@ engine_sources += files(
   'references.c',
   'resume.c',
   'resources.c',
+  'scheduling.c',
   'steps.c',
   'train_job.c',
   'unread.c',

@@ -17,6 +17,9 @@ MUST_USE berth_status pod_read_spec(const struct doc_source *source, const struc
 MUST_USE berth_status pod_read_claims(const struct doc_source *source, const struct doc_node *spec,
                                       struct berth_pod *pod);
 
+MUST_USE berth_status pod_read_scheduling(const struct doc_source *source, const struct doc_node *spec,
+                                          struct berth_pod *pod);
+
 /* Reads all of a Pod object but its identity. */
 MUST_USE berth_status pod_read_body(const struct doc_source *source, const struct doc_node *object,
                                     struct berth_pod *pod);

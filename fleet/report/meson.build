@@ -1,0 +1,1 @@
+engine_sources += files('fields.c', 'machine.c', 'pods.c', 'read.c', 'write.c')
