@@ -25,6 +25,8 @@
     X(berth_device_grant, id_count)                                                                          \
     X(berth_claim_use, request)                                                                              \
     X(berth_claim_allocation, config)                                                                        \
+    X(berth_consumed_capacity, quantity)                                                                     \
+    X(berth_request_mapping, request)                                                                        \
     X(berth_claimed_device, numa_nodes)                                                                      \
     X(berth_amount, amount)                                                                                  \
     X(berth_cause, evidence)                                                                                 \

@@ -226,11 +226,18 @@ static void say_filter_step(const struct sentence *sentence, const struct filter
     } words[] = {[CLAIM_FILTER_CLASS_SELECTOR] = {"the class's selector ", " rules out "},
                  [CLAIM_FILTER_SELECTOR] = {"its selector ", " rules out "},
                  [CLAIM_FILTER_TAINT] = {"taints that it does not tolerate", " rule out "},
+                 [CLAIM_FILTER_BARRED] = {"", ", which rules out "},
+                 [CLAIM_FILTER_AMOUNT] = {"the capacity that it asks for", " is not to be had from "},
                  [CLAIM_FILTER_HELD] = {"other claims", " hold "},
+                 [CLAIM_FILTER_CAPACITY] = {"other claims' shares", " leave too little of "},
+                 [CLAIM_FILTER_COUNTERS] = {"the shared counters", " have too little left for "},
+                 [CLAIM_FILTER_DISTINCT] = {"distinctAttribute ", " rules out "},
                  [CLAIM_FILTER_NUMA_FILTER] = {"alignment", " rules out "},
                  [CLAIM_FILTER_CONSTRAINT] = {"matchAttribute ", " rules out "}};
     say(sentence, words[filter_step->kind].rule);
-    if (filter_step->text)
+    if (filter_step->kind == CLAIM_FILTER_BARRED)
+        say(sentence, filter_step->text);
+    else if (filter_step->text)
         say_quoted(sentence, filter_step->text);
     if (!filter_step->device_count) {
         say(sentence, " binds it");

@@ -21,7 +21,7 @@ static berth_status read_object(const char *name, const char *json, berth_object
     const struct doc_source source = {name, NULL, error};
     const struct doc_node *root;
     TRY(doc_parse_one(&source, json, strlen(json), &arena, &root));
-    return root ? dra_object_read(&source, root, false, object) : FAIL_AT(error, name, 0, "is empty");
+    return root ? dra_object_read_saved(&source, root, object) : FAIL_AT(error, name, 0, "is empty");
 }
 
 /* A NULL `saved` deletes the object. A NULL `released` deletes the record that a claim was used and

@@ -134,8 +134,13 @@ static berth_status list_devices(struct view *view, const berth_node *node, bert
                                    .id = device->name,
                                    .numa_nodes =
                                        checked_ids(view, node_numa_ids(node, device->numa, &view->arena)),
-                                   .healthy = true,
-                                   .held = device->claim_name != NULL};
+                                   .healthy = !device->barred,
+                                   .held = device->held,
+                                   .share_count = device->share_count,
+                                   .capacities = device->capacities,
+                                   .capacity_count = device->capacity_count,
+                                   .shareable = device->shareable,
+                                   .exhausted = device->exhausted};
         list[view->public.device_count++] = copy_struct(view, &shown, sizeof shown);
     }
     return BERTH_OK;

@@ -1,46 +1,207 @@
+/* Builds the catalog. A function that returns bool gives false when out of memory, unless it asks a question.
+ */
 #include "devicemgr/claims/catalog.h"
 
-#include <inttypes.h>
-
-enum {
-    CACHE_BYTES = 4 << 20,
-    ENTRY_BYTES = 128
-};
+#include "devicemgr/claims/store.h"
 
 DEFINE_CLEANUP(struct catalog *, catalog_free)
-
-static int compare_pools(const struct dra_slice *a, const char *driver, const char *pool)
-{
-    int order = strcmp(a->driver, driver);
-    return order ? order : strcmp(a->pool, pool);
-}
-
-/* By pool, newest generation first, then by name. */
-static int compare_slices(const void *left, const void *right)
-{
-    const berth_object *a = *(const berth_object *const *)left, *b = *(const berth_object *const *)right;
-    int order = compare_pools(&a->slice, b->slice.driver, b->slice.pool);
-    if (!order && a->slice.generation != b->slice.generation)
-        return a->slice.generation > b->slice.generation ? -1 : 1;
-    return order ? order : strcmp(a->name, b->name);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp((*(struct catalog_device *const *)left)->device->name,
-                  (*(struct catalog_device *const *)right)->device->name);
-}
 
 uint64_t *catalog_new_set(const struct catalog *catalog, struct arena *arena)
 {
     return ARENA_NEW(arena, uint64_t, catalog->words);
 }
 
-static bool allocate(struct catalog *catalog, size_t capacity, int numa_count)
+static bool keeps_claims_away(const struct catalog *catalog, const struct dra_taint *taint)
 {
-    catalog->words = bits_words(capacity);
-    uint64_t **sets[] = {&catalog->all,         &catalog->held,    &catalog->tainted,
-                         &catalog->unsupported, &catalog->invalid, &catalog->unplaced};
+    if (strcmp(taint->effect, "NoSchedule") == 0 || strcmp(taint->effect, "NoExecute") == 0)
+        return true;
+    /* 1.34 has no effect None, and takes any effect for one that blocks. */
+    bool is_none = !catalog->behaviour->version_given && strcmp(taint->effect, "None") == 0;
+    return !is_none && !catalog->behaviour->has[RULE_DRA_FROM_1_35];
+}
+
+static bool add_taint(struct catalog *catalog, struct catalog_device *entry, const struct dra_taint *taint)
+{
+    if (!keeps_claims_away(catalog, taint))
+        return true;
+    struct dra_taint *added = ARENA_PUSH(&catalog->arena, entry->taints.items, entry->taints.count);
+    if (added)
+        *added = *taint;
+    return added;
+}
+
+static enum cel_verdict evaluate_each(struct catalog *catalog, struct dra_selectors selectors,
+                                      const struct dra_device *device)
+{
+    enum cel_verdict verdict = CEL_TRUE;
+    for (size_t i = 0; verdict == CEL_TRUE && i < selectors.count; i++)
+        verdict = catalog_evaluate(catalog, selectors.items[i], device, NULL);
+    return verdict;
+}
+
+static bool apply_rule(struct catalog *catalog, struct catalog_device *entry,
+                       const struct catalog_rule *known)
+{
+    const struct dra_taint_rule *rule = known->rule;
+    if ((rule->driver && strcmp(rule->driver, entry->pool->driver) != 0) ||
+        (rule->pool && strcmp(rule->pool, entry->pool->name) != 0) ||
+        (rule->device && strcmp(rule->device, entry->device->name) != 0) ||
+        (rule->class_name && !known->device_class))
+        return true;
+    enum cel_verdict verdict = evaluate_each(catalog, rule->selectors, entry->device);
+    if (verdict == CEL_TRUE && known->device_class)
+        verdict = evaluate_each(catalog, known->device_class->selectors, entry->device);
+    return verdict == CEL_TRUE ? add_taint(catalog, entry, &rule->taint) : verdict != CEL_OUT_OF_MEMORY;
+}
+
+static bool add_taints(struct catalog *catalog, const struct catalog_site *site, struct catalog_device *entry)
+{
+    const bool *has = catalog->behaviour->has;
+    for (size_t i = 0; has[GATE_DRA_DEVICE_TAINTS] && i < entry->device->taints.count; i++) {
+        if (!add_taint(catalog, entry, &entry->device->taints.items[i]))
+            return false;
+    }
+    for (size_t i = 0;
+         has[GATE_DRA_DEVICE_TAINTS] && has[GATE_DRA_DEVICE_TAINT_RULES] && i < site->rule_count; i++) {
+        if (!apply_rule(catalog, entry, &site->rules[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool add_capacities(struct catalog *catalog, struct catalog_device *entry)
+{
+    const struct dra_device *device = entry->device;
+    if (!catalog->behaviour->has[GATE_DRA_CONSUMABLE_CAPACITY])
+        return true;
+    entry->shareable = device->shareable;
+    if (!(entry->capacities = ARENA_NEW(&catalog->arena, struct supply, device->capacity_count)))
+        return false;
+    for (const struct dra_capacity *capacity = device->capacities;
+         entry->capacity_count < device->capacity_count; capacity++)
+        entry->capacities[entry->capacity_count++] =
+            (struct supply){capacity->value.name, capacity->value.nanos};
+    return true;
+}
+
+static bool add_slice(struct catalog *catalog, const struct catalog_site *site, struct catalog_pool *pool,
+                      const struct dra_slice *slice)
+{
+    if (slice->counter_sets.count && catalog->behaviour->has[RULE_DRA_FROM_1_35])
+        return true;
+    bool is_near = slice_is_near(site, slice);
+    for (size_t i = 0; i < slice->device_count; i++) {
+        const struct dra_device *device = &slice->devices[i];
+        if (!is_near && !(pool->follows_1_35 && device->consumes.count))
+            continue;
+        enum dra_node_match of_slice = dra_match_node(&slice->nodes, site->node_name),
+                            of_device = dra_match_node(&device->nodes, site->node_name);
+        struct catalog_device *entry = &catalog->devices[catalog->count++];
+        *entry = (struct catalog_device){device,
+                                         slice,
+                                         pool,
+                                         .unsupported =
+                                             slice->unsupported ? slice->unsupported : device->unsupported,
+                                         .is_here = is_near && of_device != DRA_OTHER_NODE,
+                                         .is_reached = is_near,
+                                         .eldest = entry};
+        if (MIN(of_slice, of_device) == DRA_MAYBE_THIS_NODE)
+            entry->unsupported = "its nodeSelector depends on node labels, which berth does not know";
+        if (!entry->is_here)
+            continue;
+        entry->numa = locate_device(site, device);
+        if (!add_taints(catalog, site, entry) || !add_capacities(catalog, entry))
+            return false;
+    }
+    return true;
+}
+
+/* Those of near slices come first among devices of one name. */
+static int compare_names(const void *left, const void *right)
+{
+    const struct catalog_device *a = *(struct catalog_device *const *)left,
+                                *b = *(struct catalog_device *const *)right;
+    int order = strcmp(a->device->name, b->device->name);
+    return order ? order : b->is_reached - a->is_reached;
+}
+
+/* Sorts the pool's devices by name, and marks it invalid if a name repeats. */
+static bool index_names(struct catalog *catalog, struct catalog_pool *pool)
+{
+    struct catalog_device **sorted = catalog->by_name + pool->first;
+    for (size_t i = pool->first; i < pool->end; i++)
+        catalog->by_name[i] = &catalog->devices[i];
+    qsort(sorted, pool->end - pool->first, sizeof *sorted, compare_names);
+    for (size_t i = 1; i < pool->end - pool->first; i++) {
+        if (sorted[i]->is_reached && strcmp(sorted[i - 1]->device->name, sorted[i]->device->name) == 0)
+            return (pool->invalid = arena_printf(&catalog->arena, "pool %s/%s lists device %s twice",
+                                                 pool->driver, pool->name, sorted[i]->device->name));
+    }
+    return true;
+}
+
+static bool add_pool(struct catalog *catalog, const struct catalog_site *site, struct catalog_pool *pool)
+{
+    pool->first = catalog->count;
+    for (size_t i = 0; i < pool->slice_count; i++) {
+        if (!add_slice(catalog, site, pool, &pool->slices[i]->slice))
+            return false;
+    }
+    bool has_near_device = false;
+    for (size_t i = pool->first; i < catalog->count; i++)
+        has_near_device |= catalog->devices[i].is_reached;
+    pool->end = catalog->count = has_near_device ? catalog->count : pool->first;
+    if (!index_names(catalog, pool) ||
+        (catalog->behaviour->has[GATE_DRA_PARTITIONABLE_DEVICES] && !pool_link_counters(catalog, site, pool)))
+        return false;
+    if (!catalog->unready_pool)
+        catalog->unready_pool = pool->incomplete ? pool->incomplete : pool->invalid;
+    return true;
+}
+
+static void bar_device(const struct catalog *catalog, struct catalog_device *entry)
+{
+    const struct catalog_pool *pool = entry->pool;
+    const bool *has = catalog->behaviour->has;
+    if (pool->follows_1_35 && (pool->incomplete || pool->invalid)) {
+        entry->barred = pool->incomplete ? pool->incomplete : pool->invalid;
+        entry->is_reached = false;
+    } else if (entry->device->binding_conditions.count &&
+               !(has[GATE_DRA_BINDING_CONDITIONS] && has[GATE_DRA_CLAIM_DEVICE_STATUS])) {
+        entry->barred = "the gate DRADeviceBindingConditions is off";
+        entry->is_reached = false;
+    } else if (entry->device->consumes.count && !has[GATE_DRA_PARTITIONABLE_DEVICES]) {
+        entry->barred = "the gate DRAPartitionableDevices is off";
+    } else {
+        entry->barred = pool->invalid;
+    }
+}
+
+static void enter_in_sets(struct catalog *catalog, size_t index)
+{
+    const struct catalog_device *entry = &catalog->devices[index];
+    bool is_metered = entry->shareable || entry->device->consumes.count;
+    bits_assign(catalog->reached, index, entry->is_reached);
+    bits_assign(catalog->here, index, entry->is_here);
+    bits_assign(catalog->barred, index, entry->barred);
+    bits_assign(catalog->shareable, index, entry->shareable);
+    bits_assign(catalog->metered, index, is_metered);
+    bits_assign(catalog->special, index, is_metered || entry->taints.count);
+    bits_assign(catalog->unsupported, index, entry->unsupported);
+    bits_assign(catalog->invalid, index, entry->is_reached && entry->pool->invalid);
+    bits_assign(catalog->unplaced, index, !entry->numa);
+    FOR_EACH_NUMA (numa, entry->numa)
+        bits_set(catalog->on_numa[numa], index);
+    catalog->numa |= entry->numa;
+    catalog->has_metered |= is_metered;
+}
+
+static bool fill_sets(struct catalog *catalog, int numa_count)
+{
+    catalog->words = bits_words(catalog->count);
+    uint64_t **sets[] = {&catalog->reached,   &catalog->here,    &catalog->held,    &catalog->barred,
+                         &catalog->shareable, &catalog->metered, &catalog->special, &catalog->unsupported,
+                         &catalog->invalid,   &catalog->unplaced};
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         if (!(*sets[i] = catalog_new_set(catalog, &catalog->arena)))
             return false;
@@ -49,235 +210,90 @@ static bool allocate(struct catalog *catalog, size_t capacity, int numa_count)
         if (!(catalog->on_numa[numa] = catalog_new_set(catalog, &catalog->arena)))
             return false;
     }
-    catalog->devices = ARENA_NEW(&catalog->arena, struct catalog_device, capacity);
-    catalog->by_name = ARENA_NEW(&catalog->arena, struct catalog_device *, capacity);
-    return catalog->devices && catalog->by_name;
-}
-
-static void add_device(struct catalog *catalog, const struct catalog_site *site,
-                       const struct dra_slice *slice, const struct dra_device *device)
-{
-    enum dra_node_match of_slice = dra_match_node(&slice->nodes, site->node_name),
-                        of_device = dra_match_node(&device->nodes, site->node_name);
-    if (of_device == DRA_OTHER_NODE)
-        return;
-    size_t index = catalog->count++;
-    struct catalog_device *entry = catalog->by_name[index] = &catalog->devices[index];
-    *entry = (struct catalog_device){device, slice, locate_device(site, device), device->unsupported};
-    if (MIN(of_slice, of_device) == DRA_MAYBE_THIS_NODE)
-        entry->unsupported = "its nodeSelector depends on node labels, which berth does not know";
-    bits_set(catalog->all, index);
-    bits_assign(catalog->unsupported, index, entry->unsupported);
-    bits_assign(catalog->tainted, index, device->taints.count);
-    bits_assign(catalog->unplaced, index, !entry->numa);
-    FOR_EACH_NUMA (numa, entry->numa)
-        bits_set(catalog->on_numa[numa], index);
-    catalog->numa |= entry->numa;
-}
-
-/* Sorts by name the pool whose devices start at `first`, and marks it invalid if a name repeats. */
-static bool index_names(struct catalog *catalog, size_t first)
-{
-    qsort(catalog->by_name + first, catalog->count - first, sizeof *catalog->by_name, compare_names);
-    size_t twice = first + 1;
-    while (twice < catalog->count && compare_names(&catalog->by_name[twice - 1], &catalog->by_name[twice]))
-        twice++;
-    if (twice >= catalog->count)
-        return true;
-    for (size_t i = first; i < catalog->count; i++)
-        bits_set(catalog->invalid, i);
-    const struct catalog_device *entry = catalog->by_name[twice];
-    if (!catalog->invalid_pool)
-        catalog->invalid_pool = arena_printf(&catalog->arena, "pool %s/%s lists device %s twice",
-                                             entry->slice->driver, entry->slice->pool, entry->device->name);
-    return catalog->invalid_pool != NULL;
-}
-
-static bool add_pool(struct catalog *catalog, const struct catalog_site *site, const berth_object **slices,
-                     size_t count)
-{
-    const struct dra_slice *newest = &slices[0]->slice;
-    size_t first = catalog->count, current = 0;
-    for (; current < count && slices[current]->slice.generation == newest->generation; current++) {
-        const struct dra_slice *slice = &slices[current]->slice;
-        for (size_t i = 0; i < slice->device_count; i++)
-            add_device(catalog, site, slice, &slice->devices[i]);
+    for (size_t i = 0; i < catalog->count; i++) {
+        bar_device(catalog, &catalog->devices[i]);
+        enter_in_sets(catalog, i);
     }
-    if (newest->pool_slice_count && newest->pool_slice_count != (int64_t)current &&
-        !catalog->incomplete_pool) {
-        catalog->incomplete_pool = arena_printf(
-            &catalog->arena, "it wants all devices, but pool %s/%s has %zu slices where it declares %" PRId64,
-            newest->driver, newest->pool, current, newest->pool_slice_count);
-        if (!catalog->incomplete_pool)
-            return false;
-    }
-    return index_names(catalog, first);
+    return true;
 }
 
-struct catalog *catalog_new(const struct catalog_site *site, const berth_object **slices, size_t count)
+/* Pools with binding conditions go behind all others. */
+static bool add_pools(struct catalog *catalog, const struct catalog_site *site)
 {
-    size_t capacity = 0;
-    for (size_t i = 0; i < count; i++)
-        capacity += slices[i]->slice.device_count;
+    size_t most = 0;
+    bool has_list = false;
+    for (size_t i = 0; i < catalog->pool_count; i++) {
+        for (size_t at = 0; at < catalog->pools[i].slice_count; at++) {
+            most += catalog->pools[i].slices[at]->slice.device_count;
+            has_list |= catalog->pools[i].slices[at]->slice.has_list;
+        }
+    }
+    catalog->takes_lists =
+        catalog->behaviour->has[GATE_DRA_LIST_ATTRIBUTES] && (catalog->behaviour->version_given || has_list);
+    catalog->devices = ARENA_NEW(&catalog->arena, struct catalog_device, most);
+    catalog->by_name = ARENA_NEW(&catalog->arena, struct catalog_device *, most);
+    if (!catalog->devices || !catalog->by_name)
+        return false;
+    for (int late = 0; late < 2; late++) {
+        for (size_t i = 0; i < catalog->pool_count; i++) {
+            if (catalog->pools[i].has_binding_conditions == late &&
+                !add_pool(catalog, site, &catalog->pools[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct catalog *catalog_new(const struct catalog_site *site, const struct table *slices)
+{
     CLEANUP(catalog_freep) struct catalog *catalog = calloc(1, sizeof *catalog);
-    if (!catalog || !allocate(catalog, capacity, site->machine->numa_count))
+    const berth_object **listed =
+        catalog ? ARENA_NEW(&catalog->arena, const berth_object *, slices->count) : NULL;
+    if (!listed)
         return NULL;
-    qsort(slices, count, sizeof *slices, compare_slices);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const struct dra_slice *pool = &slices[first]->slice;
-        while (end < count && compare_pools(&slices[end]->slice, pool->driver, pool->pool) == 0)
-            end++;
-        if (!add_pool(catalog, site, slices + first, end - first))
-            return NULL;
-    }
-    return STEAL(catalog);
-}
-
-static void clear_cache(struct catalog *catalog)
-{
-    table_free(&catalog->cache.verdicts);
-    table_free(&catalog->cache.groupings);
-    arena_free(&catalog->cache.arena);
-    memset(&catalog->cache, 0, sizeof catalog->cache);
+    catalog->behaviour = &site->config->behaviour;
+    size_t count = 0;
+    FOR_EACH_VALUE (const struct known_object, known, slices)
+        listed[count++] = known->object;
+    bool built = catalog_gather_pools(catalog, site, listed, count) && add_pools(catalog, site) &&
+                 fill_sets(catalog, site->machine->numa_count);
+    return built ? STEAL(catalog) : NULL;
 }
 
 void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    clear_cache(catalog);
+    catalog_clear_cache(catalog);
     arena_free(&catalog->scratch);
     arena_free(&catalog->arena);
     free(catalog);
 }
 
-static int compare_with_claimed(const void *key, const void *element)
+static int compare_with_pool(const void *key, const void *element)
 {
     const berth_claimed_device *claimed = key;
-    const struct catalog_device *entry = *(struct catalog_device *const *)element;
-    int order = compare_pools(entry->slice, claimed->driver, claimed->pool);
-    return order ? (order < 0) - (order > 0) : strcmp(claimed->device, entry->device->name);
+    const struct catalog_pool *pool = element;
+    int order = strcmp(claimed->driver, pool->driver);
+    return order ? order : strcmp(claimed->pool, pool->name);
+}
+
+static int compare_with_name(const void *name, const void *element)
+{
+    return strcmp(name, (*(struct catalog_device *const *)element)->device->name);
 }
 
 size_t catalog_find(const struct catalog *catalog, const berth_claimed_device *claimed)
 {
+    const struct catalog_pool *pool = catalog->pools ? bsearch(claimed, catalog->pools, catalog->pool_count,
+                                                               sizeof *pool, compare_with_pool)
+                                                     : NULL;
+    if (!pool)
+        return NO_DEVICE;
+    struct catalog_device *const *first = catalog->by_name + pool->first;
     struct catalog_device *const *found =
-        bsearch(claimed, catalog->by_name, catalog->count, sizeof *found, compare_with_claimed);
+        bsearch(claimed->device, first, pool->end - pool->first, sizeof *found, compare_with_name);
+    while (found && found > first && compare_with_name(claimed->device, found - 1) == 0)
+        found--;
     return found ? (size_t)(*found - catalog->devices) : NO_DEVICE;
-}
-
-void catalog_count_holder(struct catalog *catalog, const berth_claim_allocation *allocation, int change)
-{
-    for (size_t i = 0; catalog && i < allocation->device_count; i++) {
-        size_t index = catalog_find(catalog, allocation->devices[i]);
-        if (index == NO_DEVICE || allocation->devices[i]->admin_access)
-            continue;
-        catalog->devices[index].holders += (uint32_t)change;
-        bits_assign(catalog->held, index, catalog->devices[index].holders);
-    }
-}
-
-struct valued_device {
-    const struct cel_value *value;
-    uint32_t device;
-};
-
-/* The arena for a cache entry of about that size: the cache's, or `overflow` once the cache is full. */
-static struct arena *arena_for_entry(struct catalog *catalog, size_t bytes, struct arena *overflow)
-{
-    if (catalog->cache.bytes >= CACHE_BYTES)
-        return overflow;
-    catalog->cache.bytes += bytes + ENTRY_BYTES;
-    return &catalog->cache.arena;
-}
-
-struct verdicts *catalog_verdicts(struct catalog *catalog, const struct cel_program *selector,
-                                  struct arena *overflow)
-{
-    struct verdicts *verdicts = table_get(&catalog->cache.verdicts, selector->source);
-    if (verdicts)
-        return verdicts;
-    size_t words = catalog->words;
-    struct arena *arena =
-        arena_for_entry(catalog, strlen(selector->source) + 3 * words * sizeof(uint64_t), overflow);
-    uint64_t *sets = ARENA_NEW(arena, uint64_t, 3 * words);
-    const char *source = arena_strdup(arena, selector->source);
-    if (!sets || !source || !(verdicts = ARENA_NEW(arena, struct verdicts, 1)))
-        return NULL;
-    *verdicts = (struct verdicts){source, sets, sets + words, sets + 2 * words};
-    return arena == overflow || table_put(&catalog->cache.verdicts, source, verdicts) ? verdicts : NULL;
-}
-
-enum cel_verdict catalog_select(struct catalog *catalog, const struct cel_program *selector,
-                                struct verdicts *verdicts, size_t device)
-{
-    if (bits_has(verdicts->known, device))
-        return bits_has(verdicts->failed, device)   ? CEL_FAILED
-               : bits_has(verdicts->passed, device) ? CEL_TRUE
-                                                    : CEL_FALSE;
-    arena_reset(&catalog->scratch);
-    enum cel_verdict verdict =
-        cel_select(selector, &catalog->devices[device].device->fields, &catalog->scratch, NULL);
-    if (verdict != CEL_OUT_OF_MEMORY)
-        bits_set(verdicts->known, device);
-    if (verdict == CEL_TRUE || verdict == CEL_FAILED)
-        bits_set(verdict == CEL_TRUE ? verdicts->passed : verdicts->failed, device);
-    return verdict;
-}
-
-static int compare_values(const void *left, const void *right)
-{
-    const struct valued_device *a = left, *b = right;
-    return dra_attribute_compare(a->value, b->value);
-}
-
-static bool form_groups(struct catalog *catalog, struct grouping *grouping)
-{
-    arena_reset(&catalog->scratch);
-    struct valued_device *sorted = ARENA_NEW(&catalog->scratch, struct valued_device, catalog->count);
-    if (!sorted)
-        return false;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < catalog->count; i++) {
-        const struct catalog_device *entry = &catalog->devices[i];
-        const struct cel_value *value =
-            dra_attribute(entry->device, grouping->attribute, entry->slice->driver);
-        if (value)
-            sorted[count++] = (struct valued_device){value, i};
-    }
-    qsort(sorted, count, sizeof *sorted, compare_values);
-    for (uint32_t i = 0; i < count; i++) {
-        grouping->group_count += i == 0 || compare_values(&sorted[i - 1], &sorted[i]) != 0;
-        grouping->ends[grouping->group_count] = i + 1;
-        grouping->members[i] = sorted[i].device;
-        grouping->group_of[sorted[i].device] = grouping->group_count;
-        bits_set(grouping->present, sorted[i].device);
-    }
-    return true;
-}
-
-const struct grouping *catalog_grouping(struct catalog *catalog, const char *attribute,
-                                        struct arena *overflow)
-{
-    struct grouping *grouping = table_get(&catalog->cache.groupings, attribute);
-    if (grouping)
-        return grouping;
-    size_t count = catalog->count;
-    struct arena *arena =
-        arena_for_entry(catalog, strlen(attribute) + 3 * count * sizeof(uint32_t), overflow);
-    uint32_t *numbers = ARENA_NEW(arena, uint32_t, 3 * count + 1);
-    if (!numbers || !(grouping = ARENA_NEW(arena, struct grouping, 1)))
-        return NULL;
-    *grouping = (struct grouping){arena_strdup(arena, attribute), catalog_new_set(catalog, arena), numbers,
-                                  numbers + count, numbers + 2 * count};
-    if (!grouping->attribute || !grouping->present || !form_groups(catalog, grouping))
-        return NULL;
-    return arena == overflow || table_put(&catalog->cache.groupings, grouping->attribute, grouping) ? grouping
-                                                                                                    : NULL;
-}
-
-void catalog_trim_cache(struct catalog *catalog)
-{
-    if (catalog->cache.bytes >= CACHE_BYTES)
-        clear_cache(catalog);
 }

@@ -21,18 +21,7 @@ static bool find_object(struct claim_plan *plan, enum dra_kind kind, const char 
     if (!key)
         return false;
     stpcpy(stpcpy(stpcpy(key, namespace_name), "/"), name);
-    *known = table_get(&plan->store->objects[kind], key);
-    return true;
-}
-
-static bool are_free(const struct claim_plan *plan, const berth_claim_allocation *allocation)
-{
-    for (size_t i = 0; i < allocation->device_count; i++) {
-        size_t device = catalog_find(plan->catalog, allocation->devices[i]);
-        if (device != NO_DEVICE && !allocation->devices[i]->admin_access &&
-            bits_has(plan->catalog->held, device))
-            return false;
-    }
+    *known = store_find(plan->store, kind, key);
     return true;
 }
 
@@ -56,16 +45,19 @@ static void use_claim(struct claim_plan *plan, struct planned_claim *claim, cons
     claim->uid = known->uid;
     if (table_get(&plan->store->holds, claim->uid))
         return; /* other pods use the claim, and this one shares their devices */
+    bool is_own = known == table_get(&plan->store->objects[DRA_CLAIM], known->object->key);
     if (spec->allocation && dra_match_node(&spec->allocated_for, plan->store->node_name) == DRA_OTHER_NODE)
         obstruct(plan, (struct fault){CLAIM_UNAVAILABLE, claim->entry,
                                       .detail = "it is allocated for another node"});
-    else if (spec->allocation && (known->holds_devices || are_free(plan, spec->allocation)))
+    else if (spec->allocation &&
+             ((known->holds_devices && is_own) || catalog_has_room_for(plan->catalog, spec->allocation)))
         claim->allocation = spec->allocation;
     else if (spec->allocation && !spec->request_count)
         obstruct(plan, (struct fault){CLAIM_UNAVAILABLE, claim->entry,
                                       .detail = "another claim has its devices now"});
     else
         claim->spec = spec;
+    claim->reclaims = claim->allocation && !(known->holds_devices && is_own);
 }
 
 /* As Kubernetes names it, but with a suffix that is the same for the same pod. */
@@ -120,7 +112,7 @@ static bool add_allocated_requests(struct claim_plan *plan, struct planned_claim
     for (size_t i = 0; i < claim->allocation->device_count; i++) {
         const berth_claimed_device *device = claim->allocation->devices[i];
         size_t index = catalog_find(plan->catalog, device), request = claim->first_request;
-        if (index != NO_DEVICE && !device->admin_access)
+        if (index != NO_DEVICE && !device->admin_access && !device->share_id)
             bits_set(plan->owned, index);
         while (request < plan->request_count &&
                !dra_is_of_request(device->request, plan->requests[request].name))
@@ -139,7 +131,7 @@ static bool add_subrequests(struct claim_plan *plan, struct planned_request *req
         return false;
     for (size_t i = 0; i < request_spec->alternative_count; i++) {
         const struct dra_alternative *spec = &request_spec->alternatives[i];
-        const struct known_object *known = table_get(&plan->store->objects[DRA_CLASS], spec->class_name);
+        const struct known_object *known = store_find(plan->store, DRA_CLASS, spec->class_name);
         if (!known) {
             obstruct(plan, (struct fault){CLAIM_MISSING_CLASS, request->claim->entry, spec->class_name,
                                           .request_name = request_spec->name});
@@ -205,13 +197,14 @@ static uint64_t *new_sets(struct claim_plan *plan, size_t count)
 
 static bool allocate_claim_sets(struct claim_plan *plan, struct planned_claim *claim)
 {
-    struct dra_names attributes = claim->spec->constraints;
-    claim->constraints = ARENA_NEW(plan->arena, struct constraint, attributes.count);
+    claim->constraints = ARENA_NEW(plan->arena, struct constraint, claim->spec->constraint_count);
     if (!claim->constraints || !(claim->taken = new_sets(plan, 1)))
         return false;
-    for (size_t i = 0; i < attributes.count; i++) {
+    for (size_t i = 0; i < claim->spec->constraint_count; i++) {
         struct constraint *constraint = &claim->constraints[i];
-        constraint->grouping = catalog_grouping(plan->catalog, attributes.items[i], plan->arena);
+        constraint->grouping =
+            catalog_grouping(plan->catalog, claim->spec->constraints[i].attribute, plan->arena);
+        constraint->distinct = claim->spec->constraints[i].distinct;
         constraint->members = new_sets(plan, 1);
         constraint->untried = new_sets(plan, 1);
         if (!constraint->grouping || !constraint->members || !constraint->untried)
@@ -226,7 +219,7 @@ static bool allocate_sets(struct claim_plan *plan)
         struct planned_request *request = &plan->requests[i];
         if (request->subrequest_count &&
             (!(request->candidates = new_sets(plan, most_devices(request))) ||
-             !(request->reach = new_sets(plan, 1)) ||
+             !(request->reach = new_sets(plan, 1)) || !(request->choices = new_sets(plan, 1)) ||
              (!request->claim->taken && !allocate_claim_sets(plan, request->claim))))
             return false;
     }
@@ -239,6 +232,16 @@ static bool allocate_sets(struct claim_plan *plan)
     plan->by_component = ARENA_NEW(plan->arena, struct planned_request *, plan->request_count);
     return plan->by_component && plan->taken && plan->spare && plan->matched && plan->owners &&
            plan->counts && plan->part;
+}
+
+void claim_plan_count_allocations(struct claim_plan *plan, int change)
+{
+    for (size_t i = 0; plan->catalog->has_metered && i < plan->pod->claim_count; i++) {
+        const struct planned_claim *claim = plan->entries[i];
+        bool is_first_use = claim->entry == plan->pod->claims[i].name;
+        if (is_first_use && claim->allocation && (plan->ignores_holds || claim->reclaims))
+            catalog_count_user(plan->catalog, claim->allocation, plan->ignores_holds ? CHOSEN : HELD, change);
+    }
 }
 
 berth_status claim_plan_begin(struct claim_store *store, const berth_pod *pod, struct arena *arena,

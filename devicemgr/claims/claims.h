@@ -6,6 +6,7 @@
 #include <berth/config.h>
 #include <berth/machine.h>
 #include <berth/pod.h>
+#include <berth/view.h>
 
 #include "base/arena.h"
 #include "base/numa_set.h"
@@ -25,13 +26,21 @@ struct claim_device_view {
     const char *pool;
     const char *name;
     numa_set numa;               /* empty when unknown */
-    const char *claim_namespace; /* these two: the claim that holds it, or NULL when it is free */
+    const char *claim_namespace; /* these two: a claim that holds it or has a share, or NULL */
     const char *claim_name;
-    const char *const *pod_uids; /* that claim's users; none when it arrived allocated and is unused yet */
+    const char **pod_uids; /* the users of all such claims; one that arrived allocated may have none yet */
     size_t pod_count;
+    bool held;      /* exclusively */
+    bool exhausted; /* it is not held, but its counters or a capacity are used up */
+    bool barred;    /* its pool is not ready, or it needs a gate that is off */
+    bool shareable;
+    size_t share_count;
+    const berth_capacity_view **capacities; /* of a shareable device */
+    size_t capacity_count;
 };
 
-/* Keeps references to `machine` and `config`. With a NULL `node_name`, every slice is for this node. */
+/* Keeps references to `machine` and `config`. With a NULL `node_name`, every slice is for this node.
+ * Without a machine and a config, it is a store that only others share. */
 MUST_USE berth_status claim_store_new(const berth_machine *machine, const berth_config *config,
                                       const char *node_name, struct claim_store **store, berth_error *error);
 
@@ -39,6 +48,11 @@ MUST_USE berth_status claim_store_new(const berth_machine *machine, const berth_
 MUST_USE berth_status claim_store_fork(const struct claim_store *store, const berth_config *config,
                                        struct claim_store **fork, berth_error *error);
 void claim_store_free(struct claim_store *store);
+
+/* Makes the store, and its later forks, find in `shared` the classes, templates, claims and taint rules that
+ * it lacks. Slices and allocated claims hold devices, so they must be applied to the store itself. `shared`
+ * must outlive it, and must not change while it or a plan of it is in use. */
+void claim_store_share(struct claim_store *store, const struct claim_store *shared);
 
 /* Replaces any object of the same kind, namespace and name. What pods hold stays held. */
 MUST_USE berth_status claim_store_apply(struct claim_store *store, const berth_object *object,
@@ -55,6 +69,9 @@ bool claim_store_is_empty(const struct claim_store *store);
 
 /* Adds how many devices each NUMA node has, and how many of them no claim holds. False when out of memory. */
 MUST_USE bool claim_store_count_devices(struct claim_store *store, int64_t *free, int64_t *total);
+
+/* Adds how many of the driver's devices each NUMA node has. False when out of memory. */
+MUST_USE bool claim_store_count_of_driver(struct claim_store *store, const char *driver, int64_t *total);
 
 /* Makes the pod a user of each claim, all or none; it needs no objects, and copies what it keeps.
  * BERTH_CONFLICT when a claim is already held with other devices, or has too many users. Two claims may
@@ -174,10 +191,15 @@ struct claim_failure {
 enum claim_filter_step_kind {
     CLAIM_FILTER_CLASS_SELECTOR,
     CLAIM_FILTER_SELECTOR,
+    CLAIM_FILTER_BARRED, /* the text says why */
     CLAIM_FILTER_TAINT,
+    CLAIM_FILTER_AMOUNT, /* it could not give what is asked of its capacity, even unshared */
     CLAIM_FILTER_HELD,
+    CLAIM_FILTER_CAPACITY, /* shares have too much of it */
+    CLAIM_FILTER_COUNTERS,
     CLAIM_FILTER_NUMA_FILTER,
     CLAIM_FILTER_CONSTRAINT, /* the devices outside the largest group that agrees on the attribute */
+    CLAIM_FILTER_DISTINCT,   /* all but one of the devices with each value */
 };
 
 /* The devices that one rule ruled out, of those that the rules before it had left. */
@@ -186,6 +208,8 @@ struct claim_filter_step {
     const char *text; /* the expression or the attribute; else NULL */
     struct claim_device_view *devices;
     size_t device_count;
+    struct claim_device_view *occupants; /* the devices whose holders are in the way */
+    size_t occupant_count;
 };
 
 /* For the request that failed, or one of its alternatives. With `left` at `wanted` or more, it could be met

@@ -2,6 +2,23 @@
 
 #include "base/sized.h"
 
+static const void *pack_consumed_capacity(struct packer *packer, const void *item)
+{
+    berth_consumed_capacity consumed = *COPY_IN(berth_consumed_capacity, item);
+    consumed.name = pack_string(packer, consumed.name ? consumed.name : "");
+    consumed.quantity = pack_string(packer, consumed.quantity ? consumed.quantity : "");
+    return pack(packer, &consumed, sizeof consumed);
+}
+
+static const void *pack_mapping(struct packer *packer, const void *item)
+{
+    berth_request_mapping mapping = *COPY_IN(berth_request_mapping, item);
+    mapping.container = pack_string(packer, mapping.container);
+    mapping.resource = pack_string(packer, mapping.resource);
+    mapping.request = pack_string(packer, mapping.request);
+    return pack(packer, &mapping, sizeof mapping);
+}
+
 static const void *pack_claimed_device(struct packer *packer, const void *item)
 {
     berth_claimed_device device = *COPY_IN(berth_claimed_device, item);
@@ -10,6 +27,13 @@ static const void *pack_claimed_device(struct packer *packer, const void *item)
     device.pool = pack_string(packer, device.pool);
     device.device = pack_string(packer, device.device);
     device.numa_nodes = pack_ids(packer, device.numa_nodes);
+    device.share_id = pack_string(packer, device.share_id);
+    device.consumed_capacity =
+        pack_list(packer, device.consumed_capacity, device.consumed_capacity_count, pack_consumed_capacity);
+    device.binding_conditions =
+        pack_list(packer, device.binding_conditions, device.binding_condition_count, pack_string);
+    device.binding_failure_conditions = pack_list(packer, device.binding_failure_conditions,
+                                                  device.binding_failure_condition_count, pack_string);
     return pack(packer, &device, sizeof device);
 }
 
@@ -22,6 +46,7 @@ const void *pack_claim_allocation(struct packer *packer, const void *item)
     claim.devices = pack_list(packer, claim.devices, claim.device_count, pack_claimed_device);
     claim.drivers = pack_list(packer, claim.drivers, claim.driver_count, pack_string);
     claim.config = pack_string(packer, claim.config);
+    claim.mappings = pack_list(packer, claim.mappings, claim.mapping_count, pack_mapping);
     return pack(packer, &claim, sizeof claim);
 }
 

@@ -25,8 +25,18 @@ static void count_device(struct claim_demand *demand, numa_set numa, bool is_req
 static void count_devices(const struct catalog *catalog, const uint64_t *devices, bool are_required,
                           struct claim_demand *demand)
 {
-    FOR_EACH_BIT (device, devices, catalog->words)
-        count_device(demand, catalog->devices[device].numa, are_required);
+    if (are_required) {
+        FOR_EACH_BIT (device, devices, catalog->words)
+            count_device(demand, catalog->devices[device].numa, true);
+        return;
+    }
+    for (size_t word = 0; word < catalog->words; word++) {
+        demand->anywhere += word_count(devices[word] & catalog->unplaced[word]);
+        FOR_EACH_NUMA (numa, devices[word] ? catalog->numa : 0) {
+            demand->free[numa] += word_count(devices[word] & catalog->on_numa[numa][word]);
+            demand->possible |= demand->free[numa] ? numa_only(numa) : 0;
+        }
+    }
 }
 
 /* It leaves the devices that it counted in the request's `reach`. */
@@ -51,7 +61,7 @@ berth_status claim_plan_demand(struct claim_plan *plan, size_t request, bool kee
     for (struct subrequest *subrequest = &asked->subrequests[first]; subrequest < &asked->subrequests[end];
          subrequest++) {
         subrequest_open(plan, subrequest, ~(numa_set)0);
-        if (!subrequest_evaluate_all(plan, subrequest, subrequest->open))
+        if (!subrequest_settle(plan, subrequest))
             return FAIL_MEMORY(error);
         for (size_t word = 0; word < plan->catalog->words; word++)
             asked->reach[word] |= subrequest->selected[word] & subrequest->fit[word];
@@ -108,6 +118,15 @@ static berth_status try_sets(struct narrowing *narrowing, numa_set chosen, numa_
     return *found ? BERTH_OK : try_sets(narrowing, chosen, others & ~next, more, found);
 }
 
+static bool takes_devices_alone(const struct catalog *catalog, const struct planned_request *request)
+{
+    for (size_t word = 0; word < catalog->words; word++) {
+        if (request->reach[word] & catalog->shareable[word])
+            return false;
+    }
+    return !request->subrequests[0].spec->admin_access;
+}
+
 static berth_status gather_demands(struct narrowing *narrowing)
 {
     struct claim_plan *plan = narrowing->plan;
@@ -119,7 +138,7 @@ static berth_status gather_demands(struct narrowing *narrowing)
             continue;
         struct claim_demand *demand = &narrowing->demands[narrowing->demand_count++];
         TRY(claim_plan_demand(plan, i, true, demand, narrowing->error));
-        if (request->subrequest_count && !request->subrequests[0].spec->admin_access) {
+        if (request->subrequest_count && takes_devices_alone(plan->catalog, request)) {
             bits_add(plan->spare, request->reach, plan->catalog->words);
             together.needed += demand->needed;
         }

@@ -2,26 +2,22 @@
  *
  * Once each request has its alternative and each constraint its value, that is a matching problem. So this
  * branches on those two alone, and at each step tests a looser problem, in which an undecided request may
- * have any alternative's devices and needs the smallest count. It is exact, except that admin access
- * competes with nothing here, and that it says yes when the steps run out. */
+ * have any alternative's devices and needs the smallest count. Counters and shares are packing.c's.
+ * It may say yes wrongly: where admin access, lists or distinctAttribute meet other rules, and when the steps
+ * run out. The search then finds the dead end itself. */
 #include "devicemgr/claims/claim_plan.h"
 
 enum {
     MAX_BRANCHINGS = 512 /* bounds the stack */
 };
 
-/* Requests that share devices, a constraint or a claim's device limit with each other, and with no others. */
+/* Requests that share devices, counters, a constraint or a claim's device limit with each other, and with no
+ * others. */
 struct part {
     struct planned_request **requests;
     size_t count;
     unsigned depth;
 };
-
-static const struct subrequest *only_subrequest(const struct planned_request *request)
-{
-    return request->viable & (request->viable - 1) ? NULL
-                                                   : &request->subrequests[__builtin_ctz(request->viable)];
-}
 
 /* The constraints that apply whichever subrequest is taken. */
 static uint32_t certain_constraints(const struct planned_request *request)
@@ -46,15 +42,19 @@ static void drop_small_groups(struct claim_plan *plan, uint64_t *set, const stru
 /* Leaves in plan->spare the devices that the subrequest could still take, and says whether they are enough.
  */
 static bool assess_subrequest(struct claim_plan *plan, const struct planned_request *request,
-                              const struct subrequest *subrequest)
+                              struct subrequest *subrequest)
 {
     uint64_t *reach = plan->spare;
     const uint64_t *taken = taken_for(plan, request, subrequest);
     size_t from = first_candidate(request);
     uint32_t need = subrequest->count - request->pick_count;
     for (size_t word = 0; word < plan->catalog->words; word++) {
-        uint64_t ahead = word < from / 64 ? 0 : word > from / 64 ? ~UINT64_C(0) : ~UINT64_C(0) << from % 64;
-        reach[word] = subrequest->selected[word] & subrequest->fit[word] & ~taken[word] & ahead;
+        reach[word] =
+            subrequest->selected[word] & subrequest->fit[word] & ~taken[word] & word_from(from, word);
+        uint64_t metered = reach[word] & plan->catalog->metered[word];
+        plan->steps -= metered ? word_count(metered) / 4 : 0;
+        FOR_EACH_BIT (bit, &metered, 1)
+            bits_assign(&reach[word], bit, subrequest_can_take(plan, subrequest, word * 64 + bit));
     }
     FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints)
         bits_intersect(reach, constraint->members, plan->catalog->words);
@@ -70,7 +70,6 @@ static bool assess_request(struct claim_plan *plan, struct planned_request *requ
     memset(request->reach, 0, plan->catalog->words * sizeof *request->reach);
     request->viable = 0;
     request->need = UINT32_MAX;
-    request->competes = !request->subrequests[0].spec->admin_access;
     for (size_t i = 0; i < request->subrequest_count; i++) {
         if (!(request->live >> i & 1))
             continue;
@@ -88,14 +87,6 @@ static bool assess_request(struct claim_plan *plan, struct planned_request *requ
             drop_small_groups(plan, constraint->members, constraint->grouping, request->reach, request->need);
     }
     return true;
-}
-
-static uint32_t possible_constraints(const struct planned_request *request)
-{
-    uint32_t constraints = 0;
-    for (size_t i = 0; i < request->subrequest_count; i++)
-        constraints |= request->subrequests[i].spec->constraints;
-    return constraints;
 }
 
 /* Works out each request's reach and need. A value stays possible for a constraint only if it suits every
@@ -124,12 +115,61 @@ static bool assess(struct claim_plan *plan, struct part part)
     return true;
 }
 
+/* A shareable device serves any number of requests here. */
+static bool devices_suffice(struct claim_plan *plan, struct part part)
+{
+    for (size_t i = 0; i < part.count; i++) {
+        struct planned_request *request = part.requests[i];
+        uint32_t shareable = 0;
+        for (size_t word = 0; word < plan->catalog->words; word++) {
+            request->choices[word] = request->reach[word] & ~plan->catalog->shareable[word];
+            shareable += word_count(request->reach[word] & plan->catalog->shareable[word]);
+        }
+        bool is_admin = request->subrequests[0].spec->admin_access;
+        request->choice_count = is_admin ? 0 : request->need - MIN(shareable, request->need);
+        request->competes = !is_admin && !shareable;
+    }
+    return can_share_out(plan, part.requests, part.count);
+}
+
+/* Shares out the groups of a distinctAttribute, each of which its first device stands for. */
+static bool values_suffice(struct claim_plan *plan, struct part part, const struct planned_claim *claim,
+                           const struct constraint *constraint)
+{
+    const struct grouping *grouping = constraint->grouping;
+    for (size_t i = 0; i < part.count; i++) {
+        struct planned_request *request = part.requests[i];
+        bool applies =
+            request->claim == claim && certain_constraints(request) >> (constraint - claim->constraints) & 1;
+        request->choice_count = applies ? request->need : 0;
+        memset(request->choices, 0, plan->catalog->words * sizeof *request->choices);
+        FOR_EACH_BIT (device, request->reach, applies ? plan->catalog->words : 0)
+            bits_set(request->choices, grouping->members[grouping->ends[grouping->group_of[device] - 1]]);
+        claim_plan_spend(plan);
+    }
+    return can_share_out(plan, part.requests, part.count);
+}
+
+static bool distinct_values_suffice(struct claim_plan *plan, struct part part)
+{
+    for (size_t i = 0; i < part.count; i++) {
+        const struct planned_claim *claim = part.requests[i]->claim;
+        bool is_first = i == 0 || claim != part.requests[i - 1]->claim;
+        for (size_t at = 0; is_first && at < claim->spec->constraint_count; at++) {
+            if (claim->constraints[at].distinct &&
+                !values_suffice(plan, part, claim, &claim->constraints[at]))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool stays_within(const struct claim_plan *plan, const struct planned_request *request,
                          const struct grouping *grouping, const uint64_t *devices)
 {
     bool within = false;
     FOR_EACH_CONSTRAINT (constraint, request->claim, certain_constraints(request))
-        within |= constraint->grouping == grouping;
+        within |= constraint->grouping == grouping && constraint->group != NO_SINGLE_GROUP;
     for (size_t word = 0; within && word < plan->catalog->words; word++)
         within = !(request->reach[word] & ~devices[word]);
     return within && request->competes;
@@ -225,8 +265,8 @@ static bool solve(struct claim_plan *plan, struct part part)
 {
     if (plan->steps < 0 || part.depth++ > MAX_BRANCHINGS)
         return true;
-    if (!assess(plan, part) || !can_share_out(plan, part.requests, part.count) ||
-        !groups_have_room(plan, part))
+    if (!assess(plan, part) || !devices_suffice(plan, part) || !groups_have_room(plan, part) ||
+        !distinct_values_suffice(plan, part) || !can_pack(plan, part.requests, part.count))
         return false;
     struct planned_request *request = next_undecided(plan, part);
     if (!request)
@@ -255,62 +295,4 @@ bool is_feasible(struct claim_plan *plan, size_t first, size_t end)
             return false;
     }
     return true;
-}
-
-static bool may_overflow(const struct claim_plan *plan, const struct planned_claim *claim)
-{
-    uint64_t total = 0;
-    for (size_t i = 0; i < claim->request_count; i++)
-        total += most_devices(&plan->requests[claim->first_request + i]);
-    return total > DRA_MAX_CLAIM_DEVICES;
-}
-
-static bool are_dependent(const struct claim_plan *plan, const struct planned_request *a,
-                          const struct planned_request *b)
-{
-    for (size_t word = 0; word < plan->catalog->words; word++) {
-        if (a->reach[word] & b->reach[word])
-            return true;
-    }
-    return a->claim == b->claim &&
-           (possible_constraints(a) & possible_constraints(b) || may_overflow(plan, a->claim));
-}
-
-static int compare_components(const void *left, const void *right)
-{
-    const struct planned_request *a = *(struct planned_request *const *)left,
-                                 *b = *(struct planned_request *const *)right;
-    if (a->component != b->component)
-        return a->component < b->component ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-static void merge_components(struct claim_plan *plan, size_t from, size_t into)
-{
-    for (size_t i = 0; i < plan->searched_count; i++) {
-        if (plan->by_component[i]->component == from)
-            plan->by_component[i]->component = into;
-    }
-}
-
-/* Splits the requests into independent parts, so that a failure in one causes no backtracking in another. */
-void feasibility_prepare(struct claim_plan *plan)
-{
-    plan->searched_count = 0;
-    for (size_t i = 0; i < plan->request_count; i++) {
-        struct planned_request *request = &plan->requests[i];
-        if (!request->subrequest_count)
-            continue;
-        request->component = i;
-        memset(request->reach, 0, plan->catalog->words * sizeof *request->reach);
-        for (size_t j = 0; j < request->subrequest_count; j++)
-            bits_add(request->reach, request->subrequests[j].selected, plan->catalog->words);
-        plan->by_component[plan->searched_count++] = request;
-        for (size_t j = 0; j < plan->searched_count; j++) {
-            const struct planned_request *other = plan->by_component[j];
-            if (other->component != request->component && are_dependent(plan, request, other))
-                merge_components(plan, request->component, other->component);
-        }
-    }
-    qsort(plan->by_component, plan->searched_count, sizeof *plan->by_component, compare_components);
 }

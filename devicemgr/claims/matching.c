@@ -12,7 +12,7 @@ static bool augment(struct claim_plan *plan, struct planned_request *request)
 {
     size_t words = plan->catalog->words;
     for (size_t word = 0; word < words; word++) {
-        uint64_t unmatched = request->reach[word] & ~plan->matched[word];
+        uint64_t unmatched = request->choices[word] & ~plan->matched[word];
         if (unmatched) {
             give(plan, request, word * 64 + (size_t)__builtin_ctzll(unmatched));
             return true;
@@ -20,7 +20,7 @@ static bool augment(struct claim_plan *plan, struct planned_request *request)
     }
     claim_plan_spend(plan);
     request->visit = plan->visit;
-    FOR_EACH_BIT (device, request->reach, words) {
+    FOR_EACH_BIT (device, request->choices, words) {
         struct planned_request *owner = &plan->requests[plan->owners[device]];
         if (owner->visit != plan->visit && augment(plan, owner)) {
             give(plan, request, device);
@@ -34,7 +34,7 @@ bool can_share_out(struct claim_plan *plan, struct planned_request **requests, s
 {
     memset(plan->matched, 0, plan->catalog->words * sizeof *plan->matched);
     for (size_t i = 0; i < count; i++) {
-        for (uint32_t given = 0; requests[i]->competes && given < requests[i]->need; given++) {
+        for (uint32_t given = 0; given < requests[i]->choice_count; given++) {
             plan->visit++;
             if (!augment(plan, requests[i]))
                 return false;

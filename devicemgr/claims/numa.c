@@ -39,8 +39,10 @@ numa_set locate_device(const struct catalog_site *site, const struct dra_device 
     };
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         for (const char *const *name = ways[i].names; *name; name++) {
-            const struct cel_value *value = dra_attribute(device, *name, NULL);
-            numa_set numa = value ? ways[i].locate(site->machine, value) : 0;
+            const struct cel_value *attribute = dra_attribute(device, *name, NULL), *values = NULL;
+            numa_set numa = 0;
+            for (size_t left = attribute ? dra_attribute_values(attribute, &values) : 0; left; left--)
+                numa |= ways[i].locate(site->machine, values++);
             if (numa)
                 return numa;
         }

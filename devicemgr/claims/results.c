@@ -59,6 +59,46 @@ static const struct subrequest *subrequest_taken(const struct claim_plan *plan,
     return &request->subrequests[request->chosen];
 }
 
+/* Kubernetes draws a share's id at random. This one is the same for the same claim, request and device. */
+static bool describe_share(struct claim_plan *plan, const struct planned_claim *claim,
+                           const struct dra_alternative *spec, const struct catalog_device *entry,
+                           berth_claimed_device *device)
+{
+    struct dra_quantity amounts[DRA_MAX_ATTRIBUTES];
+    const char *name =
+        arena_printf(plan->arena, "%s/%s/%s/%s", spec->name, device->driver, device->pool, device->device);
+    char *id = arena_alloc(plan->arena, UID_SIZE);
+    if (!name || !id)
+        return false;
+    derive_uid("Share", claim->uid, name, id);
+    device->share_id = id;
+    device->consumed_capacity_count = device_amounts(entry, spec, amounts) ? entry->capacity_count : 0;
+    device->consumed_capacity =
+        dra_consumed_capacity((struct dra_quantities){amounts, device->consumed_capacity_count}, plan->arena);
+    return device->consumed_capacity;
+}
+
+static const berth_claimed_device *describe_pick(struct claim_plan *plan, const struct planned_claim *claim,
+                                                 const struct dra_alternative *spec,
+                                                 const struct catalog_device *entry)
+{
+    const struct dra_device *given = entry->device;
+    berth_claimed_device device = {sizeof device,
+                                   spec->name,
+                                   entry->pool->driver,
+                                   entry->pool->name,
+                                   given->name,
+                                   spec->admin_access,
+                                   .binding_conditions = given->binding_conditions.items,
+                                   .binding_condition_count = given->binding_conditions.count,
+                                   .binding_failure_conditions = given->binding_failure_conditions.items,
+                                   .binding_failure_condition_count =
+                                       given->binding_failure_conditions.count};
+    return !entry->shareable || describe_share(plan, claim, spec, entry, &device)
+               ? placed(plan, device, entry->numa)
+               : NULL;
+}
+
 static bool list_picks(struct claim_plan *plan, const struct planned_claim *claim,
                        berth_claim_allocation *allocation)
 {
@@ -72,12 +112,10 @@ static bool list_picks(struct claim_plan *plan, const struct planned_claim *clai
         const struct dra_alternative *spec = subrequest_taken(plan, claim, i)->spec;
         for (size_t j = 0; j < request->pick_count; j++) {
             const struct catalog_device *entry = &plan->catalog->devices[request->picks[j]];
-            berth_claimed_device device = {sizeof device,      spec->name,          entry->slice->driver,
-                                           entry->slice->pool, entry->device->name, spec->admin_access};
-            if (!(devices[allocation->device_count++] = placed(plan, device, entry->numa)))
+            if (!(devices[allocation->device_count++] = describe_pick(plan, claim, spec, entry)))
                 return false;
-            if (!dra_names_have(drivers, device.driver))
-                drivers.items[drivers.count++] = device.driver;
+            if (!dra_names_have(drivers, entry->pool->driver))
+                drivers.items[drivers.count++] = entry->pool->driver;
         }
     }
     allocation->devices = devices;

@@ -12,40 +12,32 @@ enum progress {
     STOPPED, /* by a fault, or for want of steps or memory */
 };
 
-/* What taking one device changed. */
-struct undo {
-    uint32_t bound_constraints;
-    bool was_taken;
-};
-
 static enum progress search_from(struct claim_plan *plan, size_t index);
 
-static struct undo take(struct claim_plan *plan, struct planned_request *request, size_t device)
+/* Returns whether another claim of the pod had the device already, which admin access allows. */
+static bool take(struct claim_plan *plan, struct planned_request *request, size_t device)
 {
     struct planned_claim *claim = request->claim;
-    struct undo undo = {.was_taken = bits_has(plan->taken, device)};
-    FOR_EACH_CONSTRAINT (constraint, claim, request->subrequests[request->chosen].spec->constraints) {
-        if (constraint->group)
-            continue;
-        constraint_bind(plan, constraint, constraint->grouping->group_of[device]);
-        undo.bound_constraints |= UINT32_C(1) << (constraint - claim->constraints);
+    bool was_taken = bits_has(plan->taken, device);
+    FOR_EACH_CONSTRAINT (constraint, claim, request->subrequests[request->chosen].spec->constraints)
+        constraint_add_pick(plan, constraint, device);
+    if (!bits_has(plan->catalog->shareable, device)) {
+        bits_set(plan->taken, device);
+        bits_set(claim->taken, device);
     }
-    bits_set(plan->taken, device);
-    bits_set(claim->taken, device);
     claim->taken_count++;
     request->picks[request->pick_count++] = (uint32_t)device;
-    return undo;
+    return was_taken;
 }
 
-static void put_back(struct claim_plan *plan, struct planned_request *request, struct undo undo)
+static void put_back(struct claim_plan *plan, struct planned_request *request, bool was_taken)
 {
     size_t device = request->picks[--request->pick_count];
     request->claim->taken_count--;
     bits_clear(request->claim->taken, device);
-    if (!undo.was_taken)
-        bits_clear(plan->taken, device);
-    FOR_EACH_CONSTRAINT (constraint, request->claim, undo.bound_constraints)
-        constraint->group = 0;
+    bits_assign(plan->taken, device, was_taken);
+    FOR_EACH_CONSTRAINT (constraint, request->claim, request->subrequests[request->chosen].spec->constraints)
+        constraint_remove_pick(plan, constraint);
 }
 
 /* One word of the devices that the request's constraints allow now. */
@@ -68,7 +60,7 @@ static enum progress stop_at(struct claim_plan *plan, const struct planned_reque
 {
     plan->fault = (struct fault){CLAIM_INVALID, request->claim->entry, NULL, detail, request->name};
     if (bits_has(plan->catalog->invalid, device)) {
-        plan->fault.detail = plan->catalog->invalid_pool;
+        plan->fault.detail = plan->catalog->devices[device].pool->invalid;
     } else {
         plan->fault.subrequest = &request->subrequests[request->chosen];
         plan->fault.device = &plan->catalog->devices[device];
@@ -131,10 +123,14 @@ static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins,
     }
 }
 
-/* After `device` led to no answer, drops the candidates that every remaining request treats the same. */
+/* After `device` led to no answer, drops the candidates that every remaining request treats the same. Devices
+ * with counters or shares are never the same: taking one changes what is left for others. */
 static void drop_twins(struct claim_plan *plan, size_t index, uint64_t *candidates, size_t device)
 {
+    if (bits_has(plan->catalog->metered, device))
+        return;
     uint64_t *twins = memcpy(plan->spare, candidates, plan->catalog->words * sizeof *twins);
+    bits_subtract(twins, plan->catalog->metered, plan->catalog->words);
     for (const struct planned_request *request = &plan->requests[index];
          request < plan->requests + plan->request_count; request++) {
         for (size_t i = 0; i < request->subrequest_count; i++) {
@@ -149,28 +145,35 @@ static void drop_twins(struct claim_plan *plan, size_t index, uint64_t *candidat
 
 static enum progress pick(struct claim_plan *plan, size_t index);
 
+/* The catalog's supplies are left as they were, even after an answer. */
 static enum progress try_device(struct claim_plan *plan, size_t index, size_t device)
 {
-    struct undo undo = take(plan, &plan->requests[index], device);
+    struct planned_request *request = &plan->requests[index];
+    const struct subrequest *subrequest = &request->subrequests[request->chosen];
+    bool was_taken = take(plan, request, device);
+    subrequest_count_pick(plan, subrequest, device, 1);
     enum progress progress = pick(plan, index);
+    subrequest_count_pick(plan, subrequest, device, -1);
     if (progress != FOUND)
-        put_back(plan, &plan->requests[index], undo);
+        put_back(plan, request, was_taken);
     return progress;
 }
 
 static enum progress pick_next_of_all(struct claim_plan *plan, size_t index)
 {
     const struct planned_request *request = &plan->requests[index];
-    const struct subrequest *subrequest = &request->subrequests[request->chosen];
+    struct subrequest *subrequest = &request->subrequests[request->chosen];
     size_t device = bits_next(subrequest->selected, plan->catalog->words, first_candidate(request));
     if (!(takeable(plan, request, device / 64) >> device % 64 & 1))
         return DEAD_END;
     if (agreeing(request, device / 64) >> device % 64 & 1)
-        return try_device(plan, index, device);
-    return is_strict(plan, subrequest)
-               ? stop_at(plan, request, device,
-                         "the request wants all devices, but this one breaks a matchAttribute")
-               : DEAD_END;
+        return subrequest_can_take(plan, subrequest, device) ? try_device(plan, index, device) : DEAD_END;
+    /* The scheduler looks at counters and taints before constraints, and at capacity after them. */
+    const struct catalog_device *entry = &plan->catalog->devices[device];
+    if (!is_strict(plan, subrequest) || !counters_suffice(entry, tiers_of(plan)) ||
+        !dra_tolerates(subrequest->spec, entry->taints))
+        return DEAD_END;
+    return stop_at(plan, request, device, "the request wants all devices, but this one breaks a constraint");
 }
 
 /* One word of the devices that the search has to look at next. */
@@ -196,7 +199,8 @@ static enum progress pick_any(struct claim_plan *plan, size_t index)
             return STOPPED;
         if (subrequest_stops(plan, request, subrequest, device / 64) >> device % 64 & 1)
             return stop_at(plan, request, device, NULL);
-        if (!(of_interest(plan, request, device / 64) >> device % 64 & 1))
+        if (!(of_interest(plan, request, device / 64) >> device % 64 & 1) ||
+            !subrequest_can_take(plan, subrequest, device))
             continue;
         enum progress progress = try_device(plan, index, device);
         if (progress != DEAD_END || !plan->prunes)
@@ -249,8 +253,8 @@ static void reset_claim(const struct claim_plan *plan, struct planned_claim *cla
 {
     memset(claim->taken, 0, plan->catalog->words * sizeof *claim->taken);
     claim->taken_count = 0;
-    for (size_t i = 0; i < claim->spec->constraints.count; i++)
-        claim->constraints[i].group = 0;
+    for (size_t i = 0; i < claim->spec->constraint_count; i++)
+        constraint_reset(plan, &claim->constraints[i]);
 }
 
 static void reset(struct claim_plan *plan, const struct claim_limits *limits)
@@ -258,6 +262,8 @@ static void reset(struct claim_plan *plan, const struct claim_limits *limits)
     plan->filtered = limits->filters != NULL;
     plan->prunes = plan->out_of_memory = false;
     plan->deepest = 0;
+    plan->unmet = NULL;
+    plan->packing_steps = plan->steps / 2;
     memset(plan->taken, 0, plan->catalog->words * sizeof *plan->taken);
     for (size_t i = 0; i < plan->request_count; i++) {
         struct planned_request *request = &plan->requests[i];
@@ -292,8 +298,7 @@ static bool start_pruning(struct claim_plan *plan)
 {
     for (size_t i = 0; i < plan->request_count; i++) {
         for (size_t j = 0; j < plan->requests[i].subrequest_count; j++) {
-            struct subrequest *subrequest = &plan->requests[i].subrequests[j];
-            if (!subrequest_evaluate_all(plan, subrequest, subrequest->open))
+            if (!subrequest_settle(plan, &plan->requests[i].subrequests[j]))
                 return false;
         }
     }
@@ -323,9 +328,11 @@ berth_status claim_plan_allocate(struct claim_plan *plan, const struct claim_lim
     int64_t budget = plan->steps = limits->steps > 0 ? limits->steps : CLAIM_SEARCH_STEPS;
     plan->fault = plan->obstacle;
     if (!plan->fault.entry) {
+        claim_plan_count_allocations(plan, 1);
         reset(plan, limits);
         if (allocations_pass_filters(plan))
             search(plan);
+        claim_plan_count_allocations(plan, -1);
     }
     if (plan->out_of_memory)
         return FAIL_MEMORY(error);

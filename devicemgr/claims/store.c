@@ -1,26 +1,14 @@
-/* The DRA objects that a node knows, and which pods hold which claims. */
+/* The DRA objects that a node knows. */
 #include "devicemgr/claims/store.h"
 
-#include "devicemgr/claims/copy.h"
 #include "kube/dra/object.h"
 
 DEFINE_CLEANUP(struct claim_store *, claim_store_free)
 
-static void hold_free(struct claim_hold *hold)
-{
-    for (size_t i = 0; i < hold->user_count; i++)
-        free(hold->users[i]);
-    free(hold->users);
-    arena_free(&hold->arena);
-    free(hold);
-}
-
-DEFINE_CLEANUP(struct claim_hold *, hold_free)
-
-static void set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices)
+void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices)
 {
     if (claim->holds_devices != holds_devices)
-        catalog_count_holder(store->catalog, claim->object->claim.allocation, holds_devices ? 1 : -1);
+        catalog_count_user(store->catalog, claim->object->claim.allocation, HELD, holds_devices ? 1 : -1);
     claim->holds_devices = holds_devices;
 }
 
@@ -30,8 +18,8 @@ berth_status claim_store_new(const berth_machine *machine, const berth_config *c
     CLEANUP(freep) struct claim_store *made = calloc(1, sizeof *made);
     if (!made || (node_name && !(made->node_name = strdup(node_name))))
         return FAIL_MEMORY(error);
-    made->machine = machine_retain(machine);
-    made->config = config_retain(config);
+    made->machine = machine ? machine_retain(machine) : NULL;
+    made->config = config ? config_retain(config) : NULL;
     *store = STEAL(made);
     return BERTH_OK;
 }
@@ -62,16 +50,44 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
 {
     CLEANUP(claim_store_freep) struct claim_store *made = NULL;
     TRY(claim_store_new(store->machine, config ? config : store->config, store->node_name, &made, error));
+    made->shared = store->shared;
     for (int kind = 0; kind < DRA_KIND_COUNT; kind++) {
         FOR_EACH_VALUE (const struct known_object, known, &store->objects[kind])
             TRY(claim_store_apply(made, known->object, error));
     }
     FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
         if (!known->holds_devices || table_get(&store->holds, known->uid))
-            set_holding(made, table_get(&made->objects[DRA_CLAIM], known->object->key), false);
+            store_set_holding(made, table_get(&made->objects[DRA_CLAIM], known->object->key), false);
     }
     *fork = STEAL(made);
     return BERTH_OK;
+}
+
+void claim_store_share(struct claim_store *store, const struct claim_store *shared)
+{
+    store->shared = shared;
+    catalog_free(STEAL(store->catalog));
+}
+
+const struct known_object *store_find(const struct claim_store *store, enum dra_kind kind, const char *key)
+{
+    const struct known_object *known = table_get(&store->objects[kind], key);
+    return known || !store->shared ? known : store_find(store->shared, kind, key);
+}
+
+/* Those of other nodes' slices count only towards their pools' completeness and counters. */
+static size_t count_own_devices(const struct claim_store *store, const berth_object *object)
+{
+    bool is_own = store->config && object->kind == DRA_SLICE &&
+                  dra_match_node(&object->slice.nodes, store->node_name) != DRA_OTHER_NODE;
+    return is_own ? object->slice.device_count : 0;
+}
+
+static void note_change(struct claim_store *store, enum dra_kind kind)
+{
+    store->rule_changes += kind == DRA_TAINT_RULE || kind == DRA_CLASS;
+    if (kind == DRA_SLICE || kind == DRA_TAINT_RULE)
+        catalog_free(STEAL(store->catalog));
 }
 
 void claim_store_retract(struct claim_store *store, const berth_object *object)
@@ -79,13 +95,28 @@ void claim_store_retract(struct claim_store *store, const berth_object *object)
     struct known_object *known = table_remove(&store->objects[object->kind], object->key);
     if (!known)
         return;
-    if (object->kind == DRA_SLICE) {
-        store->device_count -= known->object->slice.device_count;
-        catalog_free(STEAL(store->catalog));
-    }
-    set_holding(store, known, false);
+    store->device_count -= count_own_devices(store, known->object);
+    note_change(store, object->kind);
+    store_set_holding(store, known, false);
     dra_object_release(known->object);
     free(known);
+}
+
+static berth_status check_slice(const struct claim_store *store, const berth_object *object,
+                                berth_error *error)
+{
+    const struct known_object *old = table_get(&store->objects[DRA_SLICE], object->key);
+    size_t others = store->device_count - (old ? count_own_devices(store, old->object) : 0);
+    if (others + count_own_devices(store, object) > BERTH_MAX_DEVICES)
+        return FAIL(error, BERTH_BAD_INPUT, "ResourceSlice %s takes the node past the limit of %d devices",
+                    object->name, BERTH_MAX_DEVICES);
+    const struct dra_slice *slice = &object->slice;
+    if (store->config && store->config->behaviour.has[RULE_DRA_FROM_1_35] &&
+        (slice->must_be_small || slice->has_list) && slice->device_count > DRA_MAX_SMALL_SLICE_DEVICES)
+        return FAIL(error, BERTH_BAD_INPUT,
+                    "ResourceSlice %s has %zu devices; with taints, counters or lists, the limit is %d",
+                    object->name, slice->device_count, DRA_MAX_SMALL_SLICE_DEVICES);
+    return BERTH_OK;
 }
 
 static void enter_claim(struct claim_store *store, struct known_object *known)
@@ -93,8 +124,7 @@ static void enter_claim(struct claim_store *store, struct known_object *known)
     const berth_object *object = known->object;
     derive_uid("ResourceClaim", object->namespace_name, object->name, known->derived_uid);
     known->uid = object->uid ? object->uid : known->derived_uid;
-    bool is_here = dra_match_node(&object->claim.allocated_for, store->node_name) != DRA_OTHER_NODE;
-    set_holding(store, known, object->claim.allocation && is_here);
+    store_set_holding(store, known, object->claim.allocation);
 }
 
 berth_status claim_store_apply(struct claim_store *store, const berth_object *object, berth_error *error)
@@ -102,17 +132,8 @@ berth_status claim_store_apply(struct claim_store *store, const berth_object *ob
     if (object->name_only)
         return FAIL(error, BERTH_BAD_INPUT, "%s comes from a DELETED event, and can only be retracted",
                     object->key);
-    if (object->kind == DRA_SLICE &&
-        dra_match_node(&object->slice.nodes, store->node_name) == DRA_OTHER_NODE) {
-        claim_store_retract(store, object);
-        return BERTH_OK;
-    }
-    const struct known_object *old = table_get(&store->objects[object->kind], object->key);
-    if (object->kind == DRA_SLICE &&
-        store->device_count - (old ? old->object->slice.device_count : 0) + object->slice.device_count >
-            BERTH_MAX_DEVICES)
-        return FAIL(error, BERTH_BAD_INPUT, "ResourceSlice %s takes the node past the limit of %d devices",
-                    object->name, BERTH_MAX_DEVICES);
+    if (object->kind == DRA_SLICE)
+        TRY(check_slice(store, object, error));
     CLEANUP(freep) struct known_object *known = calloc(1, sizeof *known);
     if (!known || !table_reserve(&store->objects[object->kind], 1))
         return FAIL_MEMORY(error);
@@ -120,175 +141,51 @@ berth_status claim_store_apply(struct claim_store *store, const berth_object *ob
     claim_store_retract(store, object);
     if (object->kind == DRA_CLAIM)
         enter_claim(store, known);
-    if (object->kind == DRA_SLICE) {
-        store->device_count += object->slice.device_count;
-        catalog_free(STEAL(store->catalog));
-    }
+    store->device_count += count_own_devices(store, object);
+    note_change(store, object->kind);
     if (store->catalog)
         catalog_trim_cache(store->catalog);
     table_put(&store->objects[object->kind], object->key, STEAL(known));
     return BERTH_OK;
 }
 
-struct catalog *store_catalog(struct claim_store *store)
+static struct catalog *new_catalog(const struct claim_store *store)
 {
-    if (store->catalog)
-        return store->catalog;
-    CLEANUP(freep) const berth_object **slices = calloc(store->objects[DRA_SLICE].count + 1, sizeof *slices);
-    if (!slices)
-        return NULL;
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct catalog_rule *rules = NULL;
     size_t count = 0;
-    FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_SLICE])
-        slices[count++] = known->object;
-    store->catalog =
-        catalog_new(&(struct catalog_site){store->machine, store->config, store->node_name}, slices, count);
-    FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
-        if (known->holds_devices)
-            catalog_count_holder(store->catalog, known->object->claim.allocation, 1);
-    }
-    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds)
-        catalog_count_holder(store->catalog, hold->allocation, 1);
-    return store->catalog;
-}
-
-/* The pod's index in `users`, or `user_count` if it is not there. */
-static size_t find_user(const struct claim_hold *hold, const char *pod_uid)
-{
-    size_t index = 0;
-    while (index < hold->user_count && strcmp(hold->users[index], pod_uid) != 0)
-        index++;
-    return index;
-}
-
-bool hold_has_user(const struct claim_hold *hold, const char *pod_uid)
-{
-    return find_user(hold, pod_uid) < hold->user_count;
-}
-
-static bool add_user(struct claim_hold *hold, const char *pod_uid)
-{
-    char **users = reallocarray(hold->users, hold->user_count + 1, sizeof *users);
-    if (!users)
-        return false;
-    hold->users = users;
-    if (!(users[hold->user_count] = strdup(pod_uid)))
-        return false;
-    hold->user_count++;
-    return true;
-}
-
-static bool same_devices(const berth_claim_allocation *a, const berth_claim_allocation *b)
-{
-    bool same = a->device_count == b->device_count;
-    for (size_t i = 0; same && i < a->device_count; i++) {
-        const berth_claimed_device *left = a->devices[i], *right = b->devices[i];
-        same = !strcmp(left->driver, right->driver) && !strcmp(left->pool, right->pool) &&
-               !strcmp(left->device, right->device);
-    }
-    return same;
-}
-
-static berth_status share_hold(struct claim_hold *hold, const char *pod_uid, const char *namespace_name,
-                               const berth_claim_allocation *allocation, berth_error *error)
-{
-    if (strcmp(hold->namespace_name, namespace_name) != 0 ||
-        strcmp(hold->allocation->claim_name, allocation->claim_name) != 0)
-        return FAIL(error, BERTH_CONFLICT, "claim %s/%s has the UID of claim %s", namespace_name,
-                    allocation->claim_name, hold->key);
-    if (!same_devices(hold->allocation, allocation))
-        return FAIL(error, BERTH_CONFLICT,
-                    "claim %s is already held with other devices, by the pod with UID %s", hold->key,
-                    hold->users[0]);
-    if (hold->user_count >= DRA_MAX_USERS && !hold_has_user(hold, pod_uid))
-        return FAIL(error, BERTH_CONFLICT, "claim %s already has %d users, the limit", hold->key,
-                    DRA_MAX_USERS);
-    return add_user(hold, pod_uid) ? BERTH_OK : FAIL_MEMORY(error);
-}
-
-static berth_status hold_one(struct claim_store *store, const char *pod_uid, const char *namespace_name,
-                             const berth_claim_allocation *allocation, berth_error *error)
-{
-    struct claim_hold *shared = table_get(&store->holds, allocation->claim_uid);
-    if (shared)
-        return share_hold(shared, pod_uid, namespace_name, allocation, error);
-    CLEANUP(hold_freep) struct claim_hold *hold = calloc(1, sizeof *hold);
-    if (!hold)
-        return FAIL_MEMORY(error);
-    hold->allocation = allocation_copy(allocation, &hold->arena);
-    hold->namespace_name = arena_strdup(&hold->arena, namespace_name);
-    hold->key = arena_printf(&hold->arena, "%s/%s", namespace_name, allocation->claim_name);
-    if (!hold->allocation || !hold->namespace_name || !hold->key || !add_user(hold, pod_uid) ||
-        !table_put(&store->holds, hold->allocation->claim_uid, hold))
-        return FAIL_MEMORY(error);
-    catalog_count_holder(store->catalog, STEAL(hold)->allocation, 1);
-    return BERTH_OK;
-}
-
-berth_status claim_store_hold(struct claim_store *store, const char *pod_uid, const char *namespace_name,
-                              struct claim_allocations allocations, berth_error *error)
-{
-    for (size_t i = 0; i < allocations.count; i++) {
-        berth_status status = hold_one(store, pod_uid, namespace_name, allocations.items[i], error);
-        if (status != BERTH_OK) {
-            claim_store_cancel(store, pod_uid, namespace_name,
-                               (struct claim_allocations){allocations.items, i});
-            return status;
+    for (const struct claim_store *from = store; from; from = from->shared) {
+        FOR_EACH_VALUE (const struct known_object, known, &from->objects[DRA_TAINT_RULE]) {
+            const struct dra_taint_rule *rule = &known->object->taint_rule;
+            const struct known_object *named =
+                rule->class_name ? store_find(store, DRA_CLASS, rule->class_name) : NULL;
+            struct catalog_rule *added = ARENA_PUSH(&arena, rules, count);
+            if (!added)
+                return NULL;
+            *added = (struct catalog_rule){rule, named ? &named->object->device_class : NULL};
         }
     }
-    return BERTH_OK;
+    return catalog_new(&(struct catalog_site){store->machine, store->config, store->node_name, rules, count},
+                       &store->objects[DRA_SLICE]);
 }
 
-static void end_hold(struct claim_store *store, struct claim_hold *hold, bool was_used)
+struct catalog *store_catalog(struct claim_store *store)
 {
-    struct known_object *claim = table_get(&store->objects[DRA_CLAIM], hold->key);
-    if (was_used && claim && strcmp(claim->uid, hold->allocation->claim_uid) == 0)
-        set_holding(store, claim, false);
-    catalog_count_holder(store->catalog, hold->allocation, -1);
-    table_remove(&store->holds, hold->allocation->claim_uid);
-    hold_free(hold);
-}
-
-static void remove_user(struct claim_store *store, const char *pod_uid, const char *namespace_name,
-                        struct claim_allocations allocations, bool was_used)
-{
-    for (size_t i = 0; i < allocations.count; i++) {
-        struct claim_hold *hold = table_get(&store->holds, allocations.items[i]->claim_uid);
-        if (!hold || strcmp(hold->namespace_name, namespace_name) != 0 || !hold_has_user(hold, pod_uid))
-            continue;
-        size_t user = find_user(hold, pod_uid);
-        free(hold->users[user]);
-        memmove(&hold->users[user], &hold->users[user + 1],
-                (--hold->user_count - user) * sizeof *hold->users);
-        if (!hold->user_count)
-            end_hold(store, hold, was_used);
+    /* Taint rules go by classes, and the shared store changes without telling this one. */
+    const struct claim_store *shared = store->shared;
+    bool has_rules =
+        store->objects[DRA_TAINT_RULE].count || (shared && shared->objects[DRA_TAINT_RULE].count);
+    uint64_t rule_changes = has_rules ? store->rule_changes + (shared ? shared->rule_changes : 0) : 0;
+    if (store->catalog && store->catalog_rule_changes == rule_changes)
+        return store->catalog;
+    catalog_free(store->catalog);
+    store->catalog = new_catalog(store);
+    store->catalog_rule_changes = rule_changes;
+    FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
+        if (known->holds_devices)
+            catalog_count_user(store->catalog, known->object->claim.allocation, HELD, 1);
     }
-}
-
-void claim_store_release(struct claim_store *store, const char *pod_uid, const char *namespace_name,
-                         struct claim_allocations allocations)
-{
-    remove_user(store, pod_uid, namespace_name, allocations, true);
-}
-
-void claim_store_cancel(struct claim_store *store, const char *pod_uid, const char *namespace_name,
-                        struct claim_allocations allocations)
-{
-    remove_user(store, pod_uid, namespace_name, allocations, false);
-}
-
-berth_status claim_store_copy_holds(const struct claim_store *store, struct claim_store *fork,
-                                    berth_error *error)
-{
-    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds) {
-        if (!table_get(&fork->holds, hold->allocation->claim_uid))
-            TRY(hold_one(fork, hold->users[0], hold->namespace_name, hold->allocation, error));
-    }
-    return BERTH_OK;
-}
-
-bool claim_store_allocated_here(const struct claim_store *store, const char *claim_uid)
-{
-    const struct claim_hold *hold = table_get(&store->holds, claim_uid);
-    const struct known_object *known = hold ? table_get(&store->objects[DRA_CLAIM], hold->key) : NULL;
-    return hold && !(known && known->object->claim.allocation);
+    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds)
+        catalog_count_user(store->catalog, hold->allocation, HELD, 1);
+    return store->catalog;
 }

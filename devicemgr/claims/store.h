@@ -26,13 +26,25 @@ struct claim_store {
     berth_machine *machine;
     berth_config *config;
     char *node_name;
-    struct table objects[DRA_KIND_COUNT]; /* known_object, by key; no slices of other nodes */
-    size_t device_count;                  /* in those slices */
+    struct table objects[DRA_KIND_COUNT]; /* known_object, by key */
+    const struct claim_store *shared;     /* has the objects that this one lacks; or NULL */
+    size_t device_count;                  /* in this node's slices */
     struct table holds;                   /* claim_hold, by the claim's UID */
     struct catalog *catalog;              /* NULL until it is needed after a slice changed */
+    uint64_t rule_changes;                /* of taint rules and classes */
+    uint64_t catalog_rule_changes;        /* as they stood when the catalog was built */
 };
 
 /* NULL when out of memory. */
 struct catalog *store_catalog(struct claim_store *store);
 
+/* In the store, or else in the one that it shares. NULL when there is none. */
+const struct known_object *store_find(const struct claim_store *store, enum dra_kind kind, const char *key);
+
+/* By the catalog's index, other nodes' devices too. NULL when out of memory. */
+struct claim_device_view *store_describe_devices(struct claim_store *store, struct arena *arena);
+
+void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices);
+
+void hold_free(struct claim_hold *hold);
 bool hold_has_user(const struct claim_hold *hold, const char *pod_uid);

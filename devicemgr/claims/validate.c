@@ -13,8 +13,11 @@ static bool count_all(struct claim_plan *plan, const struct planned_request *req
                       struct subrequest *subrequest)
 {
     const struct catalog *catalog = plan->catalog;
-    invalidate(plan, request->claim, request->name, catalog->incomplete_pool);
-    invalidate(plan, request->claim, request->name, catalog->invalid_pool);
+    if (catalog->unready_pool) {
+        const char *detail = arena_printf(plan->arena, "it wants all devices, but %s", catalog->unready_pool);
+        invalidate(plan, request->claim, request->name, detail);
+        return detail;
+    }
     for (size_t device = 0; device < catalog->count && !plan->obstacle.entry; device++) {
         if (bits_has(subrequest->pending, device) && !subrequest_evaluate(plan, subrequest, device))
             return false;
@@ -23,8 +26,35 @@ static bool count_all(struct claim_plan *plan, const struct planned_request *req
                 (struct fault){CLAIM_INVALID, request->claim->entry, .request_name = request->name,
                                .subrequest = subrequest, .device = &catalog->devices[device]};
     }
+    /* A device with too little capacity left is not among "all". */
+    FOR_EACH_BIT (device, subrequest->selected, catalog->words) {
+        struct dra_quantity amounts[DRA_MAX_ATTRIBUTES];
+        const struct catalog_device *entry = &catalog->devices[device];
+        if (!device_amounts(entry, subrequest->spec, amounts) || !capacity_suffices(entry, amounts, BY_HOLDS))
+            bits_clear(subrequest->selected, device);
+    }
     subrequest->count = (uint32_t)bits_count(subrequest->selected, catalog->words);
     return true;
+}
+
+/* A clause about a field whose gate is off, or NULL. */
+static const char *closed_gate(const bool *has, const struct planned_claim *claim,
+                               const struct dra_alternative *spec)
+{
+    if (spec->capacity.count && !has[GATE_DRA_CONSUMABLE_CAPACITY])
+        return "it asks for capacity, but the gate DRAConsumableCapacity is off";
+    if (spec->admin_access && !has[GATE_DRA_ADMIN_ACCESS])
+        return "it asks for adminAccess, but the gate DRAAdminAccess is off";
+    if (strchr(spec->name, '/') && !has[GATE_DRA_PRIORITIZED_LIST])
+        return "it has firstAvailable, but the gate DRAPrioritizedList is off";
+    /* 1.36's allocator takes a stored distinctAttribute whatever the gate says. */
+    for (size_t i = 0;
+         !has[GATE_DRA_CONSUMABLE_CAPACITY] && !has[RULE_DRA_FROM_1_36] && i < claim->spec->constraint_count;
+         i++) {
+        if (claim->spec->constraints[i].distinct)
+            return "it has a distinctAttribute, but the gate DRAConsumableCapacity is off";
+    }
+    return NULL;
 }
 
 static bool validate_claim(struct claim_plan *plan, const struct planned_claim *claim, size_t *pod_most)
@@ -37,6 +67,8 @@ static bool validate_claim(struct claim_plan *plan, const struct planned_claim *
         for (struct subrequest *subrequest = request->subrequests;
              subrequest < request->subrequests + request->subrequest_count; subrequest++) {
             invalidate(plan, claim, request->name, subrequest->device_class->unsupported);
+            invalidate(plan, claim, request->name,
+                       closed_gate(plan->catalog->behaviour->has, claim, subrequest->spec));
             if (plan->obstacle.entry)
                 return true;
             if (!subrequest_init(plan, subrequest) ||
@@ -57,11 +89,13 @@ static bool validate_claim(struct claim_plan *plan, const struct planned_claim *
 bool claim_plan_validate(struct claim_plan *plan)
 {
     size_t pod_most = 0;
-    for (size_t i = 0; i < plan->pod->claim_count && !plan->obstacle.entry; i++) {
+    bool had_memory = true;
+    claim_plan_count_allocations(plan, 1);
+    for (size_t i = 0; had_memory && i < plan->pod->claim_count && !plan->obstacle.entry; i++) {
         const struct planned_claim *claim = plan->entries[i];
         bool is_first_use = claim->entry == plan->pod->claims[i].name;
-        if (is_first_use && claim->spec && !validate_claim(plan, claim, &pod_most))
-            return false;
+        had_memory = !is_first_use || !claim->spec || validate_claim(plan, claim, &pod_most);
     }
-    return true;
+    claim_plan_count_allocations(plan, -1);
+    return had_memory;
 }

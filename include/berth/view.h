@@ -16,6 +16,14 @@ typedef struct berth_resource_view {
     const int64_t *numa_free;
 } berth_resource_view;
 
+/* A capacity of a DRA device that claims may share, in whole units, rounded down. */
+typedef struct berth_capacity_view {
+    size_t size;
+    const char *name;
+    int64_t total;
+    int64_t free;
+} berth_capacity_view;
+
 typedef struct berth_device_view {
     size_t size;
     const char *resource; /* of a device plugin; NULL for a DRA device */
@@ -24,8 +32,14 @@ typedef struct berth_device_view {
     const char *id;
     const char *pci_address; /* may be NULL */
     berth_id_list numa_nodes;
-    bool healthy;
-    bool held;
+    bool healthy; /* false for a DRA device whose pool is incomplete or invalid, or whose gate is off */
+    bool held;    /* exclusively */
+    /* The rest is of DRA devices. */
+    size_t share_count;                           /* that claims have of it */
+    const berth_capacity_view *const *capacities; /* none unless it is shareable */
+    size_t capacity_count;
+    bool shareable;
+    bool exhausted; /* it is not held, but other devices or shares have used up its counters or a capacity */
 } berth_device_view;
 
 typedef struct berth_held_pod {

@@ -1,20 +1,6 @@
 /* Reads the spec of a ResourceClaim, or the one in a template. */
+#include "base/text.h"
 #include "kube/dra/reader.h"
-
-static berth_status read_toleration(struct dra_reader *reader, const struct doc_node *node, void *item)
-{
-    struct dra_taint *toleration = item;
-    const char *operation = "Equal";
-    *toleration = (struct dra_taint){"", "", ""};
-    doc_warn_near_misses(reader->source, node, KEYS("key", "operator", "value", "effect"));
-    TRY(dra_read_string(reader, node, "key", &toleration->key));
-    TRY(dra_read_string(reader, node, "value", &toleration->value));
-    TRY(dra_read_word(reader, node, "effect", KEYS("NoSchedule", "NoExecute", "None"), &toleration->effect));
-    TRY(dra_read_word(reader, node, "operator", KEYS("Equal", "Exists"), &operation));
-    if (strcmp(operation, "Exists") == 0)
-        toleration->value = NULL;
-    return BERTH_OK;
-}
 
 static berth_status read_amount(struct dra_reader *reader, const struct doc_node *node,
                                 struct dra_alternative *alternative)
@@ -35,6 +21,30 @@ static berth_status read_amount(struct dra_reader *reader, const struct doc_node
                            alternative->name, mode);
 }
 
+static berth_status read_needs(struct dra_reader *reader, const struct doc_node *node,
+                               struct dra_alternative *alternative)
+{
+    const struct doc_node *capacity = NULL, *tolerations = doc_get(node, "tolerations");
+    TRY(DRA_READ_LIST(reader, node, "tolerations", DRA_MAX_TAINTS, dra_read_toleration,
+                      alternative->tolerations.items, alternative->tolerations.count));
+    TRY(doc_map(reader->source, node, "capacity", &capacity));
+    if (capacity && capacity->count && !doc_get(capacity, "requests") &&
+        strcmp(dra_other_key(capacity, ""), "none") != 0)
+        TRY(dra_forgive_saved(reader,
+                              DOC_FAIL(reader->source, capacity, "amounts go under capacity.requests")));
+    TRY(dra_forgive_saved(reader,
+                          dra_read_quantities(reader, capacity, "requests", false, &alternative->capacity)));
+    if (!tolerations && !capacity)
+        return BERTH_OK;
+    CLEANUP(text_free) struct text needs = {0};
+    if (tolerations)
+        doc_write_json(tolerations, &needs);
+    if (capacity)
+        doc_write_json(capacity, &needs);
+    alternative->needs = needs.failed ? NULL : arena_strdup(reader->arena, text_string(&needs));
+    return alternative->needs ? BERTH_OK : FAIL_MEMORY(reader->source->error);
+}
+
 static berth_status read_wish(struct dra_reader *reader, const struct doc_node *node,
                               struct dra_alternative *alternative)
 {
@@ -45,14 +55,7 @@ static berth_status read_wish(struct dra_reader *reader, const struct doc_node *
     TRY(dra_read_selectors(reader, node, &alternative->selectors));
     TRY(read_amount(reader, node, alternative));
     TRY(doc_bool(reader->source, node, "adminAccess", &alternative->admin_access));
-    TRY(DRA_READ_LIST(reader, node, "tolerations", DRA_MAX_TAINTS, read_toleration,
-                      alternative->tolerations.items, alternative->tolerations.count));
-    const struct doc_node *capacity = NULL;
-    TRY(doc_map(reader->source, node, "capacity", &capacity));
-    if (!capacity || !capacity->count)
-        return BERTH_OK;
-    return dra_unsupported(reader, "request %s asks for a share of capacity, which berth does not implement",
-                           alternative->name);
+    return read_needs(reader, node, alternative);
 }
 
 /* Of an item of a list, which must differ from those before it. */
@@ -155,10 +158,10 @@ static berth_status check_references(struct dra_reader *reader, const struct doc
 
 static berth_status read_constraint(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
-    const char **attribute = item;
+    struct dra_constraint *constraint = item;
     struct dra_claim *claim = reader->claim;
     struct dra_names requests = {0};
-    doc_warn_near_misses(reader->source, node, KEYS("requests", "matchAttribute"));
+    doc_warn_near_misses(reader->source, node, KEYS("requests", "matchAttribute", "distinctAttribute"));
     TRY(dra_read_names(reader, node, "requests", &requests));
     TRY(check_references(reader, node, claim, requests));
     for (size_t i = 0; i < claim->request_count; i++) {
@@ -167,11 +170,16 @@ static berth_status read_constraint(struct dra_reader *reader, const struct doc_
                 claim->requests[i].alternatives[j].constraints |= UINT32_C(1) << (node - node->parent->items);
         }
     }
-    TRY(dra_read_string(reader, node, "matchAttribute", attribute));
-    if (*attribute && !doc_get(node, "distinctAttribute"))
+    constraint->distinct = doc_get(node, "distinctAttribute");
+    if (constraint->distinct && doc_get(node, "matchAttribute"))
+        return dra_unsupported(reader, "a constraint has both matchAttribute and distinctAttribute");
+    TRY(dra_read_string(reader, node, constraint->distinct ? "distinctAttribute" : "matchAttribute",
+                        &constraint->attribute));
+    if (constraint->attribute)
         return BERTH_OK;
-    return dra_unsupported(reader, "a constraint is of an unknown kind (%s); berth knows matchAttribute",
-                           *attribute ? "distinctAttribute" : dra_other_key(node, "requests"));
+    return dra_unsupported(
+        reader, "a constraint is of an unknown kind (%s); berth knows matchAttribute and distinctAttribute",
+        dra_other_key(node, "requests"));
 }
 
 berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_node *spec,
@@ -189,7 +197,7 @@ berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_nod
                       claim->request_count));
     reader->claim = claim;
     TRY(DRA_READ_LIST(reader, devices, "constraints", DRA_MAX_CONSTRAINTS, read_constraint,
-                      claim->constraints.items, claim->constraints.count));
+                      claim->constraints, claim->constraint_count));
     TRY(dra_read_configs(reader, devices, &claim->configs));
     for (size_t i = 0; i < claim->configs.count; i++)
         TRY(check_references(reader, &doc_get(devices, "config")->items[i], claim,

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'capacity.c',
   'cel/cel.c',
   'cel/check.c',
   'cel/conversions.c',
@@ -20,9 +21,12 @@ engine_sources += files(
   'cel/utf8.c',
   'cel/value.c',
   'claim.c',
+  'device_fields.c',
   'model.c',
   'object.c',
+  'quantities.c',
   'reader.c',
   'slice.c',
   'status.c',
+  'taint.c',
 )

@@ -63,10 +63,10 @@ static bool is_tolerated(const struct dra_taint *taint, struct dra_taints tolera
     return false;
 }
 
-bool dra_tolerates(const struct dra_alternative *alternative, const struct dra_device *device)
+bool dra_tolerates(const struct dra_alternative *alternative, struct dra_taints taints)
 {
-    for (size_t i = 0; i < device->taints.count; i++) {
-        if (!is_tolerated(&device->taints.items[i], alternative->tolerations))
+    for (size_t i = 0; i < taints.count; i++) {
+        if (!is_tolerated(&taints.items[i], alternative->tolerations))
             return false;
     }
     return true;
@@ -106,7 +106,20 @@ int dra_attribute_compare(const struct cel_value *a, const struct cel_value *b)
         return a->boolean - b->boolean;
     case CEL_STRING:
         return string_compare(a->string, b->string);
+    case CEL_LIST:
+        for (size_t i = 0; i < MIN(a->count, b->count); i++) {
+            int order = dra_attribute_compare(&a->items[i], &b->items[i]);
+            if (order)
+                return order;
+        }
+        return (a->count > b->count) - (a->count < b->count);
     default:
         return string_compare(a->version->text, b->version->text);
     }
+}
+
+size_t dra_attribute_values(const struct cel_value *attribute, const struct cel_value **values)
+{
+    *values = attribute->kind == CEL_LIST ? attribute->items : attribute;
+    return attribute->kind == CEL_LIST ? attribute->count : 1;
 }

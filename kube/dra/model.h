@@ -6,6 +6,7 @@
 
 #include <berth/claims.h>
 
+#include "kube/dra/capacity.h"
 #include "kube/dra/cel/cel.h"
 
 enum {
@@ -17,7 +18,14 @@ enum {
     DRA_MAX_CONFIGS = 32,
     DRA_MAX_TAINTS = 16,
     DRA_MAX_SLICE_DEVICES = 128,
-    DRA_MAX_ATTRIBUTES = 32, /* with capacities */
+    DRA_MAX_SMALL_SLICE_DEVICES = 64, /* from 1.35, if one has taints, counters or a list */
+    DRA_MAX_ATTRIBUTES = 32,          /* with capacities */
+    DRA_MAX_ATTRIBUTE_VALUES = 48,
+    DRA_MAX_COUNTER_SETS = 8,
+    DRA_MAX_DRAWN_SETS = 2,
+    DRA_MAX_COUNTERS = 32,
+    DRA_MAX_VALID_VALUES = 10,
+    DRA_MAX_BINDING_CONDITIONS = 4,
     DRA_MAX_USERS = 256,
 };
 
@@ -26,6 +34,7 @@ enum dra_kind {
     DRA_SLICE,
     DRA_CLAIM,
     DRA_TEMPLATE,
+    DRA_TAINT_RULE,
     DRA_KIND_COUNT,
 };
 
@@ -53,6 +62,8 @@ struct dra_class {
     struct dra_selectors selectors;
     struct dra_configs configs;
     const char *unsupported;
+    const char *extended_resource; /* or NULL */
+    int64_t created;               /* in seconds since 1970 */
 };
 
 /* A taint, or a toleration, in which an empty key or effect stands for any. */
@@ -65,6 +76,14 @@ struct dra_taint {
 struct dra_taints {
     struct dra_taint *items;
     size_t count;
+};
+
+/* Adds its taint to the devices that agree with each field that is not NULL. */
+struct dra_taint_rule {
+    const char *driver, *pool, *device;
+    const char *class_name; /* these two: only in 1.34 */
+    struct dra_selectors selectors;
+    struct dra_taint taint;
 };
 
 /* A requirement of a node selector. */
@@ -86,12 +105,29 @@ struct dra_nodes {
     size_t term_count;
 };
 
+/* The counters that a slice has, or that a device draws on. */
+struct dra_counter_set {
+    const char *name;
+    struct dra_quantities counters;
+};
+
+struct dra_counter_sets {
+    struct dra_counter_set *items;
+    size_t count;
+};
+
 struct dra_device {
     const char *name;
     struct cel_value fields;     /* what a selector sees as `device` */
     struct cel_value attributes; /* by domain, then by name */
-    struct dra_taints taints;    /* those that keep claims away */
+    struct dra_taints taints;
     struct dra_nodes nodes;
+    struct dra_capacity *capacities;
+    size_t capacity_count;
+    struct dra_counter_sets consumes;
+    struct dra_names binding_conditions, binding_failure_conditions;
+    bool shareable; /* allowMultipleAllocations */
+    bool has_list;
     const char *unsupported;
 };
 
@@ -101,8 +137,13 @@ struct dra_slice {
     int64_t generation;
     int64_t pool_slice_count; /* 0 when not given */
     struct dra_nodes nodes;
+    bool per_device_nodes;
+    bool has_list;      /* on any device */
+    bool must_be_small; /* from 1.35: a device has taints or draws on counters */
     struct dra_device *devices;
     size_t device_count;
+    struct dra_counter_sets counter_sets;
+    const char *unsupported;
 };
 
 /* What a request asks for `exactly`, or one entry of its firstAvailable. */
@@ -111,7 +152,9 @@ struct dra_alternative {
     const char *class_name;
     struct dra_selectors selectors;
     struct dra_taints tolerations;
-    uint32_t count;       /* 0 for allocationMode All */
+    struct dra_quantities capacity;
+    const char *needs; /* the tolerations and the capacity as text, which is equal where they are; or NULL */
+    uint32_t count;    /* 0 for allocationMode All */
     uint32_t constraints; /* a bit for each of the claim's that applies */
     bool admin_access;
 };
@@ -122,11 +165,17 @@ struct dra_request {
     size_t alternative_count;
 };
 
+struct dra_constraint {
+    const char *attribute;
+    bool distinct; /* distinctAttribute; else matchAttribute */
+};
+
 /* A ResourceClaim, or the one that a template makes. */
 struct dra_claim {
     struct dra_request *requests;
     size_t request_count;
-    struct dra_names constraints; /* the attribute of each matchAttribute */
+    struct dra_constraint *constraints;
+    size_t constraint_count;
     struct dra_configs configs;
     const char *unsupported;
     const berth_claim_allocation *allocation; /* status.allocation, without names and NUMA nodes; or NULL */
@@ -147,6 +196,7 @@ struct berth_object {
         struct dra_class device_class;
         struct dra_slice slice;
         struct dra_claim claim;
+        struct dra_taint_rule taint_rule;
     };
 };
 
@@ -167,10 +217,13 @@ bool dra_is_of_request(const char *name, const char *request);
 /* Whether a constraint or configuration for these requests applies to the alternative. */
 bool dra_applies_to(struct dra_names requests, const struct dra_alternative *alternative);
 
-bool dra_tolerates(const struct dra_alternative *alternative, const struct dra_device *device);
+bool dra_tolerates(const struct dra_alternative *alternative, struct dra_taints taints);
 
 /* By "domain/name", or by "name" in `domain`; a NULL `domain` stands for any. NULL when there is none. */
 const struct cel_value *dra_attribute(const struct dra_device *device, const char *name, const char *domain);
 
-/* As matchAttribute sees it: one type and one value, and for versions one spelling. */
+/* As constraints see it: one type and one value, and for versions one spelling. Lists go item by item. */
 int dra_attribute_compare(const struct cel_value *a, const struct cel_value *b);
+
+/* How many values an attribute has, and the first of them: a single value is a list of one. */
+size_t dra_attribute_values(const struct cel_value *attribute, const struct cel_value **values);

@@ -1,9 +1,29 @@
 #include "kube/dra/object.h"
 
+#include <time.h>
+
 #include "base/json_writer.h"
 #include "kube/dra/reader.h"
 
 DEFINE_CLEANUP(berth_object *, dra_object_release)
+
+/* Of two classes that serve one extended resource, the newer does. */
+static berth_status read_creation_time(struct dra_reader *reader, const struct doc_node *metadata,
+                                       int64_t *seconds)
+{
+    const char *text = NULL;
+    TRY(dra_read_string(reader, metadata, "creationTimestamp", &text));
+    if (!text)
+        return BERTH_OK;
+    struct tm time = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &time);
+    if (!rest || !strptime(rest + strspn(rest, ".0123456789"), "%z", &time))
+        return DOC_FAIL(reader->source, doc_get(metadata, "creationTimestamp"),
+                        "\"%.60s\" is not a time such as 2026-01-31T12:00:00Z", text);
+    *seconds = -time.tm_gmtoff;
+    *seconds += timegm(&time);
+    return BERTH_OK;
+}
 
 static berth_status read_class(struct dra_reader *reader, const struct doc_node *document,
                                berth_object *object)
@@ -11,7 +31,11 @@ static berth_status read_class(struct dra_reader *reader, const struct doc_node 
     const struct doc_node *spec = NULL;
     reader->unsupported = &object->device_class.unsupported;
     TRY(doc_map(reader->source, document, "spec", &spec));
-    doc_warn_near_misses(reader->source, spec, KEYS("selectors", "config"));
+    doc_warn_near_misses(reader->source, spec, KEYS("selectors", "config", "extendedResourceName"));
+    TRY(dra_forgive_saved(reader, dra_read_string(reader, spec, "extendedResourceName",
+                                                  &object->device_class.extended_resource)));
+    if (object->device_class.extended_resource)
+        TRY(read_creation_time(reader, doc_get(document, "metadata"), &object->device_class.created));
     TRY(dra_read_selectors(reader, spec, &object->device_class.selectors));
     return dra_read_configs(reader, spec, &object->device_class.configs);
 }
@@ -50,6 +74,7 @@ static const struct kind {
     [DRA_SLICE] = {"ResourceSlice", false, dra_read_slice},
     [DRA_CLAIM] = {"ResourceClaim", true, read_claim},
     [DRA_TEMPLATE] = {"ResourceClaimTemplate", true, read_template},
+    [DRA_TAINT_RULE] = {"DeviceTaintRule", false, dra_read_taint_rule},
 };
 
 static enum dra_kind find_kind(const char *name)
@@ -95,9 +120,11 @@ static berth_status read_version(struct dra_reader *reader, const struct doc_nod
 {
     static const char *const names[] = {"resource.k8s.io/v1alpha2", "resource.k8s.io/v1beta1",
                                         "resource.k8s.io/v1beta2", "resource.k8s.io/v1", NULL};
+    static const char *const of_rules[] = {"resource.k8s.io/v1alpha3", "resource.k8s.io/v1beta2",
+                                           "resource.k8s.io/v1", NULL};
     const char *name = NULL;
-    TRY(dra_read_word(reader, type_holder(document, "apiVersion"), "apiVersion", names + (kind != DRA_CLAIM),
-                      &name));
+    TRY(dra_read_word(reader, type_holder(document, "apiVersion"), "apiVersion",
+                      kind == DRA_TAINT_RULE ? of_rules : names + (kind != DRA_CLAIM), &name));
     reader->version = name == names[0] ? DRA_V1ALPHA2 : name == names[1] ? DRA_V1BETA1 : DRA_V1;
     return BERTH_OK;
 }
@@ -140,6 +167,8 @@ static berth_status keep_json(const struct doc_node *document, berth_object *obj
         json_put_string(&text, "namespace", object->namespace_name);
     if (object->uid)
         json_put_string(&text, "uid", object->uid);
+    if (object->kind == DRA_CLASS && object->device_class.extended_resource)
+        put_member(&text, "creationTimestamp", doc_get(doc_get(document, "metadata"), "creationTimestamp"));
     json_close(&text, '}');
     put_member(&text, "apiVersion", doc_get(type_holder(document, "apiVersion"), "apiVersion"));
     put_member(&text, "spec", doc_get(document, "spec"));
@@ -149,14 +178,14 @@ static berth_status keep_json(const struct doc_node *document, berth_object *obj
     return object->json ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-berth_status dra_object_read(const struct doc_source *source, const struct doc_node *document, bool name_only,
-                             berth_object **object)
+static berth_status read_object(const struct doc_source *source, const struct doc_node *document,
+                                bool name_only, bool saved, berth_object **object)
 {
     CLEANUP(dra_object_releasep) berth_object *read = calloc(1, sizeof *read);
     if (!read)
         return FAIL_MEMORY(source->error);
     atomic_init(&read->references, 1);
-    struct dra_reader reader = {.source = source, .arena = &read->arena};
+    struct dra_reader reader = {.source = source, .arena = &read->arena, .saved = saved};
     TRY(doc_expect(source, document, DOC_MAP));
     TRY(read_kind(&reader, document, &read->kind));
     TRY(read_metadata(&reader, document, read));
@@ -169,6 +198,30 @@ berth_status dra_object_read(const struct doc_source *source, const struct doc_n
     }
     *object = STEAL(read);
     return BERTH_OK;
+}
+
+berth_status dra_object_read(const struct doc_source *source, const struct doc_node *document, bool name_only,
+                             berth_object **object)
+{
+    return read_object(source, document, name_only, false, object);
+}
+
+berth_status dra_object_read_saved(const struct doc_source *source, const struct doc_node *document,
+                                   berth_object **object)
+{
+    return read_object(source, document, false, true, object);
+}
+
+const char *dra_object_node(const berth_object *object)
+{
+    if (object->kind != DRA_SLICE && object->kind != DRA_CLAIM)
+        return NULL;
+    const struct dra_nodes *nodes =
+        object->kind == DRA_SLICE ? &object->slice.nodes : &object->claim.allocated_for;
+    const struct dra_node_rule *rule =
+        nodes->term_count == 1 && nodes->terms->count == 1 ? nodes->terms->rules : NULL;
+    return rule && !rule->label && !rule->negated && rule->values.count == 1 ? rule->values.items[0]
+                                                                             : nodes->name;
 }
 
 berth_object *dra_object_retain(const berth_object *object)

@@ -110,6 +110,13 @@ berth_status dra_unsupported(struct dra_reader *reader, const char *format, ...)
     return BERTH_OK;
 }
 
+berth_status dra_forgive_saved(struct dra_reader *reader, berth_status status)
+{
+    if (status != BERTH_BAD_INPUT || !reader->saved)
+        return status;
+    return dra_unsupported(reader, "it was saved with a field that is not valid; apply it again");
+}
+
 const char *dra_other_key(const struct doc_node *map, const char *but)
 {
     for (size_t i = 0; i < map->count; i++) {

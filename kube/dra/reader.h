@@ -1,4 +1,4 @@
-/* What the readers of the four kinds share. All that they keep is copied into the object's arena. */
+/* What the readers of the kinds share. All that they keep is copied into the object's arena. */
 #pragma once
 
 #include "base/document/document.h"
@@ -14,10 +14,11 @@ struct dra_reader {
     const struct doc_source *source;
     struct arena *arena;
     enum dra_version version;
-    const char **unsupported; /* where the object or device being read keeps that */
-    const char *driver;       /* of the slice being read */
-    struct dra_claim *claim;  /* being read */
-    const char *request;      /* the name of the request being read */
+    bool saved;                    /* the object comes from a live node's state */
+    const char **unsupported;      /* where the object or device being read keeps that */
+    const struct dra_slice *slice; /* being read */
+    struct dra_claim *claim;       /* being read */
+    const char *request;           /* the name of the request being read */
 };
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -52,6 +53,10 @@ MUST_USE berth_status dra_keep_json(struct dra_reader *reader, const struct doc_
 /* Records what berth cannot honour, unless something already is. */
 PRINTF_LIKE(2, 3) MUST_USE berth_status dra_unsupported(struct dra_reader *reader, const char *format, ...);
 
+/* Passes on the status of reading fields that earlier releases saved unchecked. In a saved object, a fault
+ * there only makes that part unsupported, so that the state still opens. */
+MUST_USE berth_status dra_forgive_saved(struct dra_reader *reader, berth_status status);
+
 /* The first key of a map that is not `but`, for messages. */
 const char *dra_other_key(const struct doc_node *map, const char *but);
 
@@ -68,3 +73,29 @@ MUST_USE berth_status dra_read_claim_spec(struct dra_reader *reader, const struc
                                           struct dra_claim *claim);
 MUST_USE berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_node *status,
                                             struct dra_claim *claim);
+
+/* quantities.c */
+
+/* A map of NAME: QUANTITY or, if `boxed`, of NAME: {value: QUANTITY}. */
+MUST_USE berth_status dra_read_quantities(struct dra_reader *reader, const struct doc_node *map,
+                                          const char *key, bool boxed, struct dra_quantities *quantities);
+MUST_USE berth_status dra_read_counter_sets(struct dra_reader *reader, const struct doc_node *map,
+                                            const char *key, size_t limit, struct dra_counter_sets *sets);
+
+/* An entry of a device's `capacity`, with its policy. */
+MUST_USE berth_status dra_read_capacity(struct dra_reader *reader, const struct doc_node *entry,
+                                        bool shareable, struct dra_capacity *capacity);
+
+/* taint.c */
+
+dra_item_reader dra_read_taint, dra_read_toleration;
+MUST_USE berth_status dra_read_taint_rule(struct dra_reader *reader, const struct doc_node *document,
+                                          berth_object *object);
+
+/* Of a device, or of a result. In slice.c. */
+MUST_USE berth_status dra_read_binding_conditions(struct dra_reader *reader, const struct doc_node *node,
+                                                  struct dra_names *conditions, struct dra_names *failures);
+
+/* In device_fields.c. */
+MUST_USE berth_status dra_read_device_fields(struct dra_reader *reader, const struct doc_node *node,
+                                             struct dra_device *device);

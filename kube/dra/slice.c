@@ -1,137 +1,5 @@
-/* Reads a ResourceSlice, and builds for each device the value that selectors see. */
+/* Reads a ResourceSlice. */
 #include "kube/dra/reader.h"
-
-typedef berth_status value_reader(struct dra_reader *reader, const struct doc_node *node,
-                                  struct cel_value *value);
-
-static struct cel_value string_value(const char *text)
-{
-    return CEL_VALUE(CEL_STRING, .string = string_of(text));
-}
-
-static berth_status read_attribute(struct dra_reader *reader, const struct doc_node *node,
-                                   struct cel_value *value)
-{
-    const struct doc_node *integer = doc_get(node, "int"), *boolean = doc_get(node, "bool"),
-                          *string = doc_get(node, "string"), *version = doc_get(node, "version");
-    if (!!integer + !!boolean + !!string + !!version != 1)
-        return DOC_FAIL(reader->source, node,
-                        "attribute %s must have exactly one of int, bool, string and version, as in {int: 0}",
-                        node->key);
-    value->kind = integer ? CEL_INT : CEL_BOOL;
-    if (integer)
-        return doc_as_integer(reader->source, integer, INT64_MIN, INT64_MAX, &value->integer);
-    if (boolean)
-        return doc_bool(reader->source, node, "bool", &value->boolean);
-    const char *text = "";
-    TRY(dra_read_string(reader, node, string ? "string" : "version", &text));
-    *value = string_value(text);
-    if (!version)
-        return BERTH_OK;
-    struct semver *parsed = ARENA_NEW(reader->arena, struct semver, 1);
-    if (parsed && !semver_parse(value->string, false, parsed))
-        return DOC_FAIL(reader->source, version, "\"%s\" is not a semantic version such as 1.2.0", text);
-    *value = CEL_VALUE(CEL_VERSION, .version = parsed);
-    return parsed ? BERTH_OK : FAIL_MEMORY(reader->source->error);
-}
-
-static berth_status read_capacity(struct dra_reader *reader, const struct doc_node *node,
-                                  struct cel_value *value)
-{
-    const struct doc_node *amount = doc_get(node, "value");
-    if (!amount || !amount->text)
-        return DOC_FAIL(reader->source, node, "capacity %s must have a value, as in {value: 80Gi}",
-                        node->key);
-    char buffer[DOC_NUMBER_SIZE];
-    value->kind = CEL_QUANTITY;
-    return doc_wrap(reader->source, amount,
-                    quantity_parse(doc_scalar_text(amount, buffer), &value->quantity, reader->source->error));
-}
-
-/* The map's value for `key`: a new one is null. NULL when out of memory. */
-static struct cel_value *entry_for(struct arena *arena, struct cel_value *map, struct cel_string key)
-{
-    struct cel_run run = {.arena = arena, .steps = CEL_MAX_STEPS};
-    struct cel_value name = CEL_VALUE(CEL_STRING, .string = key);
-    map->kind = CEL_MAP;
-    if (!cel_find(&run, map, &name) && !cel_insert(&run, map, &name, &(struct cel_value){0}))
-        return NULL;
-    return (struct cel_value *)cel_find(&run, map, &name);
-}
-
-static berth_status read_by_domain(struct dra_reader *reader, const struct doc_node *map, const char *driver,
-                                   value_reader *read, struct cel_value *domains)
-{
-    *domains = CEL_VALUE(CEL_MAP, .by_domain = true);
-    for (size_t i = 0; map && i < map->count; i++) {
-        const struct doc_node *node = &map->items[i];
-        const char *key = arena_strdup(reader->arena, node->key), *slash = key ? strchr(key, '/') : NULL;
-        struct cel_string domain =
-            slash ? (struct cel_string){key, (size_t)(slash - key)} : string_of(driver);
-        struct cel_value *names = key ? entry_for(reader->arena, domains, domain) : NULL;
-        struct cel_value *value =
-            names ? entry_for(reader->arena, names, string_of(slash ? slash + 1 : key)) : NULL;
-        if (!value)
-            return FAIL_MEMORY(reader->source->error);
-        if (value->kind != CEL_NULL)
-            return DOC_FAIL(reader->source, node, "%s is there twice: with and without the driver's domain",
-                            key);
-        TRY(read(reader, node, value));
-    }
-    return BERTH_OK;
-}
-
-static berth_status read_fields(struct dra_reader *reader, const struct doc_node *node, const char *driver,
-                                struct dra_device *device)
-{
-    const struct doc_node *attributes = NULL, *capacity = NULL;
-    TRY(doc_map(reader->source, node, "attributes", &attributes));
-    TRY(doc_map(reader->source, node, "capacity", &capacity));
-    if ((attributes ? attributes->count : 0) + (capacity ? capacity->count : 0) > DRA_MAX_ATTRIBUTES)
-        return DOC_FAIL(reader->source, node, "a device has at most %d attributes and capacities",
-                        DRA_MAX_ATTRIBUTES);
-    struct cel_value capacities;
-    bool shareable = false;
-    TRY(read_by_domain(reader, attributes, driver, read_attribute, &device->attributes));
-    TRY(read_by_domain(reader, capacity, driver, read_capacity, &capacities));
-    TRY(doc_bool(reader->source, node, "allowMultipleAllocations", &shareable));
-    const struct cel_value fields[][2] = {
-        {string_value("driver"), string_value(driver)},
-        {string_value("attributes"), device->attributes},
-        {string_value("capacity"), capacities},
-        {string_value("allowMultipleAllocations"), CEL_VALUE(CEL_BOOL, .boolean = shareable)},
-    };
-    device->fields = CEL_VALUE(CEL_MAP, .items = arena_copy(reader->arena, fields, sizeof fields),
-                               .count = COUNT_OF(fields));
-    if (!device->fields.items)
-        return FAIL_MEMORY(reader->source->error);
-    return shareable ? dra_unsupported(reader, "berth does not implement allowMultipleAllocations")
-                     : BERTH_OK;
-}
-
-static berth_status read_taint(struct dra_reader *reader, const struct doc_node *node, void *item)
-{
-    struct dra_taint *taint = item;
-    taint->value = "";
-    TRY(dra_require_string(reader, node, "key", &taint->key));
-    TRY(dra_read_string(reader, node, "value", &taint->value));
-    return dra_require_string(reader, node, "effect", &taint->effect);
-}
-
-static berth_status read_taints(struct dra_reader *reader, const struct doc_node *node,
-                                struct dra_taints *taints)
-{
-    size_t count = 0;
-    TRY(DRA_READ_LIST(reader, node, "taints", DRA_MAX_TAINTS, read_taint, taints->items, count));
-    for (size_t i = 0; i < count; i++) {
-        const char *effect = taints->items[i].effect;
-        if (strcmp(effect, "NoSchedule") == 0 || strcmp(effect, "NoExecute") == 0)
-            taints->items[taints->count++] = taints->items[i];
-        else if (strcmp(effect, "None") != 0)
-            TRY(dra_unsupported(reader, "a taint has the unknown effect %s", effect));
-    }
-    return BERTH_OK;
-}
 
 static berth_status read_nodes(struct dra_reader *reader, const struct doc_node *node,
                                struct dra_nodes *nodes)
@@ -145,15 +13,24 @@ static berth_status read_nodes(struct dra_reader *reader, const struct doc_node 
     return BERTH_OK;
 }
 
-static berth_status note_unsupported_lists(struct dra_reader *reader, const struct doc_node *node)
+berth_status dra_read_binding_conditions(struct dra_reader *reader, const struct doc_node *node,
+                                         struct dra_names *conditions, struct dra_names *failures)
 {
-    for (const char *const *key = KEYS("consumesCounters", "bindingConditions"); *key; key++) {
-        const struct doc_node *list = NULL;
-        TRY(doc_list(reader->source, node, *key, &list));
-        if (list && list->count)
-            TRY(dra_unsupported(reader, "berth does not implement %s", *key));
-    }
+    TRY(dra_read_names(reader, node, "bindingConditions", conditions));
+    TRY(dra_read_names(reader, node, "bindingFailureConditions", failures));
+    if (!conditions->count != !failures->count)
+        return DOC_FAIL(reader->source, node, "bindingConditions and bindingFailureConditions go together");
+    if (MAX(conditions->count, failures->count) > DRA_MAX_BINDING_CONDITIONS)
+        return DOC_FAIL(reader->source, node, "a device has at most %d binding conditions of each kind",
+                        DRA_MAX_BINDING_CONDITIONS);
     return BERTH_OK;
+}
+
+/* In 1.34 counters stand in their devices' slice, and the limits on their sets are wider. */
+static bool has_counters_beside_devices(const struct doc_node *spec)
+{
+    const struct doc_node *devices = doc_get(spec, "devices");
+    return doc_get(spec, "sharedCounters") && devices && devices->count;
 }
 
 /* Where this version has the device's fields. Those in the other version's place would be lost. */
@@ -183,11 +60,32 @@ static berth_status read_device(struct dra_reader *reader, const struct doc_node
     TRY(find_body(reader, node, &body));
     doc_warn_near_misses(reader->source, body,
                          KEYS("attributes", "capacity", "taints", "nodeName", "nodeSelector", "allNodes",
-                              "consumesCounters", "bindingConditions", "allowMultipleAllocations"));
-    TRY(read_fields(reader, body, reader->driver, device));
-    TRY(read_taints(reader, body, &device->taints));
+                              "consumesCounters", "bindingConditions", "bindingFailureConditions",
+                              "bindsToNode", "allowMultipleAllocations"));
+    TRY(dra_read_device_fields(reader, body, device));
+    TRY(DRA_READ_LIST(reader, body, "taints", DRA_MAX_TAINTS, dra_read_taint, device->taints.items,
+                      device->taints.count));
     TRY(read_nodes(reader, body, &device->nodes));
-    return note_unsupported_lists(reader, body);
+    size_t most_sets =
+        has_counters_beside_devices(node->parent->parent) ? DRA_MAX_COUNTERS : DRA_MAX_DRAWN_SETS;
+    TRY(dra_forgive_saved(
+        reader, dra_read_counter_sets(reader, body, "consumesCounters", most_sets, &device->consumes)));
+    return dra_forgive_saved(reader, dra_read_binding_conditions(reader, body, &device->binding_conditions,
+                                                                 &device->binding_failure_conditions));
+}
+
+static berth_status read_counters_and_scope(struct dra_reader *reader, const struct doc_node *spec,
+                                            struct dra_slice *slice)
+{
+    size_t most_sets = has_counters_beside_devices(spec) ? DRA_MAX_COUNTERS : DRA_MAX_COUNTER_SETS;
+    TRY(dra_read_counter_sets(reader, spec, "sharedCounters", most_sets, &slice->counter_sets));
+    TRY(doc_bool(reader->source, spec, "perDeviceNodeSelection", &slice->per_device_nodes));
+    const struct doc_node *all = doc_get(spec, "allNodes");
+    if (slice->per_device_nodes &&
+        (slice->nodes.name || slice->nodes.term_count || (all && doc_is_true(all))))
+        return DOC_FAIL(reader->source, spec,
+                        "perDeviceNodeSelection cannot go with nodeName, nodeSelector or allNodes");
+    return BERTH_OK;
 }
 
 berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *document, berth_object *object)
@@ -196,7 +94,8 @@ berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *do
     const struct doc_node *spec, *pool;
     TRY(dra_require_map(reader, document, "spec", &spec));
     doc_warn_near_misses(reader->source, spec,
-                         KEYS("driver", "pool", "nodeName", "nodeSelector", "allNodes", "devices"));
+                         KEYS("driver", "pool", "nodeName", "nodeSelector", "allNodes",
+                              "perDeviceNodeSelection", "sharedCounters", "devices"));
     TRY(dra_require_string(reader, spec, "driver", &slice->driver));
     TRY(dra_require_map(reader, spec, "pool", &pool));
     doc_warn_near_misses(reader->source, pool, KEYS("name", "generation", "resourceSliceCount"));
@@ -204,7 +103,14 @@ berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *do
     TRY(doc_integer(reader->source, pool, "generation", 0, INT64_MAX, &slice->generation));
     TRY(doc_integer(reader->source, pool, "resourceSliceCount", 1, INT64_MAX, &slice->pool_slice_count));
     TRY(read_nodes(reader, spec, &slice->nodes));
-    reader->driver = slice->driver;
-    return DRA_READ_LIST(reader, spec, "devices", DRA_MAX_SLICE_DEVICES, read_device, slice->devices,
-                         slice->device_count);
+    reader->slice = slice;
+    reader->unsupported = &slice->unsupported;
+    TRY(dra_forgive_saved(reader, read_counters_and_scope(reader, spec, slice)));
+    TRY(DRA_READ_LIST(reader, spec, "devices", DRA_MAX_SLICE_DEVICES, read_device, slice->devices,
+                      slice->device_count));
+    for (size_t i = 0; i < slice->device_count; i++) {
+        slice->has_list |= slice->devices[i].has_list;
+        slice->must_be_small |= slice->devices[i].taints.count || slice->devices[i].consumes.count;
+    }
+    return BERTH_OK;
 }

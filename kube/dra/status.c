@@ -1,6 +1,29 @@
 /* Reads the allocation of a claim that arrives with one. */
 #include "kube/dra/reader.h"
 
+static berth_status read_share(struct dra_reader *reader, const struct doc_node *node,
+                               berth_claimed_device *device)
+{
+    struct dra_quantities amounts = {0};
+    TRY(dra_read_string(reader, node, "shareID", &device->share_id));
+    TRY(dra_read_quantities(reader, node, "consumedCapacity", false, &amounts));
+    device->consumed_capacity = dra_consumed_capacity(amounts, reader->arena);
+    device->consumed_capacity_count = amounts.count;
+    return device->consumed_capacity ? BERTH_OK : FAIL_MEMORY(reader->source->error);
+}
+
+static berth_status read_conditions(struct dra_reader *reader, const struct doc_node *node,
+                                    berth_claimed_device *device)
+{
+    struct dra_names conditions = {0}, failures = {0};
+    TRY(dra_read_binding_conditions(reader, node, &conditions, &failures));
+    device->binding_conditions = conditions.items;
+    device->binding_condition_count = conditions.count;
+    device->binding_failure_conditions = failures.items;
+    device->binding_failure_condition_count = failures.count;
+    return BERTH_OK;
+}
+
 static berth_status read_result(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
     berth_claimed_device *device = ARENA_NEW(reader->arena, berth_claimed_device, 1);
@@ -12,6 +35,9 @@ static berth_status read_result(struct dra_reader *reader, const struct doc_node
     TRY(dra_require_string(reader, node, "driver", &device->driver));
     TRY(dra_require_string(reader, node, "pool", &device->pool));
     TRY(dra_require_string(reader, node, "device", &device->device));
+    doc_warn_near_misses(reader->source, node, KEYS("adminAccess", "shareID", "consumedCapacity"));
+    TRY(dra_forgive_saved(reader, read_share(reader, node, device)));
+    TRY(dra_forgive_saved(reader, read_conditions(reader, node, device)));
     return doc_bool(reader->source, node, "adminAccess", &device->admin_access);
 }
 

@@ -46,6 +46,7 @@ static const struct kind_reader {
     {"ResourceSlice", "resource.k8s.io", read_dra_object_entry},
     {"ResourceClaim", "resource.k8s.io", read_dra_object_entry},
     {"ResourceClaimTemplate", "resource.k8s.io", read_dra_object_entry},
+    {"DeviceTaintRule", "resource.k8s.io", read_dra_object_entry},
     {"LimitRange", "", NULL, "the defaults of a LimitRange are not applied; write them into the pods"},
     {"Template", "template.openshift.io", NULL,
      "the objects of an OpenShift Template are not read; give the output of oc process"},

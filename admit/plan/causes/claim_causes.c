@@ -10,10 +10,10 @@ static const char *name_request(berth_plan *plan, const char *claim, const char 
     return plan_had_memory(plan, name) ? name : claim;
 }
 
-static void note_users(berth_plan *plan, const struct claim_filter_step *held,
+static void note_users(berth_plan *plan, const struct claim_filter_step *step,
                        struct berth_evidence *evidence)
 {
-    for (EACH_OF(device, held->devices, held->device_count))
+    for (EACH_OF(device, step->occupants, step->occupant_count))
         for (EACH_OF(uid, device->pod_uids, device->pod_count))
             plan_append(plan, &evidence->users, &evidence->user_count,
                         &(struct claim_user){*uid, device->numa}, sizeof(struct claim_user));
@@ -23,15 +23,14 @@ static void note_filter_steps(berth_plan *plan, const struct claim_shortage *sho
                               struct berth_evidence *evidence)
 {
     for (EACH_OF(step, shortage->filter_steps, shortage->filter_step_count)) {
-        bool binds_others = step->kind == CLAIM_FILTER_CONSTRAINT && evidence->mechanism == REQUESTS_COMPETE;
+        bool binds_others = step->kind >= CLAIM_FILTER_CONSTRAINT && evidence->mechanism == REQUESTS_COMPETE;
         if (!step->device_count && !binds_others)
             continue;
         struct filter_step_digest digest = {step->kind, step->text, step->device_count};
         for (size_t at = 0; at < MIN(step->device_count, COUNT_OF(digest.first_names)); at++)
             digest.first_names[at] = step->devices[at].name;
         plan_append(plan, &evidence->filter_steps, &evidence->filter_step_count, &digest, sizeof digest);
-        if (step->kind == CLAIM_FILTER_HELD)
-            note_users(plan, step, evidence);
+        note_users(plan, step, evidence);
     }
 }
 

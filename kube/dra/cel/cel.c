@@ -33,13 +33,16 @@ berth_status cel_compile(const char *source, struct arena *arena, const struct c
         return FAIL_MEMORY(error);
 
     struct cel_run run = {.arena = arena, .steps = CEL_MAX_STEPS};
-    struct cel_problem type_error = {0};
+    struct cel_problem type_error = {0}, needs_lists = {0};
     struct cel_node *root = cel_parse(&run, compiled->source);
-    if (!root || !cel_check(&run, root, &compiled->variable_count, &type_error) || run.out_of_memory) {
+    if (!root || !cel_check(&run, root, &compiled->variable_count, &type_error, &needs_lists) ||
+        run.out_of_memory) {
         const char *message = run.out_of_memory ? NULL : locate(source, run.problem, arena);
         return message ? FAIL(error, BERTH_BAD_INPUT, "%s", message) : FAIL_MEMORY(error);
     }
     if (type_error.message && !(compiled->type_error = locate(source, type_error, arena)))
+        return FAIL_MEMORY(error);
+    if (needs_lists.message && !(compiled->type_error_without_lists = locate(source, needs_lists, arena)))
         return FAIL_MEMORY(error);
     compiled->root = root;
     *program = compiled;

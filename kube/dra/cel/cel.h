@@ -15,6 +15,8 @@ struct cel_program {
     /* Why Kubernetes' type checker refuses it, or NULL. As in the scheduler, it then fails on every device.
      */
     const char *type_error;
+    /* The same, but only while attributes cannot be lists: that gate makes the checker less strict. */
+    const char *type_error_without_lists;
     const struct cel_node *root;
     size_t variable_count;
 };

@@ -21,6 +21,7 @@ struct checker {
     const struct scope *scope;
     size_t variable_count;
     struct cel_problem type_error;
+    struct cel_problem needs_lists;
     bool mixed_lists_allowed; /* within the arguments of format() */
     int64_t folding_steps;
 };
@@ -103,7 +104,7 @@ static const struct cel_type *device_field(struct checker *checker, const struct
     if (!is_capacity && !string_equal(name, string_of("attributes")))
         return REFUSE(checker, field, "device has no field %.*s; it has driver, attributes and capacity",
                       SHOWN(name));
-    const struct cel_type *value = cel_plain_type(is_capacity ? CEL_QUANTITY : CEL_DYN);
+    const struct cel_type *value = is_capacity ? cel_plain_type(CEL_QUANTITY) : &cel_attribute_type;
     return cel_container_type(checker->run, CEL_MAP, CEL_STRING,
                               cel_container_type(checker->run, CEL_MAP, CEL_STRING, value));
 }
@@ -219,6 +220,9 @@ static const struct cel_type *check_range(struct checker *checker, struct cel_no
     if (node->macro->kind > MACRO_BIND)
         return check_as(checker, node->operands[0], CEL_OPTIONAL);
     const struct cel_type *range = check(checker, node->operands[0]);
+    if (range == &cel_attribute_type && node->macro->kind != MACRO_BIND)
+        checker->needs_lists =
+            (struct cel_problem){node->at, "an attribute is a list only with the gate DRAListTypeAttributes"};
     if (!range || node->macro->kind == MACRO_BIND || range->kind == CEL_LIST || range->kind == CEL_MAP ||
         range->kind == CEL_DYN)
         return range;
@@ -356,6 +360,11 @@ static const struct cel_type *check_call(struct checker *checker, struct cel_nod
         return check_macro(checker, node);
     if (node->count <= CEL_MAX_ARGUMENTS && cel_next_overload(&(struct cel_overload_cursor){0}, node->name))
         return check_function(checker, node);
+    /* Kubernetes knows the name, so this is a misuse of types to it. */
+    if (strcmp(node->name, ".sign") == 0)
+        return check(checker, node->operands[0])
+                   ? TYPE_ERROR(checker, node, "sign() is no method; write sign(quantity)")
+                   : NULL;
     checker->run->at = node->at;
     cel_set_no_function(checker->run, node->name);
     return NULL;
@@ -413,12 +422,16 @@ static const struct cel_type *check(struct checker *checker, struct cel_node *no
 }
 
 bool cel_check(struct cel_run *run, struct cel_node *root, size_t *variable_count,
-               struct cel_problem *type_error)
+               struct cel_problem *type_error, struct cel_problem *needs_lists)
 {
     struct scope device = {"device", cel_plain_type(CEL_DEVICE)};
     struct checker checker = {run, &device, .variable_count = 1, .folding_steps = FOLDING_STEPS};
-    bool known = check_as(&checker, root, CEL_BOOL) != NULL;
+    const struct cel_type *type = check_as(&checker, root, CEL_BOOL);
+    if (type == cel_plain_type(CEL_DYN))
+        checker.needs_lists =
+            (struct cel_problem){root->at, "the result is not known to be a bool; compare it with true"};
+    *needs_lists = checker.needs_lists;
     *variable_count = checker.variable_count;
     *type_error = checker.type_error;
-    return known;
+    return type != NULL;
 }

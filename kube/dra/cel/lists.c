@@ -51,6 +51,22 @@ static bool position_of(struct cel_call *call)
     return CEL_RETURN(call, CEL_INT, .integer = -1);
 }
 
+/* For a list, `in`; for anything else, ==. */
+static bool includes(struct cel_call *call)
+{
+    enum {
+        MOST_ITEMS = 48
+    };
+    struct cel_value whole = call->arguments[0];
+    if (whole.kind != CEL_LIST)
+        return CEL_RETURN(call, CEL_BOOL, .boolean = cel_equal(call->run, &whole, &call->arguments[1]));
+    whole.count = MIN(whole.count, MOST_ITEMS);
+    bool found = cel_list_has(call->run, &whole, &call->arguments[1]);
+    if (!found && call->arguments[0].count > MOST_ITEMS)
+        return CEL_FAIL(call->run, "includes() takes at most %d items", MOST_ITEMS);
+    return CEL_RETURN(call, CEL_BOOL, .boolean = found);
+}
+
 static bool slice(struct cel_call *call)
 {
     const struct cel_value *list = call->arguments;
@@ -170,6 +186,7 @@ const struct cel_overload cel_list_functions[] = {
     {".max", "[A>A", extreme, 1},
     {".indexOf", "[AA>i", position_of, '^'},
     {".lastIndexOf", "[AA>i", position_of, '$'},
+    {".includes", "**>b", includes},
     {".slice", "[Aii>[A", slice},
     {".reverse", "[A>[A", reverse},
     {".distinct", "[A>[A", distinct},

@@ -100,7 +100,6 @@ const struct cel_overload cel_measure_functions[] = {
     {".isGreaterThan", "qq>b", compare_to, 1},
     {".isGreaterThan", "vv>b", compare_to, 1},
     {"sign", "q>i", sign},
-    {".sign", "q>i", sign},
     {".isInteger", "q>b", to_integer, TO_TEST},
     {".asInteger", "q>i", to_integer, TO_MAKE},
     {".asApproximateFloat", "q>d", approximate},

@@ -62,9 +62,9 @@ bool cel_next_token(struct cel_run *run, const char *source, struct cel_token *t
 struct cel_node *cel_parse(struct cel_run *run, const char *source);
 
 /* Resolves names and folds constants; fails on a name that it does not know. `type_error` gets the first
- * misuse of a type. */
+ * misuse of a type, and `needs_lists` one that passes where attributes may be lists. */
 bool cel_check(struct cel_run *run, struct cel_node *root, size_t *variable_count,
-               struct cel_problem *type_error);
+               struct cel_problem *type_error, struct cel_problem *needs_lists);
 
 bool cel_evaluate(struct cel_run *run, const struct cel_node *node, struct cel_value *result);
 bool cel_evaluate_as(struct cel_run *run, const struct cel_node *node, enum cel_kind kind,

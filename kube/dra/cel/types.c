@@ -1,9 +1,12 @@
 #include "kube/dra/cel/types.h"
 
+#define CEL_KIND_TYPE(kind, letter, name) {kind, CEL_DYN, &types[CEL_DYN]},
+static const struct cel_type types[CEL_DYN + 1] = {CEL_KINDS(CEL_KIND_TYPE)};
+
+const struct cel_type cel_attribute_type = {CEL_DYN, CEL_DYN, &types[CEL_DYN]};
+
 const struct cel_type *cel_plain_type(enum cel_kind kind)
 {
-#define CEL_KIND_TYPE(kind, letter, name) {kind, CEL_DYN, &types[CEL_DYN]},
-    static const struct cel_type types[CEL_DYN + 1] = {CEL_KINDS(CEL_KIND_TYPE)};
     return &types[kind];
 }
 

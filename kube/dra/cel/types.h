@@ -17,6 +17,10 @@ struct cel_bindings {
 /* Any element and key are dyn. */
 const struct cel_type *cel_plain_type(enum cel_kind kind);
 
+/* The type of an attribute. It is a dyn, but the only one that a selector may end in, and no range for a
+ * loop. */
+extern const struct cel_type cel_attribute_type;
+
 /* Returns dyn when the run is out of steps or memory. */
 const struct cel_type *cel_container_type(struct cel_run *run, enum cel_kind kind, enum cel_kind key,
                                           const struct cel_type *element);

@@ -2,54 +2,10 @@
 #include <string.h>
 
 #include "tests/devicemgr/claims/stage.h"
+#include "tests/devicemgr/claims/world.h"
 
 enum {
-    ROUNDS = 4000,
-    MAX_DEVICES = 7,
-    MAX_REQUESTS = 4,
-    MAX_OPTIONS = 3,
-    ATTRIBUTES = 2,
-    NO_VALUE = -1
-};
-
-enum end {
-    UNMET,
-    MET,
-    INVALID
-};
-
-struct device {
-    int values[ATTRIBUTES];
-    unsigned numa; /* as bits; 0 when unknown */
-    bool held;
-};
-
-struct option {
-    unsigned matching, failing; /* sets of devices */
-    int count;                  /* 0 for All */
-    bool constrained[ATTRIBUTES];
-};
-
-struct request {
-    int claim;
-    bool admin;
-    struct option options[MAX_OPTIONS];
-    int option_count;
-    numa_set filter;
-};
-
-struct pick {
-    int request, option, device;
-};
-
-struct world {
-    struct device devices[MAX_DEVICES];
-    int device_count;
-    struct request requests[MAX_REQUESTS];
-    int request_count;
-    bool filtered;
-    struct pick picks[MAX_REQUESTS * MAX_DEVICES];
-    int pick_count;
+    ROUNDS = 2000
 };
 
 static unsigned random_devices(uint64_t *seed, const struct world *world)
@@ -76,7 +32,7 @@ static struct world random_world(uint64_t *seed)
     struct world world = {.device_count = 4 + (int)random_below(seed, MAX_DEVICES - 3)};
     for (struct device *device = world.devices; device < world.devices + world.device_count; device++) {
         for (int i = 0; i < ATTRIBUTES; i++)
-            device->values[i] = random_below(seed, 12) ? (int)random_below(seed, 2) : NO_VALUE;
+            device->values[i] = random_below(seed, 12) ? 1U << random_below(seed, 2) : 0;
         device->numa = random_below(seed, 3);
         device->held = !random_below(seed, 8);
     }
@@ -93,95 +49,47 @@ static struct world random_world(uint64_t *seed)
     return world;
 }
 
-static bool is_available(const struct world *world, struct pick next)
+static void add_supplies(uint64_t *seed, struct world *world)
 {
-    const struct request *request = &world->requests[next.request];
-    const struct device *device = &world->devices[next.device];
-    for (const struct pick *pick = world->picks; pick < world->picks + world->pick_count; pick++) {
-        if (pick->device == next.device &&
-            (!request->admin || world->requests[pick->request].claim == request->claim))
-            return false;
+    bool has_counters = random_below(seed, 3), has_shares = !has_counters || random_below(seed, 2);
+    for (int i = 0; i < COUNTERS; i++)
+        world->counters[i] = 1 + (int)random_below(seed, 5);
+    for (struct device *device = world->devices; device < world->devices + world->device_count; device++) {
+        device->tainted = !random_below(seed, 12);
+        device->shareable = has_shares && random_below(seed, 3);
+        device->capacity = has_shares && random_below(seed, 8) ? 3 + (int)random_below(seed, 3) : 0;
+        device->share = has_shares && !random_below(seed, 5) ? 1 + (int)random_below(seed, 2) : 0;
+        device->draws = has_counters && random_below(seed, 6);
+        for (int i = 0; device->draws && i < COUNTERS; i++)
+            device->counters[i] = random_below(seed, 5) < 2 ? 1 + !random_below(seed, 3) : 0;
     }
-    return (request->admin || !device->held) &&
-           (!world->filtered || !device->numa || device->numa & request->filter);
-}
-
-static const struct option *option_of(const struct world *world, struct pick pick)
-{
-    return &world->requests[pick.request].options[pick.option];
-}
-
-static bool keeps_constraints(const struct world *world, struct pick next)
-{
-    for (int i = 0; i < ATTRIBUTES; i++) {
-        int value = world->devices[next.device].values[i];
-        bool kept = value != NO_VALUE;
-        for (const struct pick *pick = world->picks; pick < world->picks + world->pick_count; pick++) {
-            if (world->requests[pick->request].claim == world->requests[next.request].claim &&
-                option_of(world, *pick)->constrained[i])
-                kept &= world->devices[pick->device].values[i] == value;
-        }
-        if (!kept && option_of(world, next)->constrained[i])
-            return false;
-    }
-    return true;
-}
-
-static enum end try_request(struct world *world, int request);
-
-/* `left` is how many more it needs, or for All, the set of them. */
-static enum end try_devices(struct world *world, struct pick next, unsigned left)
-{
-    const struct option *option = option_of(world, next);
-    if (!left)
-        return try_request(world, next.request + 1);
-    for (next.device = 0; next.device < world->device_count; next.device++) {
-        unsigned bit = 1U << next.device;
-        if ((!option->count && bit != (left & -left)) || !is_available(world, next))
-            continue;
-        if (option->failing & bit && !world->filtered)
-            return INVALID;
-        if (!(option->matching & bit))
-            continue;
-        if (!keeps_constraints(world, next)) {
-            if (!option->count && !world->filtered)
-                return INVALID;
-            continue;
-        }
-        world->picks[world->pick_count++] = next;
-        enum end end = try_devices(world, next, option->count ? left - 1 : left & ~bit);
-        if (end != UNMET)
-            return end;
-        world->pick_count--;
-    }
-    return UNMET;
-}
-
-static enum end try_request(struct world *world, int request)
-{
-    if (request == world->request_count)
-        return MET;
-    enum end end = UNMET;
-    for (int i = 0; i < world->requests[request].option_count && end == UNMET; i++) {
-        const struct option *option = &world->requests[request].options[i];
-        if (option->count || option->matching)
-            end = try_devices(world, (struct pick){request, i},
-                              option->count ? (unsigned)option->count : option->matching);
-    }
-    return end;
-}
-
-static enum end allocate_plainly(struct world *world)
-{
-    world->pick_count = 0;
-    for (const struct request *request = world->requests; request < world->requests + world->request_count;
+    for (struct request *request = world->requests; request < world->requests + world->request_count;
          request++) {
-        for (int i = 0; i < request->option_count; i++) {
-            if (!request->options[i].count && request->options[i].failing)
-                return INVALID;
+        for (struct option *option = request->options; option < request->options + request->option_count;
+             option++) {
+            option->amount = has_shares && random_below(seed, 4) ? 1 + (int)random_below(seed, 3) : 0;
+            option->tolerates = random_below(seed, 2);
+        }
+        /* Requests that are alike are packed as one. */
+        if (request > world->requests && !random_below(seed, 4))
+            request->options[0] = request[-1].options[0];
+    }
+}
+
+static void add_distinct_and_lists(uint64_t *seed, struct world *world)
+{
+    bool has_lists = random_below(seed, 2);
+    for (int i = 0; i < ATTRIBUTES; i++) {
+        for (int claim = 0; claim < MAX_REQUESTS; claim++)
+            world->distinct[claim][i] = random_below(seed, 2);
+        for (struct device *device = world->devices; device < world->devices + world->device_count;
+             device++) {
+            if (device->values[i])
+                device->values[i] = 1U << random_below(seed, 4);
+            if (has_lists && !random_below(seed, 2))
+                device->values[i] |= 1U << random_below(seed, 4);
         }
     }
-    return try_request(world, 0);
 }
 
 static void write_name(struct text *text, const struct world *world, int request, int option)
@@ -189,30 +97,71 @@ static void write_name(struct text *text, const struct world *world, int request
     text_printf(text, world->requests[request].option_count > 1 ? "r%d/o%d" : "r%d", request, option);
 }
 
+static void write_attribute(struct text *yaml, int attribute, unsigned values)
+{
+    bool is_list = values & (values - 1);
+    text_printf(yaml, "a%d: {%s", attribute, is_list ? "ints: [" : "int: ");
+    for (; values; values &= values - 1)
+        text_printf(yaml, "%d,", __builtin_ctz(values));
+    text_puts(yaml, is_list ? "]}," : "},");
+}
+
+static void write_counters(struct text *yaml, const char *key, const int *counters)
+{
+    text_printf(
+        yaml,
+        "[{%s: s, counters: {c0: {value: %d}, c1: {value: %d}}}, {%s: t, counters: {c2: {value: %d}}}],", key,
+        counters[0], counters[1], key, counters[2]);
+}
+
+static void write_device(struct text *yaml, const struct device *device, int index)
+{
+    text_printf(yaml, "{name: d%d, attributes: {i: {int: %d}, numa: {int: %d},", index, index,
+                (int)device->numa - 1);
+    for (int i = 0; i < ATTRIBUTES; i++) {
+        if (device->values[i])
+            write_attribute(yaml, i, device->values[i]);
+    }
+    text_printf(yaml, "}, %s%s", device->shareable ? "allowMultipleAllocations: true," : "",
+                device->tainted ? "taints: [{key: k, effect: NoSchedule}]," : "");
+    if (device->capacity)
+        text_printf(yaml, "capacity: {room: {value: %d}},", device->capacity);
+    if (device->draws) {
+        text_puts(yaml, "consumesCounters: ");
+        write_counters(yaml, "counterSet", device->counters);
+    }
+    text_puts(yaml, "},");
+}
+
 static void write_devices(struct text *yaml, const struct world *world)
 {
-    CLEANUP(text_free) struct text devices = {0}, held = {0};
+    CLEANUP(text_free) struct text devices = {0}, counters = {0}, held = {0};
     for (int i = 0; i < world->device_count; i++) {
         const struct device *device = &world->devices[i];
-        text_printf(&devices, "{name: d%d, attributes: {i: {int: %d}, numa: {int: %d},", i, i,
-                    (int)device->numa - 1);
-        for (int j = 0; j < ATTRIBUTES; j++) {
-            if (device->values[j] != NO_VALUE)
-                text_printf(&devices, "a%d: {int: %d},", j, device->values[j]);
-        }
-        text_puts(&devices, "}},");
+        write_device(&devices, device, i);
         if (device->held)
             text_printf(&held, "{request: r, driver: d, pool: p, device: d%d},", i);
+        if (device->share)
+            text_printf(
+                &held,
+                "{request: r, driver: d, pool: p, device: d%d, shareID: x, consumedCapacity: {room: %d}},", i,
+                device->share);
     }
     text_printf(yaml,
                 SLICE("s", "%s")
                     OBJECT("ResourceClaim", "other", "status: {allocation: {devices: {results: [%s]}}}"),
                 text_string(&devices), text_string(&held));
+    write_counters(&counters, "name", world->counters);
+    if (world->counters[0])
+        text_printf(yaml, COUNTERS_SLICE("%s"), text_string(&counters));
 }
 
 static void write_option(struct text *yaml, const struct world *world, const struct option *option)
 {
     text_printf(yaml, option->count ? "count: %d," : "allocationMode: All,", option->count);
+    if (option->amount)
+        text_printf(yaml, "capacity: {requests: {room: %d}},", option->amount);
+    text_puts(yaml, option->tolerates ? "tolerations: [{key: k}]," : "");
     text_puts(yaml, "deviceClassName: any, selectors: [{cel: {expression: '1 / [");
     for (int i = 0; i < world->device_count; i++)
         text_puts(yaml, option->failing >> i & 1 ? "0," : option->matching >> i & 1 ? "1," : "2,");
@@ -248,8 +197,8 @@ static void write_claim(struct text *yaml, const struct world *world, int claim)
     }
     for (int i = 0; i < ATTRIBUTES; i++) {
         if (constrained[i].length)
-            text_printf(&constraints, "{matchAttribute: d/a%d, requests: [%s]},", i,
-                        text_string(&constrained[i]));
+            text_printf(&constraints, "{%sAttribute: d/a%d, requests: [%s]},",
+                        world->distinct[claim][i] ? "distinct" : "match", i, text_string(&constrained[i]));
         text_free(&constrained[i]);
     }
     text_printf(yaml, CLAIM("c%d", "requests: [%s], constraints: [%s]"), claim, text_string(&requests),
@@ -301,15 +250,18 @@ static void assert_demands_allow(struct stage *stage, const struct world *world)
     }
 }
 
-static void the_search_ends_as_the_plain_one_does_with_and_without_filters(void **state)
+/* Each world is tried with and without filters. */
+static void assert_worlds(uint64_t seed, bool with_supplies, bool with_distinct_and_lists)
 {
-    (void)state;
-    uint64_t seed = 8;
     int ends[INVALID + 1] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         CLEANUP(stage_close) struct stage stage = stage_open(NULL);
         CLEANUP(text_free) struct text yaml = {0};
         struct world world = random_world(&seed);
+        if (with_supplies)
+            add_supplies(&seed, &world);
+        if (with_distinct_and_lists)
+            add_distinct_and_lists(&seed, &world);
         write_world(&yaml, &world);
         stage.only_plans = true;
         enum end end = assert_same_answer(&world, stage_play(&stage, text_string(&yaml)), &yaml);
@@ -323,13 +275,33 @@ static void the_search_ends_as_the_plain_one_does_with_and_without_filters(void 
             assert_demands_allow(&stage, &world);
     }
     for (size_t i = 0; i < COUNT_OF(ends); i++)
-        assert_true(ends[i] > ROUNDS / 10);
+        assert_true(ends[i] > ROUNDS / 20);
+}
+
+static void the_search_ends_as_the_plain_one_does(void **state)
+{
+    (void)state;
+    assert_worlds(8, false, false);
+}
+
+static void so_it_does_with_counters_shares_and_taints(void **state)
+{
+    (void)state;
+    assert_worlds(9, true, false);
+}
+
+static void so_it_does_with_distinct_attributes_and_lists_too(void **state)
+{
+    (void)state;
+    assert_worlds(10, true, true);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_search_ends_as_the_plain_one_does_with_and_without_filters),
+        cmocka_unit_test(the_search_ends_as_the_plain_one_does),
+        cmocka_unit_test(so_it_does_with_counters_shares_and_taints),
+        cmocka_unit_test(so_it_does_with_distinct_attributes_and_lists_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 unit_tests += {
-  'claims_exhaustive': files('exhaustive_test.c', 'stage.c'),
+  'claims_exhaustive': files('exhaustive_test.c', 'plain_allocator.c', 'stage.c'),
   'claims_plan': files('crowd.c', 'plan_test.c', 'stage.c'),
   'claims_store': files('stage.c', 'store_test.c'),
 }

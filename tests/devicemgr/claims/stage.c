@@ -5,22 +5,26 @@
 
 #include "base/error.h"
 
+DEFINE_CLEANUP(berth_config *, berth_config_free)
 DEFINE_CLEANUP(berth_reader *, berth_reader_free)
 
-struct stage stage_open(const char *node_name)
+struct stage stage_open_under(const char *node_name, const char *policy)
 {
     static berth_machine *machine;
-    static berth_config *config;
-    if (!machine) {
-        const char *policy = "topologyManagerPolicy: none";
+    if (!machine)
         assert_ok(
             berth_machine_open(source_path("examples/machines/gpu-server.yaml"), NULL, &machine, &error));
-        assert_ok(berth_config_parse("policy", policy, strlen(policy), NULL, &config, &error));
-    }
+    CLEANUP(berth_config_freep) berth_config *config = NULL;
+    assert_ok(berth_config_parse("policy", policy, strlen(policy), NULL, &config, &error));
     struct stage stage = {0};
     assert_ok(claim_store_new(machine, config, node_name, &stage.store, &error));
     stage_play(&stage, OBJECT("DeviceClass", "any", "spec: {}"));
     return stage;
+}
+
+struct stage stage_open(const char *node_name)
+{
+    return stage_open_under(node_name, "topologyManagerPolicy: none");
 }
 
 void stage_close(struct stage *stage)
@@ -45,7 +49,8 @@ static void tell_allocations(struct text *story, struct claim_allocations alloca
 
 static void tell_shortage(struct text *story, const struct claim_shortage *shortage)
 {
-    static const char *const kinds[] = {"class", "selector", "taint", "held", "filter", "constraint"};
+    static const char *const kinds[] = {"class",    "selector", "barred", "taint",      "amount",  "held",
+                                        "capacity", "counters", "filter", "constraint", "distinct"};
     text_printf(story, " (%s wants %u, %zu left", shortage->request, shortage->wanted, shortage->left);
     for (size_t i = 0; i < shortage->filter_step_count; i++) {
         text_printf(story, ", %s:", kinds[shortage->filter_steps[i].kind]);

@@ -10,6 +10,8 @@
     "---\n{apiVersion: resource.k8s.io/v1, kind: " kind ", metadata: {name: " name "}, " rest "}\n"
 #define SLICE(name, devices)                                                                                 \
     OBJECT("ResourceSlice", name, "spec: {driver: d, pool: {name: p}, devices: [" devices "]}")
+#define COUNTERS_SLICE(sets)                                                                                 \
+    OBJECT("ResourceSlice", "counters", "spec: {driver: d, pool: {name: p}, sharedCounters: " sets "}")
 #define CLAIM(name, devices) OBJECT("ResourceClaim", name, "spec: {devices: {" devices "}}")
 #define TEMPLATE(name, devices)                                                                              \
     OBJECT("ResourceClaimTemplate", name, "spec: {spec: {devices: {" devices "}}}")
@@ -45,6 +47,9 @@ struct stage {
 };
 
 struct stage stage_open(const char *node_name);
+
+/* Under a policy's keys, such as "kubeletVersion: '1.36'". */
+struct stage stage_open_under(const char *node_name, const char *policy);
 void stage_close(struct stage *stage);
 
 berth_status stage_try_play(struct stage *stage, const char *manifests, size_t length, berth_error *error);

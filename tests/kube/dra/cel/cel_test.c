@@ -101,6 +101,7 @@ static void what_the_type_checker_refuses_fails_even_where_it_is_not_evaluated(v
     (void)state;
     static const struct example examples[] = {
         {"true || device.driver == 1", "column 23: '==' does not take (string, int)"},
+        {"quantity('1').sign() == 1", "write sign(quantity)"},
         {"1 == 1.0", "(int, double)"},
         {"1 + 1u == 2", "(int, uint)"},
         {"device.capacity.gpu.memory > quantity('1Gi')", "use compareTo()"},
@@ -145,7 +146,7 @@ static void errors_of_evaluation_name_their_column_and_cause(void **state)
         {"[0, 1].exists_one(i, 1 / i == 1)", "division by zero"},
         {"[].min() == 1", "empty list"},
         {"optional.none().value()", "no value"},
-        {"quantity('40 GB').sign() == 1", "not a quantity"},
+        {"sign(quantity('40 GB')) == 1", "not a quantity"},
         {"quantity('1.5').asInteger() == 1", "not a whole number"},
         {"semver('1.2').major() == 1", "not a semantic version"},
         {"'a'.matches(device.driver + '(')", "bad pattern"},
