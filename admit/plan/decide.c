@@ -97,7 +97,8 @@ static void draft_admission(berth_plan *plan, berth_decision *draft)
 berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
 {
     const berth_pod_info *pod = &plan->pod->info;
-    berth_decision draft = {.namespace_name = pod->namespace_name,
+    berth_decision draft = {.size = sizeof draft,
+                            .namespace_name = pod->namespace_name,
                             .name = pod->name,
                             .uid = pod->uid,
                             .admitted = plan->refusal.stage == NOT_REFUSED,
