@@ -120,7 +120,11 @@ static bool place(void *state, const berth_plan_pod *pod, berth_plan *plan, cons
         return false;
     if (problem.splits_a_core)
         return fail_on_cores(&problem);
-    return choose_sets(&problem) && allocate_containers(&problem);
+    bool is_placed = choose_sets(&problem) && allocate_containers(&problem);
+    /* Spending the budget is how the decision comes to say so. */
+    if (!problem.is_exhaustive)
+        spend(&problem, INT64_MAX);
+    return is_placed;
 }
 
 const berth_policy policy_aligned = {

@@ -55,7 +55,8 @@ static struct resource *add_resource(struct problem *problem, const berth_demand
 {
     size_t numa_count = (size_t)problem->numa_count, bin_count = numa_count + demand->span_count;
     int64_t *left = PROBLEM_NEW(problem, int64_t, bin_count + problem->pod->container_count);
-    if (!left)
+    int64_t *flow = PROBLEM_NEW(problem, int64_t, bin_count * (problem->pod->container_count + 1));
+    if (!left || !flow)
         return NULL;
     memcpy(left, demand->free, numa_count * sizeof *left);
     for (size_t i = 0; i < demand->span_count; i++) {
@@ -64,7 +65,10 @@ static struct resource *add_resource(struct problem *problem, const berth_demand
             left[numa] -= demand->spans[i].count;
     }
     struct resource *resource = &problem->resources[problem->resource_count++];
-    *resource = (struct resource){demand, is_exempt(problem, demand), left + bin_count, left, bin_count};
+    *resource =
+        (struct resource){demand, is_exempt(problem, demand), left + bin_count, left, bin_count, flow, 1};
+    BERTH_FOR_EACH_NUMA (numa, problem->all)
+        resource->richest = greatest(resource->richest, demand->total[numa]);
     return resource;
 }
 
@@ -128,7 +132,8 @@ bool problem_set_up(struct problem *problem)
     problem->sets = PROBLEM_NEW(problem, berth_numa_set, 2 * count + (size_t)problem->numa_count);
     problem->node_devices = problem->planner->device_stock(problem->plan);
     const berth_demands **demands = PROBLEM_NEW(problem, const berth_demands *, count);
-    if (!problem->scopes || !problem->sets || !problem->node_devices || !demands)
+    problem->takers = PROBLEM_NEW(problem, struct taker, count);
+    if (!problem->takers || !problem->scopes || !problem->sets || !problem->node_devices || !demands)
         return false;
     problem->memory_nodes = problem->sets + count;
     problem->groups = memcpy(problem->sets + 2 * count, problem->node_devices->memory_groups,

@@ -1,9 +1,13 @@
 /* One pod under `aligned`. It is solved on counts alone, and only then allocated:
  *   problem.c          what each container needs, and what there is
- *   sets.c             a set of NUMA nodes for each container, with backtracking
+ *   choose.c           which search gives the containers their sets of NUMA nodes:
+ *     sets.c             the best sets, with backtracking
+ *     packing.c          any sets, for containers of one NUMA node each
+ *     local_search.c     any sets, for wide containers too
  *   wide_bounds.c      what earlier wide containers leave, at the most
- *   shares.c           whether the CPUs or devices suffice, given those sets
- *   groups.c           whether the memory does
+ *   flow.c             whether the CPUs or devices suffice, given those sets
+ *   shares.c           how a container divides its share of them
+ *   groups.c           whether the memory suffices, and which part of its set each container gets
  *   score.c            which of several valid sets is better
  *   closest_devices.c  which devices are closest to each other
  *   allocate.c         Allocate, container by container */
@@ -26,6 +30,16 @@ struct resource {
     int64_t *need;              /* by container */
     int64_t *left;              /* by bin */
     size_t bin_count;
+    int64_t *flow;   /* room for flow.c: a row of bins for each container, and one more */
+    int64_t richest; /* the most that a NUMA node has on an empty machine, and at least 1 */
+};
+
+/* What a container has yet to take of a resource, from the bins of its set from `first_bin` on. */
+struct taker {
+    berth_numa_set set;
+    int64_t need;
+    size_t first_bin;
+    bool visited;
 };
 
 /* What one set is chosen for: a container, or with scope pod, all of them. */
@@ -61,11 +75,24 @@ struct problem {
     const struct scope *unplaceable; /* one that fits nowhere, even alone */
     bool has_claims;
     bool splits_a_core;
+    bool is_exhaustive;   /* the placement is the best, or there is none */
+    struct taker *takers; /* room for flow.c */
+    uint64_t random;      /* the state of local_search.c's generator */
     const berth_demands *node_devices;
 
     berth_numa_set *groups;       /* by NUMA node */
     berth_numa_set *sets;         /* by container; empty until chosen, and for one that needs none */
     berth_numa_set *memory_nodes; /* by container; empty for the narrowest that is allowed */
+};
+
+enum outcome {
+    PLACED,
+    DEAD_END, /* other sets for the earlier scopes, or another search, may help */
+    HOPELESS,
+};
+
+enum {
+    STEPS_TO_IMPROVE = 2048 /* for one container of a placement that is valid already */
 };
 
 #define PROBLEM_NEW(problem, type, count)                                                                    \
@@ -85,6 +112,11 @@ static inline int64_t least(int64_t a, int64_t b)
 static inline int64_t greatest(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+static inline bool spend(const struct problem *problem, int64_t steps)
+{
+    return problem->planner->spend(problem->plan, steps);
 }
 
 static inline bool is_init(const struct problem *problem, size_t container)
@@ -131,8 +163,29 @@ struct resource *resource_for(const struct problem *problem, const berth_demand 
  * empty. */
 int distance_between(const struct problem *problem, berth_numa_set from, berth_numa_set to);
 
-/* sets.c. False refuses the pod. */
+/* choose.c. Fills `sets` and `memory_nodes`. False refuses the pod. */
 bool choose_sets(struct problem *problem);
+
+/* sets.c */
+
+void assign(struct problem *problem, const struct scope *scope, berth_numa_set set);
+
+/* Whether the containers that have a set get what they need there. Both allocate the claims anew. */
+bool all_suffice(struct problem *problem);
+bool all_but_memory_suffices(const struct problem *problem);
+
+/* Whether the node has enough, wherever it lies. */
+bool has_enough_in_all(const struct problem *problem);
+
+/* Gives the scopes from `first` on the best sets, beside the earlier ones. */
+enum outcome place_from(struct problem *problem, size_t first);
+
+/* Gives one scope the best set that all the others leave it. */
+bool place_again(struct problem *problem, size_t index);
+
+/* packing.c and local_search.c. Both start from no sets. */
+enum outcome pack_narrow_containers(struct problem *problem);
+enum outcome search_locally(struct problem *problem);
 
 /* wide_bounds.c */
 
@@ -158,6 +211,11 @@ void cap_by_spare(const struct wide_sets *wide_sets, const int64_t *spare, int64
 bool has_enough_spare(const struct wide_sets *wide_sets, const int64_t *spare, berth_supply supply,
                       berth_numa_set chosen, berth_numa_set undecided, int more);
 
+/* flow.c. How much the containers from `container` on lack, if they have a set and `before` takes its part
+ * too. */
+int64_t shortfall_from(const struct problem *problem, const struct resource *resource, size_t container,
+                       struct taker before);
+
 /* shares.c. Both look at the containers that have a set, and leave `left` as it was. */
 bool shares_suffice(const struct problem *problem, struct resource *resource);
 
@@ -169,8 +227,16 @@ bool share_for(const struct problem *problem, struct resource *resource, size_t 
 /* Whether it matters to a later container from which bins this one takes. */
 bool is_contested(const struct problem *problem, const struct resource *resource, size_t container);
 
-/* groups.c. Sets memory_nodes for the containers that have a set. */
+/* groups.c */
+
+/* Whether a container has a set, and pinned memory. */
+bool wants_memory(const struct problem *problem, size_t container);
+
+/* If it succeeds, memory_nodes has a part for each container that binds a later one. */
 bool groups_suffice(struct problem *problem);
+
+/* Makes those parts the narrowest, and enters them in `groups`. False if it lacked the steps to be sure. */
+bool narrow_groups(struct problem *problem);
 
 /* Fills `supply` with how much each NUMA node can add, at the most, to a set of `width` for a memory demand.
  */

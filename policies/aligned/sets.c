@@ -7,12 +7,6 @@ enum {
     STEPS_PER_DEAD_END = 16
 };
 
-enum outcome {
-    PLACED,
-    DEAD_END, /* other sets for the earlier scopes may help */
-    HOPELESS,
-};
-
 struct set_search {
     struct problem *problem;
     struct scope *scope;
@@ -22,7 +16,7 @@ struct set_search {
     struct wide_sets wide_sets;
 };
 
-static void assign(struct problem *problem, const struct scope *scope, berth_numa_set set)
+void assign(struct problem *problem, const struct scope *scope, berth_numa_set set)
 {
     if (scope->container != BERTH_WHOLE_POD)
         problem->sets[scope->container] = set;
@@ -31,13 +25,17 @@ static void assign(struct problem *problem, const struct scope *scope, berth_num
             problem->sets[container] = set;
 }
 
-static bool all_suffice(struct problem *problem)
+bool all_but_memory_suffices(const struct problem *problem)
 {
     for (EACH(resource, problem->resources, problem->resource_count))
         if (!resource->exempt && !is_memory(resource) && !shares_suffice(problem, resource))
             return false;
-    return groups_suffice(problem) &&
-           (!problem->has_claims || problem->planner->confine_claims(problem->plan, problem->sets));
+    return !problem->has_claims || problem->planner->confine_claims(problem->plan, problem->sets);
+}
+
+bool all_suffice(struct problem *problem)
+{
+    return groups_suffice(problem) && all_but_memory_suffices(problem);
 }
 
 static bool is_part_of(const struct scope *scope, size_t container)
@@ -147,8 +145,6 @@ static bool add_tried(struct problem *problem, struct scope *scope, const berth_
     return true;
 }
 
-static enum outcome place_from(struct problem *problem, size_t first);
-
 /* Places the scopes from `first` on, that one on exactly `width` NUMA nodes. */
 static enum outcome place_on(struct problem *problem, size_t first, int width, int max_sockets)
 {
@@ -179,8 +175,7 @@ static enum outcome place_on(struct problem *problem, size_t first, int width, i
             return PLACED;
         assign(problem, scope, 0);
         int64_t steps = STEPS_PER_DEAD_END + (int64_t)(scope->tried_count + problem->pod->container_count);
-        if (outcome == HOPELESS || !problem->planner->spend(problem->plan, steps) ||
-            !add_tried(problem, scope, &set, 1))
+        if (outcome == HOPELESS || !spend(problem, steps) || !add_tried(problem, scope, &set, 1))
             return HOPELESS;
     }
     return DEAD_END;
@@ -249,11 +244,14 @@ static bool fits_alone(struct problem *problem, size_t index)
     scope.tried_room = 0;
     alone.scopes = &scope;
     alone.scope_count = 1;
-    alone.sets = PROBLEM_NEW(problem, berth_numa_set, problem->pod->container_count);
-    return alone.sets && place_from(&alone, 0) == PLACED;
+    alone.sets = PROBLEM_NEW(problem, berth_numa_set, 2 * problem->pod->container_count);
+    if (!alone.sets)
+        return false;
+    alone.memory_nodes = alone.sets + problem->pod->container_count;
+    return place_from(&alone, 0) == PLACED;
 }
 
-static bool has_enough_in_all(const struct problem *problem)
+bool has_enough_in_all(const struct problem *problem)
 {
     for (EACH(resource, problem->resources, problem->resource_count)) {
         int64_t left = berth_numa_sum(resource->demand->free, problem->all);
@@ -267,7 +265,7 @@ static bool has_enough_in_all(const struct problem *problem)
     return true;
 }
 
-static enum outcome place_from(struct problem *problem, size_t first)
+enum outcome place_from(struct problem *problem, size_t first)
 {
     if (first == problem->scope_count)
         return PLACED;
@@ -286,29 +284,12 @@ static enum outcome place_from(struct problem *problem, size_t first)
     return scope->fits_alone && has_enough_in_all(problem) ? DEAD_END : HOPELESS;
 }
 
-static bool refuse(const struct problem *problem)
+bool place_again(struct problem *problem, size_t index)
 {
-    const struct scope *unplaceable = problem->unplaceable;
-    const char **exempt = PROBLEM_NEW(problem, const char *, problem->resource_count);
-    berth_refusal refusal = {.size = sizeof refusal,
-                             .container = unplaceable ? unplaceable->container : BERTH_WHOLE_POD,
-                             .exempt = exempt};
-    refusal.flags = BERTH_REFUSAL_NARROWEST | (problem->options.by_socket ? BERTH_REFUSAL_TRIED_SOCKETS : 0);
-    for (size_t i = 0; i < problem->scope_count; i++)
-        refusal.width =
-            (int)greatest(refusal.width, (unplaceable ? unplaceable : &problem->scopes[i])->width);
-    for (size_t i = 0; exempt && i < problem->resource_count; i++)
-        if (problem->resources[i].exempt)
-            exempt[refusal.exempt_count++] = problem->resources[i].demand->resource;
-    return problem->planner->refuse(problem->plan, &refusal);
-}
-
-bool choose_sets(struct problem *problem)
-{
-    if (place_from(problem, 0) != PLACED)
-        return refuse(problem);
-    /* Other sets have been tried since these, so the memory's parts and the claims are worked out again. */
-    return (groups_suffice(problem) &&
-            (!problem->has_claims || problem->planner->confine_claims(problem->plan, problem->sets))) ||
-           refuse(problem);
+    struct problem only = *problem;
+    only.scopes = &problem->scopes[index];
+    only.scope_count = 1;
+    only.scopes->tried_count = 0;
+    assign(problem, only.scopes, 0);
+    return place_on(&only, 0, only.scopes->width, 0) == PLACED;
 }

@@ -11,6 +11,7 @@ endforeach
 unit_tests += {
   'aligned': files('aligned_test.c'),
   'aligned_exact': files('aligned_exact_test.c'),
+  'aligned_large': files('aligned_large_test.c', '../support/planted.c'),
   'policy_plugin': files('plugin_test.c'),
 }
 python_tests += {'aligned_cli': files('test_aligned.py'), 'examples': files('test_examples.py')}
