@@ -13,7 +13,15 @@ DEFINE_CLEANUP(berth_node *, berth_node_close)
 
 berth_status berth_node_open(const berth_node_options *options, berth_node **opened, berth_error *error)
 {
-    return node_open(options, opened, error);
+    if (!SIZE_IS_SET(berth_node_options, options) || !COPY_IN(berth_node_options, options)->snapshot)
+        return node_open(options, opened, error);
+    CLEANUP(node_sources_free) struct node_sources sources = {*COPY_IN(berth_node_options, options)};
+    CLEANUP(node_closep) berth_node *node = NULL;
+    TRY(node_sources_complete(&sources, error));
+    TRY(node_open(&sources.options, &node, error));
+    TRY(berth_snapshot_restore(sources.options.snapshot, node, error));
+    *opened = STEAL(node);
+    return BERTH_OK;
 }
 
 berth_status berth_node_open_live(const berth_node_options *options, const berth_live_options *live,
@@ -26,6 +34,8 @@ berth_status berth_node_open_live(const berth_node_options *options, const berth
         return FAIL(error, BERTH_BAD_INPUT, "a live node needs a root directory");
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(node_open(options, &node, error));
+    if (COPY_IN(berth_node_options, options)->snapshot)
+        return FAIL(error, BERTH_BAD_INPUT, "a live node starts from its saved state, not from a snapshot");
     TRY(live_open(node, live, error));
     *opened = STEAL(node);
     return BERTH_OK;
@@ -148,25 +158,48 @@ static berth_status restore_snapshot(const berth_snapshot *snapshot, berth_node 
                                       running->pod ? running->pod->spec_digest : SPEC_UNKNOWN, error);
         TRY(error_wrap(error, status, "%s", snapshot->folder));
     }
-    return snapshot_adopt_groups(snapshot, node, error);
+    LOCK_NODE(node);
+    TRY(snapshot_adopt_groups(snapshot, node, error));
+    return snapshot_note_gaps(snapshot, node, error);
 }
 
-static berth_status check_snapshot(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
+static berth_status prepare_for_snapshot(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
 {
     LOCK_NODE(node);
     if (node->first)
         return FAIL(error, BERTH_CONFLICT, "%s: a snapshot needs an empty node, and this one holds pods",
                     snapshot->folder);
-    return snapshot_compare(snapshot, node, error);
+    TRY(snapshot_compare(snapshot, node, error));
+    if (node->live)
+        return BERTH_OK;
+    if (snapshot_shows_partitioning(snapshot, node))
+        TRY(node_partition_workloads(node, error));
+    return snapshot_add_unhealthy_devices(snapshot, node, error);
 }
 
 berth_status berth_snapshot_restore(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
 {
-    TRY(check_snapshot(snapshot, node, error));
+    TRY(prepare_for_snapshot(snapshot, node, error));
     berth_status status = restore_snapshot(snapshot, node, error);
     for (size_t i = 0; status != BERTH_OK && i < snapshot->info.running_count; i++)
         berth_remove_pod(node, snapshot->running[i].decision.uid, NULL);
     return status;
+}
+
+berth_status berth_snapshot_check_start(const berth_snapshot *snapshot, const berth_machine *machine,
+                                        const berth_config *config, berth_error *error)
+{
+    CLEANUP(node_closep) berth_node *node = NULL;
+    TRY(node_open(&(berth_node_options){sizeof(berth_node_options), machine, config}, &node, error));
+    return snapshot_check_start(snapshot, node, error);
+}
+
+berth_status berth_snapshot_look_back(const berth_snapshot *snapshot, berth_node *node, const berth_pod *pod,
+                                      const berth_hindsight **hindsight, berth_error *error)
+{
+    CLEANUP(node_closep) berth_node *fork = NULL;
+    TRY(berth_node_fork(node, NULL, &fork, error));
+    return snapshot_look_back(snapshot, fork, pod, hindsight, error);
 }
 
 /* AddContainer and RemoveContainer */

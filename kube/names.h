@@ -12,3 +12,6 @@ const char *qualified_name_fault(const char *name);
 
 /* Whether a name is a domain, in any letter case. */
 bool is_domain_name(const char *name);
+
+/* What OpenShift's workload partitioning puts in place of a platform pod's CPU request. */
+#define MANAGEMENT_RESOURCE "management.workload.openshift.io/cores"

@@ -120,6 +120,15 @@ static berth_status revive(berth_node *fork, struct device_resource *resource, b
     for (size_t i = 0; i < resource->count; i++)
         devices[i].healthy = true;
     resource->plugin_away = false;
+    if (!resource->count &&
+        !unknowns_add(
+            &fork->unknowns, &fork->arena,
+            &(berth_unknown){0, BERTH_UNKNOWN_AMOUNT, name,
+                             arena_printf(&scratch,
+                                          "how many %s the node has is not known while their plugin is down",
+                                          name),
+                             "bring the plugin back, and ask again"}))
+        return FAIL_MEMORY(error);
     return node_update_devices(fork, name, devices, resource->count, error);
 }
 

@@ -68,6 +68,8 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     fork->inventory = inventory_retain(node->inventory);
     if (!copy_unknowns(fork, node, with_pods))
         return FAIL_MEMORY(error);
+    if (node->partitioned)
+        TRY(node_partition_workloads(fork, error));
     claim_store_free(STEAL(fork->claims));
     TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
     for (size_t i = 0; i < node->devices.count; i++)

@@ -8,7 +8,7 @@ engine_sources += files(
   'identity.c',
   'ids.c',
   'node.c',
-  'pods.c',
+  'partitioning.c', 'pods.c',
   'policy.c',
   'restore.c',
   'view.c',

@@ -47,6 +47,7 @@ struct berth_node {
     struct device_manager devices;
     struct claim_store *claims;
     struct fit fit;
+    bool partitioned; /* by node_partition_workloads */
     struct admitted_pod *first, *last;
     bool resizes_wait;      /* false while no pod is queued */
     uint64_t confirmations; /* how many reservations have been saved */
@@ -97,6 +98,10 @@ static inline size_t node_unknown_lists(const berth_node *node, berth_unknowns l
 /* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
 MUST_USE berth_status node_update_devices(berth_node *node, const char *resource,
                                           const struct device *devices, size_t count, berth_error *error);
+
+/* Keeps the reserved CPUs out of the shared pool, and adds the resource that stands for them. Before any pod.
+ */
+MUST_USE berth_status node_partition_workloads(berth_node *node, berth_error *error);
 
 /* The state of the DRA drivers as it is now, in `arena`. False when out of memory. */
 MUST_USE bool node_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers);

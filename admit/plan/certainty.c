@@ -86,7 +86,8 @@ static bool bears_on_alignment(const berth_plan *plan, const berth_unknown *unkn
 static bool passes(const berth_plan *plan, const berth_unknown *unknown, request_test *test,
                    const char *resource, int64_t amount)
 {
-    return unknown_touches(unknown, resource) &&
+    bool lacked = is_extended(resource) && !fit_find(&plan->node->fit, resource);
+    return (unknown_touches(unknown, resource) || (lacked && unknown_touches(unknown, "other-devices"))) &&
            test(plan, unknown, (berth_amount){.resource = resource, .amount = amount});
 }
 
@@ -173,6 +174,7 @@ struct certainty plan_certainty(berth_plan *plan)
     struct certainty found = {0};
     if (node_enforces(plan->node))
         return found;
+    plan_note_gates(plan);
     note_missing_inventory(plan);
     berth_unknowns lists[PLAN_LIST_COUNT] = {plan->pod->info.unknowns, plan->unknowns};
     size_t count = node_unknown_lists(plan->node, lists + 2) + lists[0].count + lists[1].count;

@@ -111,7 +111,6 @@ berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
         draft.reason = plan->refusal.reason;
         plan_diagnose(plan, &draft.causes, &draft.cause_count);
     }
-    plan_note_gates(plan);
     struct certainty certainty = plan_certainty(plan);
     draft.unknowns = certainty.verdict;
     draft.alignment_unknowns = certainty.alignment;

@@ -1,19 +1,21 @@
-/* Compares a snapshot with the empty node that it is to be restored on. */
+/* Compares a snapshot with a node, as a starting kubelet compares its checkpoints with its machine and
+ * policy. */
 #include "admit/snapshot/restore.h"
 
 #include <string.h>
 
 #include "base/id_list.h"
-#include "kube/pod.h"
 
 struct comparison {
     const berth_snapshot *snapshot;
     const berth_node *node;
     berth_error problems;
+    bool faulty[SNAPSHOT_FILE_COUNT];
 };
 
 #define CONTRADICTION(comparison, file, ...)                                                                 \
-    error_add_at(&(comparison)->problems, snapshot_origin((comparison)->snapshot, file), 0, __VA_ARGS__)
+    ((comparison)->faulty[file] = true,                                                                      \
+     error_add_at(&(comparison)->problems, snapshot_origin((comparison)->snapshot, file), 0, __VA_ARGS__))
 
 struct short_text {
     char text[160];
@@ -52,11 +54,23 @@ static bool mark_cpus(struct comparison *comparison, berth_id_list cpus, cpu_bit
     return true;
 }
 
+bool snapshot_shows_partitioning(const berth_snapshot *snapshot, const berth_node *node)
+{
+    if (!node->config->static_cpu || !snapshot->cpu_policy)
+        return snapshot->names_management_resource;
+    FOR_EACH_BIT (cpu, node->cpus.reserved, node->cpus.layout.words)
+        if (id_list_has(snapshot->shared_cpus, node->machine->cpus[cpu].id))
+            return false;
+    return snapshot->names_management_resource ||
+           (!node->config->cpu_options.strict_reservation && snapshot->shared_cpus.count);
+}
+
 /* What is wrong with a CPU's standing in the checkpoint, or NULL. */
-static const char *cpu_fault(const struct cpu_manager *manager, size_t cpu, bool held, bool shared)
+static const char *cpu_fault(const struct cpu_manager *manager, size_t cpu, bool held, bool shared,
+                             bool strict)
 {
     bool reserved = bits_has(manager->reserved, cpu);
-    bool may_share = !reserved || !manager->options.strict_reservation;
+    bool may_share = !reserved || !strict;
     if (held && reserved)
         return "is given to a container, but the policy reserves it";
     if (shared && reserved && !may_share)
@@ -78,8 +92,13 @@ static void compare_cpus(struct comparison *comparison)
         for (EACH_OF(holding, (*holder)->holdings, (*holder)->holding_count))
             if (!mark_cpus(comparison, holding->cpus, held))
                 return;
+    /* The kubelet fills an empty checkpoint anew. */
+    if (!bits_count(held, COUNT_OF(held)) && !bits_count(shared, COUNT_OF(shared)))
+        return;
+    bool strict = node->config->cpu_options.strict_reservation ||
+                  snapshot_shows_partitioning(comparison->snapshot, node);
     for (size_t cpu = 0; cpu < node->machine->cpu_count; cpu++) {
-        const char *fault = cpu_fault(&node->cpus, cpu, bits_has(held, cpu), bits_has(shared, cpu));
+        const char *fault = cpu_fault(&node->cpus, cpu, bits_has(held, cpu), bits_has(shared, cpu), strict);
         if (fault) {
             CONTRADICTION(comparison, CPU_STATE, "CPU %u %s", node->machine->cpus[cpu].id, fault);
             return;
@@ -96,7 +115,7 @@ static void compare_account(struct comparison *comparison, numa_index numa,
     if (allocatable != account->allocatable)
         CONTRADICTION(comparison, MEMORY_STATE,
                       "NUMA node %u has %s of %s allocatable (total %s, reservedMemory %s), but this machine "
-                      "and policy give %s %s",
+                      "and policy give %s %s; memory moves at a reboot, and when hugepages are added",
                       node->machine->numa[numa].id, BYTES_TEXT(account->allocatable), account->type,
                       BYTES_TEXT(account->total), BYTES_TEXT(account->reserved),
                       BYTES_TEXT(llabs(allocatable - account->allocatable)),
@@ -127,15 +146,12 @@ static void compare_devices(struct comparison *comparison)
 {
     const berth_snapshot *snapshot = comparison->snapshot;
     const berth_node *node = comparison->node;
-    size_t registered = 0, matched = 0;
     for (size_t i = 0; i < snapshot->device_count; i++) {
         const struct seen_device *seen = snapshot->devices[i];
         const struct device_resource *resource = device_manager_find(&node->devices, seen->resource);
         size_t index = resource ? device_find(resource, seen->id) : NO_BIT;
-        registered += seen->registered;
         if (index == NO_BIT)
             continue;
-        matched += seen->registered;
         uint32_t ids[BERTH_MAX_NUMA_NODES];
         berth_id_list listed = machine_numa_ids(node->machine, resource->devices[index].numa, ids);
         berth_id_list given = {seen->numa_nodes, seen->numa_count};
@@ -147,77 +163,75 @@ static void compare_devices(struct comparison *comparison)
             return;
         }
     }
-    if (matched < registered)
-        log_printf(&snapshot->log, BERTH_LOG_WARNING, "%s: the inventory lacks %zu of its %zu devices",
-                   snapshot->paths[DEVICE_STATE], registered - matched, registered);
 }
 
-/* What the kubelet would have given this container and the snapshot does not show, or NULL. */
-static const char *missing_from(const berth_node *node, const berth_pod *pod,
-                                const struct container *container, const berth_placement *placement)
+static void compare_checkpoints(struct comparison *comparison)
 {
-    if (container->role == BERTH_ROLE_INIT)
-        return NULL;
-    const struct container_resource *cpu = container_resource(container, "cpu");
-    if (pod->info.pinned && node->config->static_cpu && cpu && cpu->request % 1000 == 0 &&
-        !placement->cpus.count)
-        return "CPUs";
-    if (pod->info.pinned && node->config->static_memory && !placement->block_count)
-        return "pinned memory";
-    for (size_t i = 0; !placement->device_count && i < container->resource_count; i++) {
-        const struct container_resource *resource = &container->resources[i];
-        if (resource->kind == RESOURCE_EXTENDED && resource->request && fit_find(&node->fit, resource->name))
-            return "devices";
-    }
-    return NULL;
+    const berth_snapshot *snapshot = comparison->snapshot;
+    const berth_config *config = comparison->node->config;
+    if (same_policy(comparison, CPU_STATE, "cpuManagerPolicy", snapshot->cpu_policy,
+                    config->static_cpu ? "static" : "none") &&
+        snapshot->cpu_policy && config->static_cpu)
+        compare_cpus(comparison);
+    if (same_policy(comparison, MEMORY_STATE, "memoryManagerPolicy", snapshot->memory_policy,
+                    config->static_memory ? "Static" : "None") &&
+        config->static_memory)
+        compare_memory(comparison);
 }
 
-static void warn_of_missing_entries(const berth_snapshot *snapshot, const berth_node *node)
+static void add_remedy(struct comparison *comparison)
 {
-    for (EACH_OF(running, snapshot->running, snapshot->info.running_count)) {
-        for (size_t j = 0; running->pod && j < running->pod->container_count; j++) {
-            const berth_placement *placement = running->decision.containers[j];
-            const char *missing = missing_from(node, running->pod, &running->pod->containers[j], placement);
-            if (!missing)
-                continue;
-            log_printf(
-                &snapshot->log, BERTH_LOG_WARNING,
-                "%s: shows no %s for container %s of the running pod %s/%s, so too much counts as free; "
-                "is a checkpoint missing, or older than the pod list?",
-                snapshot->folder, missing, placement->name, running->decision.namespace_name,
-                running->decision.name);
-            return;
-        }
-    }
+    bool cpu = comparison->faulty[CPU_STATE], memory = comparison->faulty[MEMORY_STATE];
+    if (cpu || memory)
+        error_add_at(
+            &comparison->problems, comparison->snapshot->folder, 0,
+            "a kubelet with this machine and policy would not start on these checkpoints: drain the node, "
+            "delete %s%s%s from the kubelet's folder, and restart the kubelet",
+            cpu ? "cpu_manager_state" : "", cpu && memory ? " and " : "",
+            memory ? "memory_manager_state" : "");
 }
 
-static void warn_of_claims(const berth_snapshot *snapshot)
+/* A running kubelet can get there, under strict-cpu-reservation. */
+static bool has_emptied_shared_pool(const berth_snapshot *snapshot)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < snapshot->info.running_count; i++)
-        count += snapshot->running[i].pod && snapshot->running[i].pod->claim_count;
-    if (count)
-        log_printf(
-            &snapshot->log, BERTH_LOG_WARNING,
-            "%s: the resource claims of running pods (%zu) are not in a snapshot; their devices count as "
-            "free unless the allocated ResourceClaims are given too",
-            snapshot->folder, count);
+    for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
+        for (EACH_OF(holding, (*holder)->holdings, (*holder)->holding_count))
+            if (holding->cpus.count)
+                return !snapshot->shared_cpus.count;
+    return false;
+}
+
+berth_status snapshot_check_start(const berth_snapshot *snapshot, const berth_node *node, berth_error *error)
+{
+    struct comparison comparison = {snapshot, node, BERTH_ERROR_INIT};
+    compare_checkpoints(&comparison);
+    if (has_emptied_shared_pool(snapshot))
+        CONTRADICTION(&comparison, CPU_STATE,
+                      "has an empty shared pool, as containers hold every CPU that is not reserved");
+    add_remedy(&comparison);
+    if (comparison.problems.status != BERTH_OK)
+        comparison.problems.status = BERTH_BAD_STATE;
+    return problems_hand_over(&comparison.problems, error);
 }
 
 berth_status snapshot_compare(const berth_snapshot *snapshot, const berth_node *node, berth_error *error)
 {
     struct comparison comparison = {snapshot, node, BERTH_ERROR_INIT};
-    if (same_policy(&comparison, CPU_STATE, "cpuManagerPolicy", snapshot->cpu_policy,
-                    node->config->static_cpu ? "static" : "none") &&
-        snapshot->cpu_policy && node->config->static_cpu)
-        compare_cpus(&comparison);
-    if (same_policy(&comparison, MEMORY_STATE, "memoryManagerPolicy", snapshot->memory_policy,
-                    node->config->static_memory ? "Static" : "None") &&
-        node->config->static_memory)
-        compare_memory(&comparison);
+    compare_checkpoints(&comparison);
+    add_remedy(&comparison);
     compare_devices(&comparison);
     TRY(problems_hand_over(&comparison.problems, error));
-    warn_of_missing_entries(snapshot, node);
-    warn_of_claims(snapshot);
+    if (has_emptied_shared_pool(snapshot))
+        log_printf(&snapshot->log, BERTH_LOG_WARNING,
+                   "%s: has an empty shared pool, on which the kubelet would not start again: end a pod that "
+                   "has CPUs "
+                   "of its own; if the kubelet is down, drain the node and delete cpu_manager_state",
+                   snapshot->paths[CPU_STATE]);
+    if (snapshot_shows_partitioning(snapshot, node) && !snapshot->names_management_resource)
+        log_printf(&snapshot->log, BERTH_LOG_WARNING,
+                   "%s: keeps the reserved CPUs out of the shared pool, so OpenShift's workload partitioning "
+                   "is assumed; "
+                   "without that or strict-cpu-reservation, a kubelet refuses this checkpoint",
+                   snapshot->paths[CPU_STATE]);
     return BERTH_OK;
 }

@@ -63,7 +63,6 @@ berth_status snapshot_adopt_groups(const berth_snapshot *snapshot, berth_node *n
 {
     if (!node->config->static_memory || snapshot->numa_count == 0)
         return BERTH_OK;
-    LOCK_NODE(node);
     for (EACH_OF(state, snapshot->numa, snapshot->numa_count)) {
         numa_index numa = machine_find_numa(node->machine, state->id);
         numa_set group = node_numa_set(node, state->group);

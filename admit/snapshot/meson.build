@@ -1,1 +1,1 @@
-engine_sources += files('contradictions.c', 'groups.c')
+engine_sources += files('contradictions.c', 'devices.c', 'gaps.c', 'groups.c', 'hindsight.c', 'sources.c')

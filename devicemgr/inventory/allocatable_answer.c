@@ -11,7 +11,7 @@ static const char *spelling(const struct doc_node *map, const char *usual, const
 bool is_allocatable_answer(const struct doc_node *root)
 {
     return !doc_get(root, "kind") && !doc_get(root, "resources") &&
-           (doc_get(root, "devices") || doc_get(root, "memory") ||
+           (!root->count || doc_get(root, "devices") || doc_get(root, "memory") ||
             doc_get(root, spelling(root, "cpuIds", "cpu_ids")));
 }
 
@@ -30,6 +30,9 @@ static berth_status read_topology(const struct inventory_builder *builder, const
             id = id.items[0];
         else
             id.text = "0";
+        /* Plugins pass on the kernel's -1 for a device that is on no NUMA node. */
+        if (id.text && strcmp(id.text, "-1") == 0)
+            continue;
         numa_index index;
         TRY(yaml_numa_node(source, &id, builder->inventory->machine, &index));
         *numa |= numa_only(index);
@@ -68,6 +71,7 @@ berth_status read_allocatable_answer(struct inventory_builder *builder, const st
 {
     const struct doc_node *entries = NULL;
     builder->merges_repeats = true;
+    builder->inventory->healthy_only = true;
     doc_warn_near_misses(&builder->source, root, (const char *const[]){"devices", NULL});
     TRY(doc_list(&builder->source, root, "devices", &entries));
     for (size_t i = 0; entries && i < entries->count; i++)

@@ -25,6 +25,7 @@ struct berth_inventory {
     berth_machine *machine;               /* a reference */
     struct inventory_resource *resources; /* by name */
     size_t resource_count;
+    bool healthy_only; /* as the kubelet's answer to GetAllocatableResources is */
     berth_unknowns unknowns;
 };
 

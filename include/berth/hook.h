@@ -134,7 +134,11 @@
     X(fleet_check_rules)                                                                                     \
     X(pod_unmodelled_rule)                                                                                   \
     X(node_machine)                                                                                          \
-    X(node_config)
+    X(node_config)                                                                                           \
+    X(snapshot_parse)                                                                                        \
+    X(snapshot_check_start)                                                                                  \
+    X(snapshot_look_back)                                                                                    \
+    X(hindsight_free)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

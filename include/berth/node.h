@@ -11,6 +11,7 @@
 
 /* Any number of threads may call at once, up to berth_node_close. */
 typedef struct berth_node berth_node;
+typedef struct berth_snapshot berth_snapshot; /* see berth/snapshot.h */
 
 typedef struct berth_node_options {
     size_t size;
@@ -30,6 +31,10 @@ typedef struct berth_node_options {
      * berth. A fork does not have it. */
     void (*resized)(void *context, const berth_decision *decision);
     void *context;
+    /* May be NULL. A kubelet's state to start from. Its files then stand in for the machine, config,
+     * inventory and node name where those are NULL. For a config or inventory that it lacks too, one is
+     * assumed. */
+    const berth_snapshot *snapshot;
 } berth_node_options;
 
 enum {
@@ -37,8 +42,10 @@ enum {
     BERTH_ADMIT_DRY_RUN = 1 << 1, /* decide, but hold nothing and call no plugin */
 };
 
-/* Opens an empty node. Fails with BERTH_BAD_INPUT if an option is missing or wrong, if the policy's plugin
- * cannot be loaded, or if a kubelet would refuse this policy on this machine. */
+/* Opens a node: empty, or with a snapshot's pods. It has the unknowns of all its parts. Fails with
+ * BERTH_BAD_INPUT if an option is missing or wrong, if the policy's plugin cannot be loaded, or if a kubelet
+ * would refuse this policy on this machine; with a snapshot, also as reading its files and
+ * berth_snapshot_restore do. */
 BERTH_API berth_status berth_node_open(const berth_node_options *options, berth_node **node,
                                        berth_error *error);
 

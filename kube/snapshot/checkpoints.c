@@ -139,12 +139,18 @@ static berth_status read_device_entry(struct file_reading *reading, const struct
 
 static berth_status read_registered(struct file_reading *reading, const struct doc_node *ids)
 {
-    if (ids->kind == DOC_NULL)
-        return BERTH_OK;
-    TRY(doc_expect(&reading->source, ids, DOC_LIST));
+    berth_snapshot *snapshot = reading->snapshot;
+    if (ids->kind != DOC_NULL)
+        TRY(doc_expect(&reading->source, ids, DOC_LIST));
     const char *resource = arena_strdup(reading->arena, ids->key);
     if (!resource)
         return FAIL_MEMORY(reading->source.error);
+    if (!ids->count) {
+        const char **slot = ARENA_PUSH(reading->arena, snapshot->plugins_down, snapshot->plugin_down_count);
+        if (!slot)
+            return FAIL_MEMORY(reading->source.error);
+        *slot = resource;
+    }
     for (EACH_ITEM(id, ids)) {
         struct seen_device *device;
         TRY(snapshot_take_device(reading, resource, id, &device));

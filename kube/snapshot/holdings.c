@@ -66,15 +66,19 @@ berth_status snapshot_take_ids(struct file_reading *reading, const struct doc_no
     TRY(doc_expect(&reading->source, list, DOC_LIST));
     uint32_t *all = ARENA_NEW(reading->arena, uint32_t, list->count);
     TRY(KEPT(reading, all));
-    for (size_t i = 0; i < list->count; i++) {
-        const struct doc_node *item = &list->items[i];
+    size_t count = 0;
+    for (EACH_ITEM(item, list)) {
         int64_t id;
         if (key)
             TRY(doc_expect(&reading->source, item, DOC_MAP));
-        TRY(snapshot_take_number(reading, key ? doc_get(item, key) : item, INT32_MAX, &id));
-        all[i] = (uint32_t)id;
+        const struct doc_node *value = key ? doc_get(item, key) : item;
+        /* Plugins pass on the kernel's -1 for a device that is on no NUMA node. */
+        if (key && value && value->text && strcmp(value->text, "-1") == 0)
+            continue;
+        TRY(snapshot_take_number(reading, value, INT32_MAX, &id));
+        all[count++] = (uint32_t)id;
     }
-    *ids = snapshot_sorted_ids(all, list->count);
+    *ids = snapshot_sorted_ids(all, count);
     return BERTH_OK;
 }
 

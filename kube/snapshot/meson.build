@@ -5,6 +5,6 @@ engine_sources += files(
   'inventory_text.c',
   'pod_list.c',
   'pod_resources.c',
-  'running.c',
+  'recognition.c', 'running.c',
   'snapshot.c',
 )

@@ -17,16 +17,24 @@ struct file_reading {
 typedef berth_status file_reader(struct file_reading *reading, const struct doc_node *root);
 
 file_reader snapshot_read_cpu_state, snapshot_read_memory_state,
-    snapshot_read_device_state;          /* checkpoints.c */
-file_reader snapshot_read_pod_resources; /* pod_resources.c */
-file_reader snapshot_read_pod_list;      /* pod_list.c */
+    snapshot_read_device_state;                         /* checkpoints.c */
+file_reader snapshot_read_pod_resources;                /* pod_resources.c */
+file_reader snapshot_read_pod_list, snapshot_read_node; /* pod_list.c */
 
 /* pod_list.c */
 MUST_USE berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error);
+MUST_USE berth_status list_running_pods(berth_snapshot *snapshot, berth_error *error);
 MUST_USE berth_status group_rejected_pods(berth_snapshot *snapshot, berth_error *error);
 
 /* running.c */
 MUST_USE berth_status find_running_pods(berth_snapshot *snapshot, berth_error *error);
+
+/* recognition.c: finds the checkpoints' pod for one of PodResources. Each is false when out of memory. */
+MUST_USE bool index_marks(berth_snapshot *snapshot, struct table *bearers);
+
+/* Leaves `found` alone when the checkpoints do not have the pod. */
+MUST_USE bool recognise(struct arena *arena, const struct holder *reported, const struct table *bearers,
+                        struct holder **found);
 
 /* decisions.c */
 struct member {

@@ -6,6 +6,35 @@
 #include "kube/pod.h"
 #include "kube/snapshot/parts.h"
 
+/* "" for what is absent, or no scalar. */
+static const char *text_at(const struct doc_node *map, const char *key)
+{
+    const struct doc_node *node = doc_get(map, key);
+    return node && node->text ? node->text : "";
+}
+
+static const char *latest_finish(const struct doc_node *containers, const char *latest)
+{
+    for (EACH_ITEM(container, containers)) {
+        const char *time = text_at(doc_get(doc_get(container, "state"), "terminated"), "finishedAt");
+        latest = strcmp(time, latest) > 0 ? time : latest;
+    }
+    return latest;
+}
+
+static bool read_past(struct arena *arena, const struct doc_node *object, struct listed_pod *listed)
+{
+    static const char capacity[] = "capacity: ";
+    const struct doc_node *status = doc_get(object, "status");
+    const char *started = text_at(status, "startTime"),
+               *counted = strstr(text_at(status, "message"), capacity);
+    listed->started = *started ? started : text_at(doc_get(object, "metadata"), "creationTimestamp");
+    listed->finished = latest_finish(doc_get(status, "containerStatuses"),
+                                     latest_finish(doc_get(status, "initContainerStatuses"), ""));
+    listed->counted = counted ? strtoll(counted + strlen(capacity), NULL, 10) : -1;
+    return arena_keep_string(arena, &listed->started) && arena_keep_string(arena, &listed->finished);
+}
+
 static berth_status read_listed_pod(struct file_reading *reading, const struct doc_node *object)
 {
     const struct doc_source *source = &reading->source;
@@ -31,8 +60,12 @@ static berth_status read_listed_pod(struct file_reading *reading, const struct d
         arena_printf(reading->arena, "%s/%s", listed->pod->info.namespace_name, listed->pod->info.name);
     bool finished = strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0;
     listed->active = !finished && (*node_name || strcmp(phase, "Pending") != 0);
-    return listed->state_uid && listed->node_name && listed->full_name ? BERTH_OK
-                                                                       : FAIL_MEMORY(source->error);
+    for (EACH_OF(request, listed->pod->info.requests, listed->pod->info.request_count))
+        snapshot->names_management_resource |= strcmp((*request)->resource, MANAGEMENT_RESOURCE) == 0;
+    return read_past(reading->arena, object, listed) && listed->state_uid && listed->node_name &&
+                   listed->full_name
+               ? BERTH_OK
+               : FAIL_MEMORY(source->error);
 }
 
 berth_status snapshot_read_pod_list(struct file_reading *reading, const struct doc_node *root)
@@ -53,6 +86,23 @@ berth_status snapshot_read_pod_list(struct file_reading *reading, const struct d
     return BERTH_OK;
 }
 
+berth_status snapshot_read_node(struct file_reading *reading, const struct doc_node *root)
+{
+    berth_snapshot *snapshot = reading->snapshot;
+    const struct doc_node *status = doc_get(root, "status");
+    if (strcmp(text_at(root, "kind"), "Node") != 0)
+        return DOC_FAIL(&reading->source, root, "expected the output of `kubectl get node NAME -o json`");
+    TRY(doc_string(&reading->source, doc_get(root, "metadata"), "name", &snapshot->info.node_name));
+    TRY(doc_string(&reading->source, doc_get(status, "nodeInfo"), "kubeletVersion",
+                   &snapshot->info.kubelet_version));
+    snapshot->names_management_resource |=
+        doc_get(doc_get(status, "allocatable"), MANAGEMENT_RESOURCE) != NULL;
+    bool kept = arena_keep_string(reading->arena, &snapshot->info.node_name);
+    return kept && arena_keep_string(reading->arena, &snapshot->info.kubelet_version)
+               ? BERTH_OK
+               : FAIL_MEMORY(reading->source.error);
+}
+
 static bool kubelet_knows(const berth_snapshot *snapshot, const struct listed_pod *listed)
 {
     return table_get(&snapshot->checkpointed.by_key, listed->state_uid) ||
@@ -62,7 +112,8 @@ static bool kubelet_knows(const berth_snapshot *snapshot, const struct listed_po
 /* A list of the whole cluster's pods serves too, when the kubelet's files show which node is meant. */
 berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
 {
-    const char *first = NULL, *other = NULL, *known = NULL;
+    const char *first = NULL, *other = NULL, *known = snapshot->info.node_name;
+    bool has_known = !known;
     for (EACH_OF(listed, snapshot->listed, snapshot->listed_count)) {
         if (!*listed->node_name)
             continue;
@@ -70,9 +121,13 @@ berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
             first = listed->node_name;
         else if (strcmp(first, listed->node_name) != 0)
             other = listed->node_name;
+        has_known = has_known || strcmp(known, listed->node_name) == 0;
         if (!known && listed->active && kubelet_knows(snapshot, listed))
             known = listed->node_name;
     }
+    if (first && !has_known)
+        return FAIL_AT(error, snapshot->paths[POD_LIST], 0,
+                       "has no pod of %s, but of %s; is it this node's list?", known, first);
     if (other && !known)
         return FAIL_AT(
             error, snapshot->paths[POD_LIST], 0,
@@ -84,6 +139,31 @@ berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
                    snapshot->paths[POD_LIST], chosen);
     for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
         listed->elsewhere = *listed->node_name && strcmp(listed->node_name, chosen) != 0;
+    return BERTH_OK;
+}
+
+static int older_first(const void *a, const void *b)
+{
+    const struct listed_pod *left = *(struct listed_pod *const *)a, *right = *(struct listed_pod *const *)b;
+    int order = strcmp(left->started, right->started);
+    return order ? order : (left > right) - (left < right);
+}
+
+berth_status list_running_pods(berth_snapshot *snapshot, berth_error *error)
+{
+    size_t most = snapshot->info.running_count, count = 0;
+    const struct listed_pod **sorted = ARENA_NEW(&snapshot->arena, const struct listed_pod *, most);
+    const berth_pod **pods = ARENA_NEW(&snapshot->arena, const berth_pod *, most);
+    if (!sorted || !pods)
+        return FAIL_MEMORY(error);
+    for (EACH_OF(running, snapshot->running, most))
+        if (running->listed)
+            sorted[count++] = running->listed;
+    qsort(sorted, count, sizeof *sorted, older_first);
+    for (size_t i = 0; i < count; i++)
+        pods[i] = sorted[i]->pod;
+    snapshot->info.running_pods = pods;
+    snapshot->info.running_pod_count = count;
     return BERTH_OK;
 }
 

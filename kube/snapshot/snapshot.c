@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/sized.h"
 #include "kube/snapshot/parts.h"
@@ -24,6 +25,19 @@ static const struct {
                       snapshot_read_device_state},
     [POD_RESOURCES] = {{"podresources.json"}, snapshot_read_pod_resources},
     [POD_LIST] = {{"pods.json", "pods.yaml"}, snapshot_read_pod_list},
+    [NODE_OBJECT] = {{"node.json", "node.yaml"}, snapshot_read_node},
+};
+
+static const char *const description_names[DESCRIPTION_COUNT][MOST_NAMES] = {
+    [MACHINE_FILE] = {"machine.xml", "machine.yaml"},
+    [CONFIG_FILE] = {"kubelet-config.yaml", "configz.json", "config.yaml"},
+    [INVENTORY_FILE] = {"allocatable.json"},
+};
+
+/* Files in memory, or with NULL those of the snapshot's folder. */
+struct given_files {
+    const berth_snapshot_file *const *items;
+    size_t count;
 };
 
 berth_snapshot *snapshot_new(const char *folder, const berth_log *log)
@@ -90,7 +104,7 @@ berth_status snapshot_parse(berth_snapshot *snapshot, enum snapshot_file file, c
 berth_status snapshot_finish(berth_snapshot *snapshot, berth_error *error)
 {
     bool any = false;
-    for (size_t file = 0; file < SNAPSHOT_FILE_COUNT; file++)
+    for (size_t file = 0; file <= POD_LIST; file++)
         any |= snapshot->paths[file] != NULL;
     if (!any)
         return FAIL_AT(
@@ -101,48 +115,73 @@ berth_status snapshot_finish(berth_snapshot *snapshot, berth_error *error)
         qsort(snapshot->devices, snapshot->device_count, sizeof *snapshot->devices, compare_seen_devices);
     TRY(snapshot_choose_node(snapshot, error));
     TRY(group_rejected_pods(snapshot, error));
-    return find_running_pods(snapshot, error);
+    TRY(find_running_pods(snapshot, error));
+    snapshot->info.machine_path = snapshot->descriptions[MACHINE_FILE].path;
+    snapshot->info.config_path = snapshot->descriptions[CONFIG_FILE].path;
+    snapshot->info.inventory_path = snapshot->descriptions[INVENTORY_FILE].path;
+    snapshot->info.pod_list_path = snapshot->paths[POD_LIST];
+    return list_running_pods(snapshot, error);
 }
 
-/* Leaves `found` alone when the folder has none of the names. A file out of reach is not absent. */
-static berth_status find_file(berth_snapshot *snapshot, const char *const names[MOST_NAMES],
-                              const char **found, berth_error *error)
+static struct file_content find_given(const struct given_files *given, const char *name, const char *path)
 {
-    for (size_t i = 0; i < MOST_NAMES && names[i]; i++) {
+    for (EACH_OF(item, given->items, given->count)) {
+        const berth_snapshot_file *file = COPY_IN(berth_snapshot_file, *item);
+        if (file->length && strcmp(file->name, name) == 0)
+            return (struct file_content){path, file->text, file->length};
+    }
+    return (struct file_content){0};
+}
+
+/* `found` is zero, and stays so when there is none of the names. A file out of reach is not absent. */
+static berth_status find_file(berth_snapshot *snapshot, const struct given_files *given,
+                              const char *const names[MOST_NAMES], struct file_content *found,
+                              berth_error *error)
+{
+    for (size_t i = 0; i < MOST_NAMES && names[i] && !found->path; i++) {
         const char *path = arena_printf(&snapshot->arena, "%s/%s", snapshot->folder, names[i]);
-        struct stat status;
         if (!path)
             return FAIL_MEMORY(error);
-        if (stat(path, &status) == 0) {
-            *found = path;
-            return BERTH_OK;
-        }
-        if (errno != ENOENT)
+        if (given)
+            *found = find_given(given, names[i], path);
+        else if (access(path, F_OK) == 0)
+            found->path = path;
+        else if (errno != ENOENT)
             return FAIL_ERRNO(error, "%s", path);
     }
     return BERTH_OK;
 }
 
-static berth_status read_file(berth_snapshot *snapshot, enum snapshot_file file, berth_error *error)
+static berth_status read_file(berth_snapshot *snapshot, const struct given_files *given,
+                              enum snapshot_file file, berth_error *error)
 {
-    const char *path = NULL;
-    TRY(find_file(snapshot, files[file].names, &path, error));
-    if (!path)
+    struct file_content found = {0};
+    TRY(find_file(snapshot, given, files[file].names, &found, error));
+    if (!found.path)
         return BERTH_OK;
     CLEANUP(freep) char *bytes = NULL;
-    size_t length;
-    TRY(doc_read_file(path, &bytes, &length, error));
-    return snapshot_parse(snapshot, file, path, bytes, length, error);
+    if (!given)
+        TRY(doc_read_file(found.path, &bytes, &found.length, error));
+    return snapshot_parse(snapshot, file, found.path, given ? found.text : bytes, found.length, error);
 }
 
-static berth_status find_descriptions(berth_snapshot *snapshot, berth_error *error)
+static berth_status read_files(const char *folder, const struct given_files *given, const berth_log *log,
+                               berth_snapshot **snapshot, berth_error *error)
 {
-    static const char *const machines[MOST_NAMES] = {"machine.xml", "machine.yaml"};
-    static const char *const configs[MOST_NAMES] = {"kubelet-config.yaml", "configz.json", "config.yaml"};
-    static const char *const inventories[MOST_NAMES] = {"allocatable.json"};
-    TRY(find_file(snapshot, machines, &snapshot->info.machine_path, error));
-    TRY(find_file(snapshot, configs, &snapshot->info.config_path, error));
-    return find_file(snapshot, inventories, &snapshot->info.inventory_path, error);
+    CLEANUP(berth_snapshot_freep) berth_snapshot *opened = snapshot_new(folder, log);
+    if (!opened)
+        return FAIL_MEMORY(error);
+    for (enum description which = 0; which < DESCRIPTION_COUNT; which++) {
+        struct file_content *found = &opened->descriptions[which];
+        TRY(find_file(opened, given, description_names[which], found, error));
+        if (found->text && !(found->text = arena_copy(&opened->arena, found->text, found->length)))
+            return FAIL_MEMORY(error);
+    }
+    for (enum snapshot_file file = 0; file < SNAPSHOT_FILE_COUNT; file++)
+        TRY(read_file(opened, given, file, error));
+    TRY(snapshot_finish(opened, error));
+    *snapshot = STEAL(opened);
+    return BERTH_OK;
 }
 
 berth_status berth_snapshot_open(const char *folder, const berth_log *log, berth_snapshot **snapshot,
@@ -154,13 +193,11 @@ berth_status berth_snapshot_open(const char *folder, const berth_log *log, berth
     if (!S_ISDIR(status.st_mode))
         return FAIL_AT(error, folder, 0,
                        "is a file; a snapshot is a folder, so unpack it or name its folder");
-    CLEANUP(berth_snapshot_freep) berth_snapshot *opened = snapshot_new(folder, log);
-    if (!opened)
-        return FAIL_MEMORY(error);
-    TRY(find_descriptions(opened, error));
-    for (enum snapshot_file file = 0; file < SNAPSHOT_FILE_COUNT; file++)
-        TRY(read_file(opened, file, error));
-    TRY(snapshot_finish(opened, error));
-    *snapshot = STEAL(opened);
-    return BERTH_OK;
+    return read_files(folder, NULL, log, snapshot, error);
+}
+
+berth_status berth_snapshot_parse(const char *name, const berth_snapshot_file *const *given, size_t count,
+                                  const berth_log *log, berth_snapshot **snapshot, berth_error *error)
+{
+    return read_files(name ? name : "snapshot", &(struct given_files){given, count}, log, snapshot, error);
 }

@@ -6,6 +6,7 @@
 #include "base/document/document.h"
 #include "base/table.h"
 #include "kube/config/config.h"
+#include "kube/names.h"
 
 /* The files, in the order of reading. */
 enum snapshot_file {
@@ -14,7 +15,22 @@ enum snapshot_file {
     DEVICE_STATE,
     POD_RESOURCES,
     POD_LIST,
+    NODE_OBJECT,
     SNAPSHOT_FILE_COUNT
+};
+
+/* Files that describe the node. They are read when one is opened. */
+enum description {
+    MACHINE_FILE,
+    CONFIG_FILE,
+    INVENTORY_FILE,
+    DESCRIPTION_COUNT
+};
+
+struct file_content {
+    const char *path; /* NULL when there is no such file */
+    const char *text; /* NULL while it is on disk */
+    size_t length;
 };
 
 struct seen_device {
@@ -24,6 +40,7 @@ struct seen_device {
     uint32_t *numa_nodes; /* ascending */
     size_t numa_count;
     bool given;                  /* to a container, now or earlier: only then are its NUMA nodes known */
+    bool held;                   /* by a running pod */
     bool registered;             /* the checkpoint lists it as healthy */
     const struct holding *stamp; /* scratch, for comparing two containers */
 };
@@ -46,6 +63,7 @@ struct holder {
     struct holding *holdings;
     size_t holding_count;
     bool running;
+    bool listed; /* the pod list has it, running or not */
 };
 
 struct holders {
@@ -72,13 +90,17 @@ struct listed_pod {
     const char *full_name; /* "namespace/name" */
     const char *state_uid; /* under which the checkpoints have it */
     const char *node_name; /* "" when not scheduled */
-    bool active;           /* scheduled, and not finished */
-    bool elsewhere;        /* on another node */
+    /* In RFC 3339 and UTC, so they sort as text; "" when unknown. A rejected pod starts at its rejection. */
+    const char *started, *finished;
+    int64_t counted; /* the capacity in the kubelet's message about an OutOf reason, or -1 */
+    bool active;     /* scheduled, and not finished */
+    bool elsewhere;  /* on another node */
 };
 
 struct running_pod {
     berth_decision decision;
-    const berth_pod *pod; /* NULL without a pod list */
+    const berth_pod *pod;            /* NULL unless the pod list has it */
+    const struct listed_pod *listed; /* likewise */
 };
 
 struct berth_snapshot {
@@ -87,6 +109,8 @@ struct berth_snapshot {
     berth_log log;
     const char *folder;
     const char *paths[SNAPSHOT_FILE_COUNT]; /* NULL for a file that is absent */
+    struct file_content descriptions[DESCRIPTION_COUNT];
+    bool names_management_resource;
 
     const char *cpu_policy;
     berth_id_list shared_cpus;
@@ -96,15 +120,35 @@ struct berth_snapshot {
     struct table device_by_key;
     struct seen_device **devices;
     size_t device_count;
+    const char **plugins_down; /* resources that the checkpoint keeps without a healthy device */
+    size_t plugin_down_count;
     struct holders checkpointed, reported;
     struct listed_pod *listed;
     size_t listed_count;
 
-    struct running_pod *running; /* info.running_count of them */
+    struct running_pod *running;         /* info.running_count of them */
+    const struct holder *first_unlisted; /* of the pods that PodResources has and the pod list lacks */
+    size_t unlisted_count;
+    struct running_pod *ended; /* as the checkpoints' stale entries have them */
+    size_t ended_count;
 };
 
 /* The path that messages about holdings name: the checkpoint's, or else what stands in for it. */
 const char *snapshot_origin(const berth_snapshot *snapshot, enum snapshot_file checkpoint);
+
+/* For a command that a message suggests. */
+static inline const char *snapshot_node_name(const berth_snapshot *snapshot)
+{
+    return snapshot->info.node_name ? snapshot->info.node_name : "NODE";
+}
+
+/* A DeviceInventory of the devices that the snapshot names. With a machine, those of unknown place are spread
+ * evenly over its NUMA nodes. */
+void snapshot_put_inventory(const berth_snapshot *snapshot, const berth_machine_info *machine,
+                            struct text *text);
+
+/* The devices of one resource end before this index. */
+size_t snapshot_end_of_resource(const berth_snapshot *snapshot, size_t first);
 
 /* The stages of berth_snapshot_open. A snapshot from snapshot_new is freed with berth_snapshot_free. */
 berth_snapshot *snapshot_new(const char *folder, const berth_log *log);

@@ -83,11 +83,6 @@ def test_a_file_that_holds_kubectls_error_says_so(snapshot):
     assert "this is an error message of kubectl" in refusal("explain", *snapshot)
 
 
-def test_a_contradiction_with_the_default_policy_says_that_none_was_given(snapshot):
-    (snapshot[1] / "kubelet-config.yaml").unlink()
-    assert "without --policy" in refusal("explain", *snapshot)
-
-
 def test_a_renamed_copy_of_a_running_pod_does_not_pass_for_that_pod(snapshot, tmp_path):
     copy = pod("copy", cpu=8)
     copy["metadata"]["uid"] = "running"

@@ -72,7 +72,7 @@ static void check_policy_options(struct findings *findings, const struct setup *
     CLEANUP(berth_config_freep) berth_config *bare = NULL;
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     struct setup machine_only = {.machine = setup->machine};
-    if (berth_config_amend(setup->config, without_reservations, &bare, NULL) == BERTH_OK)
+    if (setup->config && berth_config_amend(setup->config, without_reservations, &bare, NULL) == BERTH_OK)
         passes(findings, setup_node(&machine_only, bare, NULL, &node, &error), &error);
 }
 

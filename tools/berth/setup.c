@@ -26,6 +26,13 @@ static const char *option_or(const struct invocation *call, const struct option_
     return value ? value : fallback;
 }
 
+static bool is_own_kubelet(const char *folder)
+{
+    CLEANUP(freep) char *given = realpath(folder, NULL);
+    CLEANUP(freep) char *own = realpath("/var/lib/kubelet", NULL);
+    return given && own && strcmp(given, own) == 0;
+}
+
 berth_status setup_open_machine(struct setup *setup, const struct invocation *call, berth_error *error)
 {
     const char *folder = option_value(&call->arguments, &option_snapshot);
@@ -38,29 +45,28 @@ berth_status setup_open_machine(struct setup *setup, const struct invocation *ca
     setup->node_name = option_or(call, &option_node_name, found->node_name);
     setup->strict_resources = option_given(&call->arguments, &option_strict_resources);
     const char *source = option_or(call, &option_machine, found->machine_path);
-    if (folder && !source)
-        log_printf(&call->log, BERTH_LOG_WARNING,
-                   "%s has no machine.xml or machine.yaml, so this machine is used; --machine gives another",
-                   folder);
+    if (folder && !source && !is_own_kubelet(folder))
+        return FAIL_AT(error, folder, 0,
+                       "has no machine.xml or machine.yaml; run `lstopo --disallowed --of xml > "
+                       "%s/machine.xml` on the node, "
+                       "or give --machine (-m / is this machine)",
+                       folder);
     return open_machine(&call->arguments, source, &call->log, &setup->machine, error);
 }
 
 berth_status setup_open_policy(struct setup *setup, const struct invocation *call, berth_error *error)
 {
-    return berth_config_open(setup->policy_path, &call->log, &setup->config, error);
+    if (setup->snapshot && !setup->policy_path)
+        return BERTH_OK;
+    berth_config_source source = {sizeof source, setup->policy_path, .log = &call->log,
+                                  .node_kubelet_version = snapshot_info(setup)->kubelet_version};
+    return berth_config_read(&source, &setup->config, error);
 }
 
 berth_status setup_open_devices(struct setup *setup, const struct invocation *call, berth_error *error)
 {
     const char *path = option_or(call, &option_devices, snapshot_info(setup)->inventory_path);
-    if (path)
-        return berth_inventory_open(path, setup->machine, &call->log, &setup->inventory, error);
-    if (!setup->snapshot)
-        return BERTH_OK;
-    CLEANUP(berth_text_freep) char *text = NULL;
-    TRY(berth_snapshot_inventory(setup->snapshot, &text, error));
-    return berth_inventory_parse("the snapshot's devices", text, strlen(text), setup->machine, &call->log,
-                                 &setup->inventory, error);
+    return path ? berth_inventory_open(path, setup->machine, &call->log, &setup->inventory, error) : BERTH_OK;
 }
 
 berth_status setup_open(struct setup *setup, const struct invocation *call, berth_error *error)
@@ -81,13 +87,9 @@ berth_status setup_node(const struct setup *setup, const berth_config *config, c
         .log = log,
         .node_name = setup->node_name,
         .reject_unknown_resources = setup->strict_resources,
+        .snapshot = setup->snapshot,
     };
-    CLEANUP(berth_node_closep) berth_node *opened = NULL;
-    TRY(berth_node_open(&options, &opened, error));
-    if (setup->snapshot)
-        TRY(berth_snapshot_restore(setup->snapshot, opened, error));
-    *node = STEAL(opened);
-    return BERTH_OK;
+    return berth_node_open(&options, node, error);
 }
 
 void setup_free(struct setup *setup)

@@ -14,7 +14,7 @@ extern const struct option_spec option_snapshot, option_strict_resources;
 struct setup {
     berth_snapshot *snapshot; /* may be NULL */
     berth_machine *machine;
-    berth_config *config;
+    berth_config *config;       /* NULL for a snapshot that has none: its node then assumes one */
     berth_inventory *inventory; /* may be NULL */
     const char *policy_path;    /* NULL for the kubelet's defaults */
     const char *node_name;

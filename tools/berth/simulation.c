@@ -6,7 +6,7 @@ berth_status open_simulation(const struct invocation *call, struct setup *setup,
                              struct step_source *steps, berth_error *error)
 {
     TRY(setup_open(setup, call, error));
-    if (!setup->policy_path)
+    if (!setup->policy_path && !setup->snapshot)
         log_printf(&call->log, BERTH_LOG_NOTE,
                    "without --policy the kubelet's defaults apply, which pin and align nothing");
     TRY(setup_node(setup, setup->config, &call->log, node, error));
@@ -20,6 +20,7 @@ berth_status play_steps(struct player *player, struct step_source *steps, struct
     /* A snapshot's pods, and those of --each, are each tried on the node as it was found. */
     if (!steps->reader || steps->each)
         player->flags |= ADMIT_DRY_RUN;
+    player->snapshot = steps->replayed;
     if (steps->each)
         TRY(steps_apply_objects(steps, player->node, error));
     player->tally.unread = steps_unread(steps).count;

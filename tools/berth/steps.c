@@ -37,9 +37,10 @@ berth_status steps_open(struct step_source *steps, const struct invocation *call
     if (!setup->snapshot)
         return FAIL(error, BERTH_BAD_INPUT,
                     "no pods: give manifests (files, folders, or - for standard input), or --snapshot");
+    steps->replayed = setup->snapshot;
     steps->snapshot = berth_snapshot_describe(setup->snapshot);
     steps->pod_count = name ? 1 : steps->snapshot->rejected_count;
-    if (!steps->pod_count)
+    if (!steps->pod_count && steps->snapshot->pod_list_path)
         log_printf(
             &call->log, BERTH_LOG_NOTE,
             "the kubelet rejected none of the snapshot's pods; give a manifest to see whether it fits");
@@ -48,6 +49,13 @@ berth_status steps_open(struct step_source *steps, const struct invocation *call
 
 berth_unknowns steps_unread(const struct step_source *steps)
 {
+    static const berth_unknown no_list = {
+        sizeof no_list, BERTH_UNKNOWN_ANYTHING, NULL,
+        "the snapshot has no pod list, so which pods the kubelet rejected is not known",
+        "save `kubectl get pods -A -o json --field-selector spec.nodeName=NODE` as pods.json in its folder"};
+    static const berth_unknown *const only[] = {&no_list};
+    if (steps->snapshot && !steps->snapshot->pod_list_path)
+        return (berth_unknowns){only, 1};
     return steps->reader ? berth_reader_unknowns(steps->reader) : (berth_unknowns){0};
 }
 

@@ -202,6 +202,14 @@ static void put_kubelet_verdict(struct text *text, const struct verdict *verdict
     json_put_string(text, "reason", verdict->kubelet_reason);
     json_put_bool(text, "sameVerdict", verdict_matches_kubelet(verdict));
     json_put_integer(text, "pods", (int64_t)MAX(verdict->alike, 1));
+    const berth_hindsight *hindsight = verdict->hindsight;
+    if (hindsight && hindsight->message) {
+        json_open(text, "then", '{');
+        json_put_string(text, "message", hindsight->message);
+        json_put_strings(text, "pods", hindsight->pods, hindsight->pod_count);
+        json_put_string(text, "reason", hindsight->reason);
+        json_close(text, '}');
+    }
     json_close(text, '}');
 }
 

@@ -258,7 +258,9 @@ static void say_kubelet_verdict(struct output *out, const struct verdict *verdic
     if (verdict->alike > 1)
         say(out, PLAIN, " and %zu like it", verdict->alike - 1);
     say(out, PLAIN, " with %s.", verdict->kubelet_reason);
-    if (certain && !same)
+    if (verdict->hindsight && verdict->hindsight->message)
+        say(out, PLAIN, " It would fit now, but %s.", verdict->hindsight->message);
+    else if (certain && !same)
         say_text(out, PLAIN,
                  " The node may have held other pods then, or had another policy or other devices.");
     end_line(out, INDENT);

@@ -34,6 +34,7 @@ berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned 
 
 void verdict_free(struct verdict *verdict)
 {
+    berth->hindsight_free(verdict->hindsight);
     berth->notes_free(verdict->notes);
     berth->fixes_free(verdict->fixes);
     berth->explanation_free(verdict->explanation);
@@ -44,6 +45,8 @@ static berth_status play_admission(struct player *player, const berth_pod *pod, 
 {
     CLEANUP(verdict_free) struct verdict verdict = {.machine = player->machine, .alike = player->alike};
     TRY(admit_and_explain(player->node, pod, player->flags, &verdict, error));
+    if (player->snapshot && verdict.kubelet_reason && verdict.decision->admitted)
+        TRY(berth->snapshot_look_back(player->snapshot, player->node, pod, &verdict.hindsight, error));
     tally_add(&player->tally, &verdict);
     if (player->decided)
         TRY(player->decided(player, &verdict, error));

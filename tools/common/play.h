@@ -24,7 +24,8 @@ struct player {
     berth_node *node;
     const berth_machine_info *machine;
     unsigned flags;
-    size_t alike; /* for the next verdict */
+    size_t alike;                   /* for the next verdict */
+    const berth_snapshot *snapshot; /* when the pods are its own, and are dry runs */
     struct tally tally;
     struct report *report;
 

@@ -39,7 +39,7 @@ void say_tally(struct output *out, const struct tally *tally)
     if (guessed)
         say(out, NOTABLE, "; cannot tell for %zu", guessed);
     if (tally->unread)
-        say(out, NOTABLE, "; %zu object%s not judged", tally->unread, plural(tally->unread));
+        say_text(out, NOTABLE, "; some of the input is not judged");
     say_text(out, PLAIN, ".");
 }
 

@@ -3,6 +3,7 @@
 
 #include <berth/explain.h>
 #include <berth/notes.h>
+#include <berth/snapshot.h>
 
 #include "tools/common/unknowns.h"
 
@@ -12,6 +13,7 @@ struct verdict {
     const berth_explanation *explanation;
     const berth_fixes *fixes;
     const berth_notes *notes;
+    const berth_hindsight *hindsight;
     const berth_machine_info *machine; /* for what each NUMA node has free */
     const char *kubelet_reason;        /* why a real kubelet rejected this pod */
     size_t alike;                      /* how many such pods it rejected, when known */

@@ -166,6 +166,15 @@ static const berth_resource_view *resource(const char *name)
     abort();
 }
 
+static void assert_unknown(berth_unknown_kind kind, const char *words)
+{
+    for (size_t i = 0; i < fixture.view->unknowns.count; i++)
+        if (fixture.view->unknowns.items[i]->kind == kind &&
+            strstr(fixture.view->unknowns.items[i]->message, words))
+            return;
+    fail_msg("no unknown of that kind has \"%s\"", words);
+}
+
 static void assert_free_cpus(const char *expected)
 {
     char cpus[128];
@@ -193,7 +202,7 @@ static void running_and_static_pods_are_held_and_gone_ones_are_free(void **state
     assert_free_cpus("6-15,28-31,38-47,60-63");
     assert_int_equal(resource("cpu")->requested, 35000);
     assert_contains(fixture.logged, "1 pod that is gone");
-    assert_null(strstr(fixture.logged, "shows no"));
+    assert_int_equal(fixture.view->unknowns.count, 0);
 }
 
 static void a_finished_pod_holds_nothing(void **state)
@@ -202,7 +211,7 @@ static void a_finished_pod_holds_nothing(void **state)
     edit("pods.json", "Running", "Succeeded");
     assert_ok(restore(&error));
     assert_free_cpus("6-15,28-32,38-47,60-63");
-    assert_contains(fixture.logged, "kube-system/dns-cache-gpu-07, which by the pod list does not run");
+    assert_int_equal(fixture.view->unknowns.count, 0);
 }
 
 static void an_init_containers_blocks_are_held_while_the_checkpoint_lists_them(void **state)
@@ -315,7 +324,7 @@ static void without_a_pod_list_pod_resources_name_the_pods_of_the_checkpoints(vo
     assert_running_pods_are_held();
     assert_free_cpus("6-15,28-31,38-47,60-63");
     assert_string_equal(fixture.view->pods[1]->decision->name, "train");
-    assert_contains(fixture.logged, "has no pods.json");
+    assert_unknown(BERTH_UNKNOWN_REQUESTED, "has no pod list");
 }
 
 static void with_checkpoints_alone_every_entry_is_held(void **state)
@@ -326,17 +335,17 @@ static void with_checkpoints_alone_every_entry_is_held(void **state)
     assert_ok(restore(&error));
     assert_free_cpus("6-15,30-31,38-47,62-63");
     assert_int_equal(resource("cpu")->requested, 37000);
-    assert_contains(fixture.logged, "also those of pods that are gone");
+    assert_unknown(BERTH_UNKNOWN_HELD, "every entry of the checkpoints counts as held");
 }
 
-static void a_missing_checkpoint_gets_a_warning(void **state)
+static void a_missing_checkpoint_is_an_unknown(void **state)
 {
     (void)state;
     drop("podresources.json");
     put(CPUS, "");
     assert_ok(restore(&error));
     assert_contains(fixture.logged, "is empty");
-    assert_contains(fixture.logged, "shows no CPUs for container cache");
+    assert_unknown(BERTH_UNKNOWN_HELD, "shows no CPUs for container cache");
 }
 
 static void without_an_inventory_the_checkpoints_devices_serve(void **state)
@@ -365,7 +374,6 @@ static void a_contradiction_is_named_and_leaves_the_node_empty(void **state)
         {CPUS, "62-63", "62-64", "has CPU 64, which the machine lacks"},
         {CPUS, "62-63", "62", "CPU 63 of the machine is neither shared nor given out"},
         {MEMORY, "\"1\":{", "\"5\":{", "has NUMA node 5, which the machine lacks"},
-        {DEVICES, "gpu-5", "gpu-9", "gpu-9"},
         {DEVICES, "gpu-5", "gpu-3", "gpu-3 on NUMA node 1, but the inventory has it on 0"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -421,7 +429,7 @@ int main(void)
         TEST(pod_resources_are_read_in_gos_spelling_too),
         TEST(without_a_pod_list_pod_resources_name_the_pods_of_the_checkpoints),
         TEST(with_checkpoints_alone_every_entry_is_held),
-        TEST(a_missing_checkpoint_gets_a_warning),
+        TEST(a_missing_checkpoint_is_an_unknown),
         TEST(without_an_inventory_the_checkpoints_devices_serve),
         TEST(a_contradiction_is_named_and_leaves_the_node_empty),
         TEST(a_damaged_or_mistaken_file_is_refused_with_its_name),

@@ -65,8 +65,9 @@ def test_a_snapshot_of_the_agent_needs_no_other_argument_and_predicts_what_it_do
     assert json.loads((snapshot / "allocatable.json").read_text())["devices"][3] == dict(
         resourceName=GPU, deviceIds=["gpu3"], topology=dict(nodes=[dict(ID="1")]))
     pods = write(tmp_path / "pods.yaml", late, pod("fits", gpus=1))
-    assert (berth_json("simulate", "--snapshot", snapshot, pods, status=1)
-            == json.loads(agent.berth("admit", "-o", "json", pods, status=1).stdout))
+    predicted = berth_json("simulate", "--snapshot", snapshot, pods, status=3)["decisions"]
+    assert ([{key: value for key, value in each.items() if key not in ("certain", "unknowns")} for each in predicted]
+            == json.loads(agent.berth("admit", "-o", "json", pods, status=1).stdout)["decisions"])
 
 
 @needs_shared

@@ -1,0 +1,83 @@
+/* PodResources has no uids and the checkpoints no names, so a pod is recognised by a mark: a container's name
+ * with something that it holds. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "kube/snapshot/parts.h"
+
+/* The more telling come first. */
+enum mark {
+    FIRST_CPU,
+    FIRST_DEVICE,
+    FIRST_BLOCK,
+    MARK_COUNT
+};
+
+struct bearer {
+    struct holder *holder;
+    struct bearer *next;
+};
+
+/* "" when the container holds nothing of the kind; NULL when out of memory. */
+static const char *mark_of(struct arena *arena, const struct holding *holding, enum mark mark)
+{
+    if (mark == FIRST_CPU && holding->cpus.count)
+        return arena_printf(arena, "%s cpu %u", holding->container, holding->cpus.ids[0]);
+    if (mark == FIRST_DEVICE && holding->device_count) {
+        struct seen_device **first = holding->devices;
+        for (size_t i = 1; i < holding->device_count; i++)
+            first = compare_seen_devices(&holding->devices[i], first) < 0 ? &holding->devices[i] : first;
+        return arena_printf(arena, "%s device %s", holding->container, (*first)->key);
+    }
+    for (size_t i = 0; mark == FIRST_BLOCK && i < holding->block_count; i++)
+        if (strcmp(holding->blocks[i]->type, "memory") == 0)
+            return arena_printf(arena, "%s memory %" PRId64 " %u", holding->container,
+                                holding->blocks[i]->bytes, holding->blocks[i]->numa_nodes.ids[0]);
+    return "";
+}
+
+static bool index_holder(struct arena *arena, struct holder *holder, struct table *bearers)
+{
+    for (size_t i = 0; i < holder->holding_count; i++) {
+        for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
+            const char *key = mark_of(arena, &holder->holdings[i], mark);
+            if (key && !*key)
+                continue;
+            struct bearer *bearer = ARENA_NEW(arena, struct bearer, 1);
+            if (!key || !bearer)
+                return false;
+            *bearer = (struct bearer){holder, table_get(bearers, key)};
+            if (!table_put(bearers, key, bearer))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool index_marks(berth_snapshot *snapshot, struct table *bearers)
+{
+    for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
+        if (!(*holder)->listed && !index_holder(&snapshot->arena, *holder, bearers))
+            return false;
+    return true;
+}
+
+bool recognise(struct arena *arena, const struct holder *reported, const struct table *bearers,
+               struct holder **found)
+{
+    for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
+        for (size_t i = 0; i < reported->holding_count; i++) {
+            const char *key = mark_of(arena, &reported->holdings[i], mark);
+            if (!key)
+                return false;
+            const struct bearer *bearer = table_get(bearers, key);
+            while (bearer && bearer->holder->running)
+                bearer = bearer->next;
+            if (bearer) {
+                *found = bearer->holder;
+                return true;
+            }
+        }
+    }
+    return true;
+}
