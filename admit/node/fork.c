@@ -60,6 +60,25 @@ static bool copy_unknowns(berth_node *fork, const berth_node *node, bool with_po
     return !with_pods || unknowns_add_all(&fork->guesses, &fork->arena, node->guesses);
 }
 
+/* A node of a cluster has its allocatable from its Node or its report. That stays, except where the fork's
+ * policy reserves otherwise. */
+static bool copy_allocatable(berth_node *fork, const berth_node *node)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct fit by_policy;
+    if (!fit_init(&by_policy, &node->allocatable, &arena))
+        return false;
+    for (EACH_OF(entry, node->fit.entries, node->fit.count)) {
+        const struct fit_entry *old = fit_find(&by_policy, entry->name);
+        struct fit_entry *new = fit_find(&fork->fit, entry->name);
+        if (!old && !new && !fit_add(&fork->fit, entry->name, entry->allocatable, &fork->arena))
+            return false;
+        if (old && new && old->allocatable == new->allocatable)
+            new->allocatable = entry->allocatable;
+    }
+    return true;
+}
+
 berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                        berth_node **forked, berth_error *error)
 {
@@ -74,6 +93,8 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     TRY(claim_store_fork(node->claims, fork->config, &fork->claims, error));
     for (size_t i = 0; i < node->devices.count; i++)
         TRY(copy_devices(fork, node->devices.resources[i], true, error));
+    if (!copy_allocatable(fork, node))
+        return FAIL_MEMORY(error);
     for (const struct admitted_pod *held = with_pods ? node->first : NULL; held; held = held->next) {
         TRY(node_restore(fork, &held->decision, held->progress, held->spec_digest, error));
         fork->last->reserved = held->reserved;

@@ -1,0 +1,4 @@
+unit_tests += {
+  'fleet': files('fleet_test.c', 'objects.c'),
+  'report': files('objects.c', 'report_test.c'),
+}
