@@ -3,7 +3,7 @@
 
 #include "admit/explain/notes.h"
 #include "admit/live/entry.h"
-#include "admit/plan/plan.h"
+#include "admit/plan/given.h"
 #include "admit/snapshot/restore.h"
 #include "base/sized.h"
 
@@ -85,6 +85,22 @@ static berth_status check_finished(const berth_pod *pod, berth_error *error)
                : FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
 }
 
+static berth_status hold(const berth_plan *plan, struct admitted_pod *admitted, struct admitted_pod *replaced,
+                         unsigned flags, berth_error *error)
+{
+    berth_node *node = plan->node;
+    TRY(node_make_room(node, admitted, error));
+    if (replaced)
+        node_release(node, replaced, false);
+    plan_commit(plan);
+    admitted->spec_digest = plan->pod->spec_digest;
+    node_add_pod(node, admitted);
+    /* Then AddContainer. That of the last container frees all that those before it would. */
+    if (flags & BERTH_ADMIT_START)
+        node_container_added(node, admitted, admitted->decision.container_count - 1);
+    return BERTH_OK;
+}
+
 berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
                          const berth_decision **decision, berth_error *error)
 {
@@ -105,17 +121,41 @@ berth_status berth_admit(berth_node *node, const berth_pod *pod, unsigned flags,
     TRY(plan_decide(&plan, &admitted));
     if (admitted->decision.unknowns.count && !(flags & BERTH_ADMIT_DRY_RUN))
         TRY(plan_note_guess(&plan, admitted->decision.unknowns.items[0]));
-    if (admitted->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN)) {
-        TRY(node_make_room(node, admitted, error));
-        plan_commit(&plan);
-        admitted->spec_digest = pod->spec_digest;
-        node_add_pod(node, admitted);
-        /* Then AddContainer. That of the last container frees all that those before it would. */
-        if (flags & BERTH_ADMIT_START)
-            node_container_added(node, admitted, admitted->decision.container_count - 1);
-    }
+    if (admitted->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN))
+        TRY(hold(&plan, admitted, NULL, flags, error));
     *decision = &STEAL(admitted)->decision;
     return BERTH_OK;
+}
+
+static berth_status refuse_live(const berth_node *node, berth_error *error)
+{
+    return node->live ? FAIL(error, BERTH_BAD_INPUT,
+                             "a live node has its devices from plugins, and chooses them itself")
+                      : BERTH_OK;
+}
+
+berth_status berth_admit_given(berth_node *node, const berth_pod *pod, const berth_given *given,
+                               unsigned flags, const berth_decision **decision, berth_error *error)
+{
+    TRY(check_finished(pod, error));
+    TRY(refuse_live(node, error));
+    LOCK_NODE(node);
+    struct admitted_pod *held = table_get(&node->by_uid, pod->info.uid);
+    berth_plan plan;
+    TRY(plan_given_pod(&plan, node, pod, COPY_IN(berth_given, given), flags, held, error));
+    CLEANUP(admitted_pod_releasep) struct admitted_pod *admitted = NULL;
+    TRY(plan_decide(&plan, &admitted));
+    if (admitted->decision.admitted && !(flags & BERTH_ADMIT_DRY_RUN))
+        TRY(hold(&plan, admitted, held, flags, error));
+    *decision = &STEAL(admitted)->decision;
+    return BERTH_OK;
+}
+
+berth_status berth_node_set_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
+{
+    TRY(refuse_live(node, error));
+    LOCK_NODE(node);
+    return node_set_inventory(node, inventory, error);
 }
 
 /* Pods that already run */
@@ -330,6 +370,12 @@ berth_status berth_node_view(berth_node *node, const berth_view **view, berth_er
 {
     LOCK_NODE(node);
     return node_view(node, view, error);
+}
+
+berth_id_list berth_node_shared_cpus(berth_node *node, uint32_t *ids)
+{
+    LOCK_NODE(node);
+    return node_list_shared_cpus(node, ids);
 }
 
 berth_status berth_list_prepared(berth_node *node, const char *pod_uid, const berth_prepared **prepared,

@@ -30,6 +30,9 @@
     X(berth_claimed_device, numa_nodes)                                                                      \
     X(berth_amount, amount)                                                                                  \
     X(berth_cause, evidence)                                                                                 \
+    X(berth_given, place_count)                                                                              \
+    X(berth_given_device, numa_nodes)                                                                        \
+    X(berth_given_place, memory_nodes)                                                                       \
     X(berth_runtime, cdi_device_count)                                                                       \
     X(berth_key_value, value)                                                                                \
     X(berth_mount, read_only)                                                                                \

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <berth/given.h>
+
 #include "kube/pod_check.h"
 
 /* What the API server adds for a resource that a container names. False when out of memory. */
@@ -71,6 +73,7 @@ bool spec_is_guaranteed(const struct berth_pod *pod)
 bool managers_see_whole_pod(const berth_config *config, const struct berth_pod *pod)
 {
     return pod_is_pod_level(pod) && config->behaviour.has[GATE_POD_LEVEL_MANAGERS] && config->pod_scope &&
+           !config->kubelet_topology_manager.policy &&
            (config->policy_plugin || strcmp(config->topology_policy, "none") != 0);
 }
 
@@ -86,4 +89,20 @@ enum pinning pod_pinning(const berth_config *config, const struct berth_pod *pod
     if (!has[GATE_POD_LEVEL_MANAGERS])
         return PINS_NOTHING;
     return managers_see_whole_pod(config, pod) ? PINS_POOLS : PINS_STANDALONE;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    for (size_t length; list += strspn(list, ", "), (length = strcspn(list, ", ")); list += length)
+        if ((length == 1 && *list == '*') || (strncmp(list, name, length) == 0 && !name[length]))
+            return true;
+    return false;
+}
+
+bool is_pinned_by_annotation(const berth_config *config, const struct berth_pod *pod,
+                             const struct container *container)
+{
+    const char *list = config->allows_pin_annotation ? pod_annotation(pod, BERTH_PIN_ANNOTATION) : NULL;
+    const struct container_resource *cpu = list ? container_resource(container, "cpu") : NULL;
+    return cpu && cpu->request && cpu->request % 1000 == 0 && is_listed(list, container->name);
 }

@@ -31,3 +31,7 @@ static inline bool pins_container(enum pinning pinning, const struct container *
 {
     return pinning == PINS_ALL || (pinning != PINS_NOTHING && container_stands_alone(container));
 }
+
+/* Whether the container has whole CPUs, and is pinned because the pod's annotation names it. */
+bool is_pinned_by_annotation(const berth_config *config, const struct berth_pod *pod,
+                             const struct container *container);

@@ -37,5 +37,9 @@ berth_id_list node_list_shared_cpus(const berth_node *node, uint32_t *ids)
         if (shared)
             ids[count++] = node->machine->cpus[cpu].id;
     }
+    /* To a container runtime, an empty list means that nothing changes. */
+    if (!count && node->config->kubelet_topology_manager.policy)
+        FOR_EACH_BIT (cpu, manager->reserved, manager->layout.words)
+            ids[count++] = node->machine->cpus[cpu].id;
     return (berth_id_list){ids, count};
 }

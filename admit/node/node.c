@@ -4,7 +4,7 @@
 #include "admit/node/container_map.h"
 #include "base/sized.h"
 
-static berth_status add_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
+berth_status node_set_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
 {
     if (inventory && inventory->machine != machine_as_read(node->machine))
         return FAIL(error, BERTH_BAD_INPUT, "the inventory was read for another machine");
@@ -12,7 +12,9 @@ static berth_status add_inventory(berth_node *node, const berth_inventory *inven
         const struct inventory_resource *resource = &inventory->resources[i];
         TRY(node_update_devices(node, resource->name, resource->devices, resource->device_count, error));
     }
+    berth_inventory *earlier = node->inventory;
     node->inventory = inventory_retain(inventory);
+    berth_inventory_free(earlier);
     return BERTH_OK;
 }
 
@@ -69,7 +71,7 @@ berth_status node_open(const berth_node_options *options, berth_node **opened, b
     pthread_mutex_init(&node->lock, NULL);
     TRY(copy_options(node, options, error));
     TRY(start_managers(node, error));
-    TRY(add_inventory(node, options->inventory, error));
+    TRY(node_set_inventory(node, options->inventory, error));
     *opened = STEAL(node);
     return BERTH_OK;
 }

@@ -202,6 +202,12 @@ static inline bool holds_cpus_and_devices(const struct admitted_pod *admitted, s
            !admitted->decision.frees_init || !admitted->progress.started;
 }
 
+bool placement_has_device(const berth_placement *placement, const char *resource, const char *id);
+
+/* Takes the devices of each resource that the inventory, which may be NULL, lists. */
+MUST_USE berth_status node_set_inventory(berth_node *node, const berth_inventory *inventory,
+                                         berth_error *error);
+
 /* Ids that the machine lacks are left out. */
 numa_set node_numa_set(const berth_node *node, berth_id_list ids);
 

@@ -13,14 +13,12 @@
 static const berth_policy *const built_in[] = {&policy_none, &policy_best_effort, &policy_restricted,
                                                &policy_single_numa_node, &policy_aligned};
 
-static berth_status find_built_in(const berth_config *config, const berth_policy **table, berth_error *error)
+const berth_policy *policy_built_in(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
-        *table = built_in[i];
-        if (strcmp(built_in[i]->name, config->topology_policy) == 0)
-            return BERTH_OK;
-    }
-    return FAIL_POLICY(error, config, "there is no topologyManagerPolicy \"%s\"", config->topology_policy);
+    for (size_t i = 0; i < COUNT_OF(built_in); i++)
+        if (strcmp(built_in[i]->name, name) == 0)
+            return built_in[i];
+    return NULL;
 }
 
 static berth_status find_in_plugin(struct loaded_policy *policy, const berth_config *config,
@@ -82,9 +80,12 @@ static berth_status set_options(const struct loaded_policy *policy, const berth_
 berth_status policy_load(struct loaded_policy *policy, const berth_config *config,
                          const berth_machine *machine, const struct numa_map *map, berth_error *error)
 {
-    const berth_policy *table = NULL;
-    TRY(config->policy_plugin ? find_in_plugin(policy, config, &table, error)
-                              : find_built_in(config, &table, error));
+    const berth_policy *table = policy_built_in(config->topology_policy);
+    if (config->policy_plugin)
+        TRY(find_in_plugin(policy, config, &table, error));
+    if (!table)
+        return FAIL_POLICY(error, config, "there is no topologyManagerPolicy \"%s\"",
+                           config->topology_policy);
     policy->table = *COPY_IN(berth_policy, table);
     policy->setup =
         (berth_policy_setup){sizeof policy->setup, berth_machine_describe(machine), map->socket_peers};

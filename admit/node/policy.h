@@ -19,3 +19,6 @@ MUST_USE berth_status policy_load(struct loaded_policy *policy, const berth_conf
                                   const berth_machine *machine, const struct numa_map *map,
                                   berth_error *error);
 void policy_unload(struct loaded_policy *policy);
+
+/* NULL when there is none of that name. */
+const berth_policy *policy_built_in(const char *name);

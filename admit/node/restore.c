@@ -5,7 +5,7 @@
 #include "admit/node/node.h"
 #include "base/id_list.h"
 
-static bool has_device(const berth_placement *placement, const char *resource, const char *id)
+bool placement_has_device(const berth_placement *placement, const char *resource, const char *id)
 {
     for (EACH_OF(grant, placement->devices, placement->device_count))
         for (EACH_OF(own, (*grant)->ids, (*grant)->id_count))
@@ -26,7 +26,7 @@ static berth_status fail_held(const berth_node *node, const char *resource, cons
         for (size_t i = 0; i < holder->container_count; i++) {
             if (!holds_cpus_and_devices(admitted, i))
                 continue;
-            if (resource && has_device(holder->containers[i], resource, id))
+            if (resource && placement_has_device(holder->containers[i], resource, id))
                 return FAIL(error, BERTH_CONFLICT, "%s %s is held by %s/%s too", resource, id,
                             holder->namespace_name, holder->name);
             if (!resource && id_list_has(holder->containers[i]->cpus, cpu))

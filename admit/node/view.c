@@ -146,6 +146,15 @@ static berth_status list_devices(struct view *view, const berth_node *node, bert
     return BERTH_OK;
 }
 
+static const char **list_container_ids(struct view *view, const struct admitted_pod *admitted)
+{
+    size_t count = admitted->decision.container_count;
+    const char **ids = checked(view, ARENA_NEW(&view->arena, const char *, count));
+    for (size_t i = 0; ids && admitted->container_ids && i < count; i++)
+        ids[i] = copy_string(view, admitted->container_ids[i]);
+    return ids;
+}
+
 static const berth_held_pod **list_pods(struct view *view, const berth_node *node, bool reserved,
                                         size_t *count)
 {
@@ -157,7 +166,7 @@ static const berth_held_pod **list_pods(struct view *view, const berth_node *nod
         if (admitted->reserved != reserved)
             continue;
         const berth_held_pod pod = {sizeof pod, &admitted->decision, admitted->progress.finished_before,
-                                    admitted->progress.started};
+                                    admitted->progress.started, list_container_ids(view, admitted)};
         if (!(list[*count] = copy_struct(view, &pod, sizeof pod)))
             break;
         admitted_pod_retain(list[(*count)++]->decision);

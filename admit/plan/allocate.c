@@ -35,7 +35,7 @@ static const berth_device_choice *choice_for(const berth_allocation *allocation,
 static bool allocate_devices(berth_plan *plan, const berth_allocation *allocation)
 {
     struct wants *wants = &plan->wants[allocation->container];
-    for (EACH_OF(want, wants->devices, wants->device_count)) {
+    for (EACH_OF(want, wants->devices, plan->given ? 0 : wants->device_count)) {
         const char *resource = want->plan->resource->name;
         device_bits *taken = PLAN_NEW(plan, device_bits, want->plan->resource->words);
         const berth_device_choice *choice = choice_for(allocation, resource);

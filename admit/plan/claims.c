@@ -80,7 +80,7 @@ bool plan_claim_is_for(const berth_plan *plan, size_t request, size_t container)
 bool plan_confine_claims(berth_plan *plan, const numa_set *sets)
 {
     struct plan_claims *claims = &plan->claims;
-    if (!claims->plan || plan->status != BERTH_OK)
+    if (!claims->plan || plan->given || plan->status != BERTH_OK)
         return plan->status == BERTH_OK;
     claims->confined = true;
     for (size_t request = 0; request < claims->request_count; request++) {
@@ -126,7 +126,7 @@ static bool measure_requests(berth_plan *plan)
 size_t plan_claim_demands(berth_plan *plan, size_t container, berth_demand *demands)
 {
     const struct plan_claims *claims = &plan->claims;
-    if (!claims->plan || (!claims->demands && !measure_requests(plan)))
+    if (!claims->plan || plan->given || (!claims->demands && !measure_requests(plan)))
         return 0;
     size_t count = 0;
     for (size_t request = 0; request < claims->request_count; request++) {

@@ -1,7 +1,7 @@
 /* What the pod's containers want of each manager, and the managers' demands for the merge. */
 #include <string.h>
 
-#include "admit/plan/plan.h"
+#include "admit/plan/given.h"
 #include "kube/pod_check.h"
 
 static struct device_plan *device_plan_for(berth_plan *plan, const char *name)
@@ -52,13 +52,18 @@ static int64_t managed_request(const berth_plan *plan, const struct container *c
 static void gather_container(berth_plan *plan, struct wants *wants, const struct container *container)
 {
     bool pinned = plan->pinning != PINS_POOLS && pins_container(plan->pinning, container);
+    bool annotated = !pinned && plan->pinning != PINS_POOLS &&
+                     is_pinned_by_annotation(plan->node->config, plan->pod, container);
+    /* Memory that may burst could outgrow its NUMA nodes, so then the annotation pins CPUs alone. */
+    const struct container_resource *memory = annotated ? container_resource(container, "memory") : NULL;
+    pinned |= memory && memory->has_limit && memory->request == memory->limit;
     for (EACH_OF(resource, container->resources, container->resource_count)) {
         struct device_plan *devices = resource->kind == RESOURCE_EXTENDED && resource->has_limit
                                           ? device_plan_for(plan, resource->name)
                                           : NULL;
         if (devices)
             wants->devices[wants->device_count++] = (struct device_want){devices, resource->limit, NULL};
-        else if (pinned)
+        else if (pinned || (annotated && resource->kind == RESOURCE_CPU))
             want_pinned(plan, wants, resource, managed_request(plan, container, resource));
     }
 }
@@ -187,8 +192,9 @@ bool plan_demands(berth_plan *plan, size_t container, bool confined, struct dema
     const struct wants *wants = plan_wants(plan, container, confined);
     if (!wants)
         return false;
-    *demands = (struct demands){arena_alloc(
-        plan->arena, (2 + wants->device_count + plan->node->provider_count) * sizeof *demands->items)};
+    size_t device_room = plan->given ? plan->given->group_count : wants->device_count;
+    *demands = (struct demands){
+        arena_alloc(plan->arena, (2 + device_room + plan->node->provider_count) * sizeof *demands->items)};
     bool enough = demands->items;
     if (enough && wants->cpus)
         enough = cpu_demand(&plan->node->cpus, &plan->cpus, wants->cpus, confined, plan->arena,
@@ -196,8 +202,10 @@ bool plan_demands(berth_plan *plan, size_t container, bool confined, struct dema
     if (enough && wants->memory.count)
         enough = memory_demand(&plan->memory, wants->memory, &plan->searcher, plan->arena,
                                &demands->items[demands->count++]);
+    if (enough && plan->given)
+        plan_given_demands(plan, container, demands);
     for (const struct device_want *want = wants->devices;
-         enough && want < wants->devices + wants->device_count; want++)
+         enough && !plan->given && want < wants->devices + wants->device_count; want++)
         enough = device_demand(want->plan, want->count, &plan->searcher, plan->arena,
                                &demands->items[demands->count++]);
     if (enough && !confined && plan->node->config->behaviour.has[RULE_DEVICE_HINTS_ON_HOSTS])

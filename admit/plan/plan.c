@@ -1,5 +1,5 @@
 /* The steps of planning a pod, in the kubelet's order. */
-#include "admit/plan/plan.h"
+#include "admit/plan/given.h"
 
 static bool copy_memory_state(berth_plan *plan)
 {
@@ -47,6 +47,7 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
                          .pod = pod,
                          .arena = &node->plan_arena,
                          .error = error,
+                         .topology_manager = config_topology_manager(node->config),
                          .searcher = {&node->map, &node->search_arena, budget, budget}};
     if (!plan_had_memory(plan, empty_arena(plan->arena) && empty_arena(plan->searcher.scratch) &&
                                    empty_arena(&node->policy.scratch)))
@@ -66,9 +67,8 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
 /* The policy's `place` does Allocate, container by container: see policies/each_container.c for the kubelet's
  * four policies, and policies/aligned/allocate.c. Each container comes back to plan_allocate, in allocate.c.
  */
-static bool topology_manager_admit(berth_plan *plan)
+bool plan_run_policy(berth_plan *plan, const berth_policy *policy, void *state)
 {
-    const struct loaded_policy *policy = &plan->node->policy;
     const berth_pod *pod = plan->pod;
     berth_plan_container *containers = PLAN_NEW(plan, berth_plan_container, pod->container_count);
     for (size_t i = 0; containers && i < pod->container_count; i++)
@@ -76,10 +76,10 @@ static bool topology_manager_admit(berth_plan *plan)
             (berth_plan_container){sizeof *containers, pod->containers[i].name, pod->containers[i].role};
     berth_plan_pod described = {sizeof described, &pod->info,
                                 PLAN_POINTERS(plan, containers, pod->container_count), pod->container_count,
-                                plan->node->config->pod_scope};
+                                plan->topology_manager.pod_scope};
     if (!described.containers)
         return false;
-    if (!policy->table.place(policy->state, &described, plan, &engine_planner)) {
+    if (!policy->place(state, &described, plan, &engine_planner)) {
         if (plan->refusal.stage == NOT_REFUSED)
             engine_planner.refuse(
                 plan, &(berth_refusal){.size = sizeof(berth_refusal), .container = BERTH_WHOLE_POD});
@@ -90,9 +90,17 @@ static bool topology_manager_admit(berth_plan *plan)
         if (plan->allocated[part] < pod->container_count)
             return plan_fault(plan, "admitted the pod without allocating all of container %s",
                               pod->containers[plan->allocated[part]].name);
-    if (policy->table.frees_init)
+    if (policy->frees_init)
         plan_cover_init_memory(plan);
     return plan_had_memory(plan, true) && (!plan->pools || plan_divide_pools(plan));
+}
+
+static bool topology_manager_admit(berth_plan *plan)
+{
+    const berth_node *node = plan->node;
+    return node->config->kubelet_topology_manager.policy
+               ? plan_behind_kubelet(plan)
+               : plan_run_policy(plan, &node->policy.table, node->policy.state);
 }
 
 static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,

@@ -111,7 +111,9 @@ struct berth_plan {
     int64_t *hosted; /* by hint provider and NUMA node: what earlier containers took */
     struct plan_claims claims;
     struct refusal refusal;
-    berth_unknowns unknowns; /* that were met while planning */
+    struct topology_manager topology_manager; /* the one that is at work */
+    struct given *given;                      /* NULL unless the devices are settled: see given.h */
+    berth_unknowns unknowns;                  /* that were met while planning */
 };
 
 /* Allocates the claims, runs the policy with the managers' Allocate, and makes the fit check. Changes
@@ -122,6 +124,9 @@ MUST_USE berth_status plan_pod(berth_plan *plan, berth_node *node, const berth_p
 
 /* A plan in which nothing is allocated yet. False after an error. */
 bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_error *error);
+
+/* Has a policy allocate every container. False refuses the pod. */
+bool plan_run_policy(berth_plan *plan, const berth_policy *policy, void *state);
 
 /* The decision, with the causes of a rejection. */
 MUST_USE berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted);

@@ -86,7 +86,7 @@ static berth_hint merge(berth_plan *plan, size_t container, unsigned flags)
         return (berth_hint){0};
     if (plan_is_starved(plan))
         return (berth_hint){plan->node->map.all, false};
-    struct merge_rules rules = {plan->node->config->prefer_closest, flags & BERTH_MERGE_SINGLE_NUMA,
+    struct merge_rules rules = {plan->topology_manager.prefer_closest, flags & BERTH_MERGE_SINGLE_NUMA,
                                 flags & BERTH_MERGE_PREFERRED_ONLY};
     return merge_demands(&plan->searcher, own.items, own.count, rules);
 }

@@ -10,6 +10,7 @@
 #include <berth/container.h>
 #include <berth/explain.h>
 #include <berth/fleet.h>
+#include <berth/given.h>
 #include <berth/live.h>
 #include <berth/node.h>
 #include <berth/notes.h>
@@ -138,7 +139,10 @@
     X(snapshot_parse)                                                                                        \
     X(snapshot_check_start)                                                                                  \
     X(snapshot_look_back)                                                                                    \
-    X(hindsight_free)
+    X(hindsight_free)                                                                                        \
+    X(admit_given)                                                                                           \
+    X(node_set_inventory)                                                                                    \
+    X(node_shared_cpus)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

@@ -45,8 +45,9 @@ typedef struct berth_device_view {
 typedef struct berth_held_pod {
     size_t size;
     const berth_decision *decision;
-    size_t finished_before; /* init containers before this index have given back their memory */
-    bool started;           /* an app container has been added */
+    size_t finished_before;           /* init containers before this index have given back their memory */
+    bool started;                     /* an app container has been added */
+    const char *const *container_ids; /* by container: what berth_add_container was last given, or NULL */
 } berth_held_pod;
 
 typedef struct berth_view {

@@ -78,6 +78,13 @@ enum default_reservations {
     RESERVE_AS_GKE,
 };
 
+/* What the merge of hints goes by. */
+struct topology_manager {
+    const char *policy;
+    bool pod_scope;
+    bool prefer_closest;
+};
+
 struct berth_config {
     struct arena arena;
     atomic_uint references;
@@ -98,6 +105,11 @@ struct berth_config {
     size_t topology_option_count;
     bool prefer_closest;
     int64_t search_steps; /* searchStepBudget; 0 for the default */
+
+    /* Behind a kubelet that chooses the devices; `policy` is NULL elsewhere. */
+    struct topology_manager kubelet_topology_manager;
+    bool unaligned_pods_wait;
+    bool allows_pin_annotation;
 
     bool static_cpu;
     struct cpu_options cpu_options;
@@ -133,6 +145,11 @@ struct berth_config {
 };
 
 berth_config *config_retain(const berth_config *config);
+
+static inline struct topology_manager config_topology_manager(const berth_config *config)
+{
+    return (struct topology_manager){config->topology_policy, config->pod_scope, config->prefer_closest};
+}
 
 /* Reads a policy file as far as it can, so that a check can go on to the machine. With BERTH_OK, `problems`
  * may still hold faults in single keys; such a config must not reach a node. `problems` is not NULL. */

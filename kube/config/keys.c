@@ -42,10 +42,37 @@ static void read_topology_policy(struct reading *reading, struct doc_node *value
     config->kubelet_policy = choice < KUBELET_POLICY_COUNT;
 }
 
+static const char *const scopes[] = {"container", "pod", NULL};
+
 static void read_scope(struct reading *reading, struct doc_node *value)
 {
-    static const char *const scopes[] = {"container", "pod", NULL};
     reading->config->pod_scope = read_word(reading, value, scopes) == 1;
+}
+
+static void read_kubelet_topology_manager(struct reading *reading, struct doc_node *value)
+{
+    static const char *const names[] = {"policy", "scope", "preferClosestNumaNodes", NULL};
+    static const char *const policies[] = {"none", "best-effort", "restricted", "single-numa-node", NULL};
+    struct topology_manager *kubelet = &reading->config->kubelet_topology_manager;
+    if (!setting_collection(reading, value, DOC_MAP))
+        return;
+    for (EACH_OF(item, value->items, value->count))
+        setting_choice(reading, item, "key of kubeletTopologyManager", item->key, names);
+    int choice = read_word(reading, setting_of(value, "policy"), policies);
+    kubelet->policy = policies[MAX(choice, 0)];
+    kubelet->pod_scope = read_word(reading, setting_of(value, "scope"), scopes) == 1;
+    setting_bool(reading, setting_of(value, "preferClosestNumaNodes"), &kubelet->prefer_closest);
+}
+
+static void read_unaligned_pods(struct reading *reading, struct doc_node *value)
+{
+    static const char *const choices[] = {"nearest", "wait", NULL};
+    reading->config->unaligned_pods_wait = read_word(reading, value, choices) == 1;
+}
+
+static void read_pin_annotation(struct reading *reading, struct doc_node *value)
+{
+    setting_bool(reading, value, &reading->config->allows_pin_annotation);
 }
 
 /* A misspelt policy of a manager counts as its static one, so that what depends on it is checked too. */
@@ -115,6 +142,9 @@ static const struct key {
     {"pluginTimeouts", config_read_timeouts},
     {"skipUnusedClaims", config_read_skip_unused_claims},
     {"claimTopologyAttributes", config_read_claim_attributes},
+    {"kubeletTopologyManager", read_kubelet_topology_manager},
+    {"unalignedPods", read_unaligned_pods},
+    {"allowPinAnnotation", read_pin_annotation},
 };
 
 bool config_is_key(const char *name)

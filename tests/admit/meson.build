@@ -1,5 +1,6 @@
 unit_tests += {
   'churn': files('churn_test.c'),
+  'given': files('given_test.c'),
   'identity': files('identity_test.c'),
   'kubelet': files('kubelet_test.c'),
   'restore': files('restore_test.c'),

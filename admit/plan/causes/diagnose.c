@@ -8,14 +8,20 @@ enum {
     WIDTH_STEPS = 128       /* for the minimum widths of one requester */
 };
 
-/* The rule of one of the kubelet's policies; RULE_NONE for those that refuse nothing, and for all others. */
-static enum width_rule kubelet_rule(const berth_config *config)
+static bool kubelet_is_choosing(const berth_plan *plan)
 {
-    if (config->policy_plugin)
+    return plan->node->config->kubelet_topology_manager.policy && !plan->given;
+}
+
+/* The rule of one of the kubelet's policies; RULE_NONE for those that refuse nothing, and for all others. */
+static enum width_rule kubelet_rule(const berth_plan *plan)
+{
+    const char *policy = plan->topology_manager.policy;
+    if (plan->node->config->policy_plugin && !kubelet_is_choosing(plan))
         return RULE_NONE;
-    if (strcmp(config->topology_policy, "restricted") == 0)
+    if (strcmp(policy, "restricted") == 0)
         return RULE_OWN_WIDTH;
-    return strcmp(config->topology_policy, "single-numa-node") == 0 ? RULE_ONE_NODE : RULE_NONE;
+    return strcmp(policy, "single-numa-node") == 0 ? RULE_ONE_NODE : RULE_NONE;
 }
 
 static void examine(struct diagnosis *diagnosis, struct requester *requester)
@@ -50,11 +56,11 @@ static void examine_policy_refusal(struct diagnosis *diagnosis, struct requester
     }
     requester.width = refusal->width;
     requester.by_socket = refusal->width > 0 && refusal->flags & BERTH_REFUSAL_TRIED_SOCKETS;
-    requester.rule = refusal->width > 0                      ? RULE_COMMON_WIDTH
-                     : kubelet_rule(config) == RULE_ONE_NODE ? RULE_ONE_NODE
-                                                             : RULE_OWN_WIDTH;
+    requester.rule = refusal->width > 0                               ? RULE_COMMON_WIDTH
+                     : kubelet_rule(diagnosis->plan) == RULE_ONE_NODE ? RULE_ONE_NODE
+                                                                      : RULE_OWN_WIDTH;
     bool for_pod = requester.rule == RULE_COMMON_WIDTH && requester.container == BERTH_WHOLE_POD &&
-                   !config->pod_scope && diagnosis->plan->pod->container_count > 1;
+                   !diagnosis->plan->topology_manager.pod_scope && diagnosis->plan->pod->container_count > 1;
     if (for_pod && !exhaustive)
         return;
     (for_pod ? check_containers_together : examine)(diagnosis, &requester);
@@ -85,16 +91,16 @@ static void examine_refusal(struct diagnosis *diagnosis, struct requester reques
 static void examine_unreached(struct diagnosis *diagnosis, bool confined)
 {
     const berth_plan *plan = diagnosis->plan;
-    const berth_config *config = plan->node->config;
     uint64_t flags = plan->refusal.by_policy.width > 0 ? plan->refusal.by_policy.flags : 0;
     bool narrowest = flags & BERTH_REFUSAL_NARROWEST && !(flags & BERTH_REFUSAL_TRIED_SOCKETS);
-    enum width_rule rule = narrowest ? RULE_COMMON_WIDTH : kubelet_rule(config);
-    if (config->pod_scope && plan->refusal.stage == REFUSED_BY_CLAIMS)
+    enum width_rule rule = narrowest ? RULE_COMMON_WIDTH : kubelet_rule(plan);
+    if (plan->topology_manager.pod_scope && plan->refusal.stage == REFUSED_BY_CLAIMS)
         examine(diagnosis, &(struct requester){BERTH_WHOLE_POD, .confined = confined, .rule = rule});
     for (size_t i = plan->allocated[PART_MEMORY]; i < plan->pod->container_count; i++)
         if (i != plan->refusal.container)
-            examine(diagnosis, &(struct requester){i, .confined = confined,
-                                                   .rule = config->pod_scope ? RULE_NONE : rule});
+            examine(diagnosis,
+                    &(struct requester){i, .confined = confined,
+                                        .rule = plan->topology_manager.pod_scope ? RULE_NONE : rule});
 }
 
 void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
@@ -102,7 +108,8 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
     const struct refusal *refusal = &plan->refusal;
     struct diagnosis diagnosis = {.plan = plan, .steps_left = DIAGNOSIS_STEPS};
     bool exhaustive = !plan->searcher.ran_out;
-    bool confined = refusal->by_policy.width > 0 || plan->node->policy.table.frees_init;
+    bool confined =
+        refusal->by_policy.width > 0 || (plan->node->policy.table.frees_init && !kubelet_is_choosing(plan));
     plan->searcher.budget = WIDTH_STEPS;
     check_pod_level(&diagnosis);
     if (refusal->stage == REFUSED_BY_CLAIMS)
