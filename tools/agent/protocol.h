@@ -6,11 +6,9 @@
 #include "base/arena.h"
 #include "rpc/grpc/status.h"
 #include "tools/agent/agent.pb-c.h"
+#include "tools/common/kubelet/layout.h"
 
 #define AGENT_SOCKET "agent.sock"
-#define PLUGINS_FOLDER "device-plugins"
-#define POD_RESOURCES_FOLDER "pod-resources"
-#define POD_RESOURCES_SOCKET POD_RESOURCES_FOLDER "/kubelet.sock"
 
 enum {
     PART_BYTES = 2 << 20 /* below the 4 MiB that gRPC libraries take by default */

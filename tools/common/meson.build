@@ -5,8 +5,10 @@ tools_common = static_library(
     'columns.c',
     'decision_json.c',
     'decision_text.c',
+    'files.c',
     'help.c',
     'library.c',
+    'message_json.c',
     'options.c',
     'output.c',
     'play.c',
@@ -24,3 +26,4 @@ tools_common_dep = declare_dependency(link_with: tools_common, dependencies: bas
 
 subdir('apiclient')
 subdir('daemon')
+subdir('kubelet')

@@ -9,14 +9,11 @@
 #include <unistd.h>
 
 #include "base/os.h"
-#include "rpc/grpc/client.h"
-#include "rpc/pod_resources.pb-c.h"
 #include "tools/berth/handles.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
-#include "tools/berth/live/files.h"
-#include "tools/berth/live/kubelet.h"
-#include "tools/berth/live/message_json.h"
+#include "tools/common/files.h"
+#include "tools/common/kubelet/state.h"
 
 static const struct option_spec option_kubelet_dir = {
     "root-dir", "DIR",
@@ -33,48 +30,28 @@ static const struct option_spec option_kubelet_config = {
 static const struct option_spec option_pods = {
     "pods", "FILE", "The node's pods from `kubectl get pods`; - for standard input."};
 static const struct option_spec option_ask_kubectl = {"node-name", "NAME",
-                                                      "Ask kubectl for the pods of this node."};
+                                                      "Ask kubectl for this node's pods and version."};
+static const struct option_spec option_version_to_record = {
+    "kubelet-version", "VERSION",
+    "The kubelet's version, as `kubectl get nodes` shows it. Without it or --node-name, berth will decide as "
+    "1.34."};
 
-enum {
-    CALL_TIMEOUT_MS = 15000,
-    MOST_ROUNDS = 3,
-};
-
-enum file {
-    CPU_STATE,
-    MEMORY_STATE,
-    DEVICE_STATE,
-    CHECKPOINT_COUNT,
-    POD_RESOURCES = CHECKPOINT_COUNT,
-    ALLOCATABLE,
-    MACHINE,
-    CONFIG,
-    PODS,
-    FILE_COUNT,
-};
-
-static const char *const file_names[FILE_COUNT] = {
-    [CPU_STATE] = "cpu_manager_state",
-    [MEMORY_STATE] = "memory_manager_state",
-    [DEVICE_STATE] = (PLUGINS_FOLDER "/kubelet_internal_checkpoint"),
-    [POD_RESOURCES] = "podresources.json",
-    [ALLOCATABLE] = "allocatable.json",
-    [MACHINE] = "machine.xml",
-    [CONFIG] = "kubelet-config.yaml",
-    [PODS] = "pods.json",
-};
+#define MACHINE_NAME "machine.xml"
+#define CONFIG_NAME "kubelet-config.yaml"
 
 struct collection {
     struct invocation *call;
     const char *folder;
     struct kubelet kubelet;
-    struct text files[FILE_COUNT]; /* empty for those that the node does not have */
+    struct kubelet_state state;
+    struct text machine, config;
 };
 
 static void collection_free(struct collection *collection)
 {
-    for (size_t i = 0; i < FILE_COUNT; i++)
-        text_free(&collection->files[i]);
+    text_free(&collection->machine);
+    text_free(&collection->config);
+    kubelet_state_free(&collection->state);
     kubelet_free(&collection->kubelet);
 }
 
@@ -85,49 +62,11 @@ static const char *path_in(struct collection *collection, const char *folder, co
     return path ? path : "";
 }
 
-static berth_status read_checkpoints(struct collection *collection, bool *changed, berth_error *error)
+static berth_status run_kubectl(char *const *words, struct text *output, berth_error *error)
 {
-    *changed = false;
-    for (enum file file = 0; file < CHECKPOINT_COUNT; file++) {
-        const char *path = path_in(collection, collection->kubelet.folder, file_names[file]);
-        CLEANUP(text_free) struct text before = collection->files[file];
-        collection->files[file] = (struct text){0};
-        if (may_exist(path))
-            TRY(read_whole_file(path, &collection->files[file], error));
-        *changed |= strcmp(text_string(&before), text_string(&collection->files[file])) != 0;
-    }
-    return BERTH_OK;
-}
-
-static bool ask_pod_resources(struct collection *collection, const char *method, enum file file,
-                              struct rpc_status *status)
-{
-    /* Those of the kubelet's own api.proto, which grpcurl prints. */
-    static const struct json_name names[] = {{"pods", "podResources"},
-                                             {"id", "ID"},
-                                             {"claims", "dynamicResources"},
-                                             {"resources", "claimResources"},
-                                             {0}};
-    const struct rpc_call call = {path_in(collection, collection->kubelet.folder, POD_RESOURCES_SOCKET),
-                                  &v1__pod_resources_lister__descriptor, method,
-                                  .timeout_ms = CALL_TIMEOUT_MS};
-    CLEANUP(arena_free) struct arena arena = {0};
-    const void *answer;
-    text_clear(&collection->files[file]);
-    if (rpc_unary(&call, &arena, &answer, status) != RPC_DONE)
-        return false;
-    message_json(&collection->files[file], answer, names);
-    return true;
-}
-
-static berth_status ask_kubectl(const char *node_name, struct text *pods, berth_error *error)
-{
-    CLEANUP(text_free) struct text selector = {0};
-    text_printf(&selector, "--field-selector=spec.nodeName=%s", node_name);
-    char *words[] = {"kubectl", "get", "pods", "--all-namespaces", "--output=json", selector.data, NULL};
-    CLEANUP(close_fd) int answer = memfd_create("pods", MFD_CLOEXEC);
+    CLEANUP(close_fd) int answer = memfd_create("kubectl", MFD_CLOEXEC);
     posix_spawn_file_actions_t actions;
-    if (selector.failed || answer < 0 || posix_spawn_file_actions_init(&actions) != 0)
+    if (answer < 0 || posix_spawn_file_actions_init(&actions) != 0)
         return FAIL_MEMORY(error);
     pid_t kubectl = 0;
     int ending, failure = posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
@@ -137,43 +76,37 @@ static berth_status ask_kubectl(const char *node_name, struct text *pods, berth_
     if ((errno = failure) || waitpid(kubectl, &ending, 0) < 0)
         return FAIL_ERRNO(error, "--node-name needs kubectl");
     if (ending)
-        return FAIL(error, BERTH_SYSTEM_ERROR,
-                    "kubectl could not list the pods; --pods takes a list from elsewhere");
+        return FAIL(error, BERTH_SYSTEM_ERROR, "kubectl could not get the %s", words[2]);
     char path[sizeof "/proc/self/fd/2147483647"];
     snprintf(path, sizeof path, "/proc/self/fd/%d", answer);
-    return read_whole_file(path, pods, error);
+    return read_whole_file(path, output, error);
 }
 
-/* A pod that starts meanwhile would be in one file and not in another, so it reads again until the
- * checkpoints stay the same. */
+static berth_status list_pods(void *node_name, struct text *pods, berth_error *error)
+{
+    CLEANUP(text_free) struct text selector = {0};
+    text_printf(&selector, "--field-selector=spec.nodeName=%s", (const char *)node_name);
+    char *words[] = {"kubectl", "get", "pods", "--all-namespaces", "--output=json", selector.data, NULL};
+    return selector.failed ? FAIL_MEMORY(error)
+                           : error_wrap(error, run_kubectl(words, pods, error),
+                                        "no pod list (--pods takes one from elsewhere)");
+}
+
 static berth_status gather_state(struct collection *collection, berth_error *error)
 {
     const berth_log *log = &collection->call->log;
-    const char *node_name = option_value(&collection->call->arguments, &option_ask_kubectl);
-    struct rpc_status status = {0};
-    bool changed, answered = false;
-    TRY(read_checkpoints(collection, &changed, error));
-    changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
-        answered = ask_pod_resources(collection, "List", POD_RESOURCES, &status) &&
-                   ask_pod_resources(collection, "GetAllocatableResources", ALLOCATABLE, &status);
-        if (node_name)
-            TRY(ask_kubectl(node_name, &collection->files[PODS], error));
-        TRY(read_checkpoints(collection, &changed, error));
-    }
-    size_t bytes = 0;
-    for (enum file file = 0; file <= POD_RESOURCES; file++)
-        bytes += collection->files[file].length;
-    if (!bytes)
-        return FAIL(
-            error, BERTH_NOT_FOUND,
-            "%s has no kubelet's checkpoint, and PodResources gave no answer (%s); see --root-dir and "
-            "--host-root",
-            collection->kubelet.folder, status.message);
-    if (!answered)
+    struct kubelet_state *state = &collection->state;
+    char *node_name = (char *)option_value(&collection->call->arguments, &option_ask_kubectl);
+    TRY(kubelet_state_read(&collection->kubelet, state, node_name ? list_pods : NULL, node_name, error));
+    char *words[] = {"kubectl", "get", "node", "--output=json", "--", node_name, NULL};
+    if (node_name && run_kubectl(words, &state->files[STATE_NODE], NULL) != BERTH_OK)
         log_printf(log, BERTH_LOG_WARNING,
-                   "PodResources gave no answer, so free devices have no NUMA nodes: %s", status.message);
-    if (changed)
+                   "kubectl could not get the node; --kubelet-version gives its version");
+    if (!state->answered)
+        log_printf(log, BERTH_LOG_WARNING,
+                   "PodResources gave no answer, so free devices have no NUMA nodes: %s",
+                   state->failure.message);
+    if (!state->settled)
         log_printf(log, BERTH_LOG_WARNING,
                    "pods kept starting or ending, so the files may contradict each other");
     return BERTH_OK;
@@ -183,7 +116,7 @@ static berth_status gather_machine(struct collection *collection, berth_error *e
 {
     const struct invocation *call = collection->call;
     const char *given = option_value(&call->arguments, &option_machine_xml);
-    struct text *xml = &collection->files[MACHINE];
+    struct text *xml = &collection->machine;
     if (given) {
         berth_machine *machine;
         TRY(read_whole_file(given, xml, error));
@@ -202,17 +135,19 @@ static berth_status gather_config(struct collection *collection, berth_error *er
 {
     const struct invocation *call = collection->call;
     const char *given = option_value(&call->arguments, &option_kubelet_config);
+    const char *version = option_value(&call->arguments, &option_version_to_record);
     CLEANUP(client_free) struct client agent = {collection->kubelet.folder};
     const Berth__V1__Policy *policy;
     if (!given && may_exist(path_in(collection, agent.root, AGENT_SOCKET)) &&
         client_call(&agent, "GetPolicy", NULL, &policy, error) == BERTH_OK) {
-        text_puts(&collection->files[CONFIG], policy->yaml);
+        text_puts(&collection->config, policy->yaml);
         return BERTH_OK;
     }
     CLEANUP(berth_config_freep) berth_config *config = NULL;
     CLEANUP(berth_text_freep) char *yaml = NULL;
-    TRY(given ? berth_config_open(given, &call->log, &config, error)
-              : error_wrap(error, kubelet_config(&collection->kubelet, &call->log, &config, error),
+    berth_config_source source = {sizeof source, given, .log = &call->log, .kubelet_version = version};
+    TRY(given ? berth_config_read(&source, &config, error)
+              : error_wrap(error, kubelet_config(&collection->kubelet, version, &call->log, &config, error),
                            "cannot work out the kubelet's configuration (--policy gives it)"));
     if (!config) {
         log_printf(&call->log, BERTH_LOG_WARNING,
@@ -222,7 +157,7 @@ static berth_status gather_config(struct collection *collection, berth_error *er
         return BERTH_OK;
     }
     TRY(berth_config_write(config, false, &yaml, error));
-    text_puts(&collection->files[CONFIG], yaml);
+    text_puts(&collection->config, yaml);
     return BERTH_OK;
 }
 
@@ -242,41 +177,76 @@ static bool is_within(const char *path, const char *folder)
     return inner && outer && strncmp(inner, outer, length) == 0 && (!inner[length] || inner[length] == '/');
 }
 
-/* A pod list may be there already, unless another is to be written. */
-static berth_status check_destination(struct collection *collection, bool writes_pods, berth_error *error)
+static berth_status check_absent(struct collection *collection, const char *name, berth_error *error)
+{
+    if (access(path_in(collection, collection->folder, name), F_OK) == 0)
+        return FAIL(error, BERTH_CONFLICT, "%s has a %s already; collect into a new folder",
+                    collection->folder, name);
+    return BERTH_OK;
+}
+
+/* What comes from the API server may be there already, unless it is to be written. */
+static berth_status check_destination(struct collection *collection, enum state_file end, berth_error *error)
 {
     if (is_within(collection->folder, collection->kubelet.folder))
         return FAIL(error, BERTH_BAD_INPUT, "%s is within the kubelet's own folder; collect into another",
                     collection->folder);
-    for (enum file file = 0; file < FILE_COUNT; file++)
-        if ((file != PODS || writes_pods) &&
-            access(path_in(collection, collection->folder, file_names[file]), F_OK) == 0)
-            return FAIL(error, BERTH_CONFLICT, "%s has a %s already; collect into a new folder",
-                        collection->folder, file_names[file]);
-    return BERTH_OK;
+    for (enum state_file file = 0; file < end; file++)
+        TRY(check_absent(collection, state_file_names[file], error));
+    TRY(check_absent(collection, MACHINE_NAME, error));
+    return check_absent(collection, CONFIG_NAME, error);
+}
+
+/* Under sudo, what is written belongs to the user, who will want to read it and add to it. */
+static berth_status hand_over(const char *path, berth_error *error)
+{
+    const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+    if (geteuid() != 0 || !user || !group ||
+        lchown(path, (uid_t)strtoul(user, NULL, 10), (gid_t)strtoul(group, NULL, 10)) == 0)
+        return BERTH_OK;
+    /* Not every file system has owners. */
+    return errno == EPERM || errno == EINVAL ? BERTH_OK : FAIL_ERRNO(error, "%s", path);
+}
+
+static berth_status make_folder(const char *path, berth_error *error)
+{
+    bool is_new = !may_exist(path);
+    TRY(ensure_folder(path, ACCESSPERMS, error));
+    return is_new ? hand_over(path, error) : BERTH_OK;
+}
+
+static berth_status write_file(struct collection *collection, const char *name, const struct text *content,
+                               mode_t mode, berth_error *error)
+{
+    const char *path = path_in(collection, collection->folder, name);
+    if (content->failed)
+        return FAIL_MEMORY(error);
+    if (!content->length)
+        return BERTH_OK;
+    TRY(replace_file(path, content->data, content->length, mode, error));
+    say_text(&collection->call->out, PLAIN, path);
+    text_puts(&collection->call->out.text, "\n");
+    return hand_over(path, error);
 }
 
 static berth_status write_files(struct collection *collection, berth_error *error)
 {
-    TRY(ensure_folder(collection->folder, ACCESSPERMS, error));
-    if (collection->files[DEVICE_STATE].length)
-        TRY(ensure_folder(path_in(collection, collection->folder, PLUGINS_FOLDER), ACCESSPERMS, error));
-    for (enum file file = 0; file < FILE_COUNT; file++) {
-        const struct text *content = &collection->files[file];
-        const char *path = path_in(collection, collection->folder, file_names[file]);
-        if (content->failed)
-            return FAIL_MEMORY(error);
-        if (!content->length)
-            continue;
-        /* These two have the containers' environment. */
-        mode_t mode = file == PODS || file == DEVICE_STATE ? S_IRUSR | S_IWUSR : DEFFILEMODE;
-        TRY(replace_file(path, content->data, content->length, mode, error));
-        say_text(&collection->call->out, PLAIN, path);
-        text_puts(&collection->call->out.text, "\n");
+    const struct text *files = collection->state.files;
+    TRY(make_folder(collection->folder, error));
+    if (files[STATE_DEVICES].length)
+        TRY(make_folder(path_in(collection, collection->folder, PLUGINS_FOLDER), error));
+    TRY(write_file(collection, MACHINE_NAME, &collection->machine, DEFFILEMODE, error));
+    TRY(write_file(collection, CONFIG_NAME, &collection->config, DEFFILEMODE, error));
+    for (enum state_file file = 0; file < STATE_FILE_COUNT; file++) {
+        /* These can have the containers' environment. */
+        bool private = file == STATE_PODS || file == STATE_DEVICES || file == STATE_ALLOCATED;
+        TRY(write_file(collection, state_file_names[file], &files[file],
+                       private ? S_IRUSR | S_IWUSR : DEFFILEMODE, error));
     }
-    if (!may_exist(path_in(collection, collection->folder, file_names[PODS])))
-        log_printf(&collection->call->log, BERTH_LOG_NOTE,
-                   "for the pods' requests and the rejected pods, add `kubectl get pods -A -o json "
+    if (!may_exist(path_in(collection, collection->folder, state_file_names[STATE_PODS])))
+        log_printf(&collection->call->log, BERTH_LOG_WARNING,
+                   "without a pod list, berth cannot tell what fits or which pods were rejected; add it with "
+                   "`kubectl get pods -A -o json "
                    "--field-selector spec.nodeName=NODE > %s/pods.json`",
                    collection->folder);
     return BERTH_OK;
@@ -298,10 +268,14 @@ static berth_status run_collect(struct invocation *call, berth_error *error)
         arguments->operands[0],
         {host_root ? host_root : "", option_value(arguments, &option_kubelet_dir)}};
     TRY(kubelet_find(&collection.kubelet, error));
-    TRY(check_destination(&collection, pods || asks_kubectl, error));
+    TRY(check_destination(&collection,
+                          asks_kubectl ? STATE_FILE_COUNT
+                          : pods       ? STATE_NODE
+                                       : STATE_PODS,
+                          error));
     if (pods)
-        TRY(read_whole_file(pods, &collection.files[PODS], error));
-    if (pods && !collection.files[PODS].length)
+        TRY(read_whole_file(pods, &collection.state.files[STATE_PODS], error));
+    if (pods && !collection.state.files[STATE_PODS].length)
         return FAIL_AT(error, pods, 0, "is empty; did the command that wrote it fail?");
     TRY(gather_state(&collection, error));
     TRY(gather_machine(&collection, error));
@@ -316,8 +290,9 @@ const struct command collect_command = {
     "Run it on the node, as root. It reads the hardware, the kubelet's configuration and checkpoints, and "
     "the "
     "PodResources API, and changes nothing there.",
-    WORDS("sudo berth collect node-7", "berth collect --host-root /host --pods pods.json /tmp/node-7"),
+    WORDS("sudo berth collect --pods pods.json node-7",
+          "berth collect --host-root /host --node-name gpu-07 /tmp/node-7"),
     OPTIONS(&option_kubelet_dir, &option_host_root, &option_machine_xml, &option_kubelet_config, &option_pods,
-            &option_ask_kubectl),
+            &option_ask_kubectl, &option_version_to_record),
     run_collect,
 };

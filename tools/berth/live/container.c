@@ -5,9 +5,9 @@
 #include "tools/berth/handles.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
-#include "tools/berth/live/files.h"
-#include "tools/berth/live/message_json.h"
 #include "tools/common/columns.h"
+#include "tools/common/files.h"
+#include "tools/common/message_json.h"
 
 static const struct option_spec option_id = {
     "id", "ID", "The runtime's id for the container. Default: NAMESPACE/NAME/CONTAINER."};

@@ -4,10 +4,7 @@ berth_sources += files(
   'collect.c',
   'container.c',
   'descendants.c',
-  'files.c',
-  'kubelet.c',
   'manifests.c',
-  'message_json.c',
   'pods.c',
   'run.c',
   'run_agent.c',
@@ -16,4 +13,4 @@ berth_sources += files(
   'supervisor.c',
   'workstation.c',
 )
-berth_needs += agent_shared_dep
+berth_needs += [agent_shared_dep, kubelet_dep]

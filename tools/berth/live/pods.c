@@ -5,8 +5,8 @@
 #include "tools/agent/status.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
-#include "tools/berth/live/message_json.h"
 #include "tools/berth/live/workstation.h"
+#include "tools/common/message_json.h"
 
 static const struct option_spec option_uid = {"uid", NULL, "Each POD is a uid."};
 static const struct option_spec option_all_but = {

@@ -12,8 +12,8 @@
 
 #include "base/os.h"
 #include "tools/agent/protocol.h"
-#include "tools/berth/live/files.h"
 #include "tools/berth/live/run_lock.h"
+#include "tools/common/files.h"
 
 /* Any user may make a folder there, and a reboot, which ends all runs, empties it. */
 #define SHARED_FOLDER "/run/lock/berth"

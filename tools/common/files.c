@@ -1,4 +1,4 @@
-#include "tools/berth/live/files.h"
+#include "tools/common/files.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tools/berth/live/message_json.h"
+#include "tools/common/message_json.h"
 
 #include <ctype.h>
 #include <inttypes.h>
