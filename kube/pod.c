@@ -121,6 +121,15 @@ static void copy_lists(struct copier *copier, struct berth_pod *pod)
         copy_string(copier, &pod->claims[i].template_name);
         copy_string(copier, &pod->claims[i].generated_name);
     }
+    struct extended_claim *extended = &pod->extended_claim;
+    copy_string(copier, &extended->name);
+    extended->mappings =
+        copy_array(copier, extended->mappings, &extended->mapping_count, sizeof *extended->mappings);
+    for (size_t i = 0; i < extended->mapping_count; i++) {
+        copy_string(copier, &extended->mappings[i].container);
+        copy_string(copier, &extended->mappings[i].resource);
+        copy_string(copier, &extended->mappings[i].request);
+    }
     pod->annotations = copy_array(copier, pod->annotations, &pod->annotation_count, sizeof *pod->annotations);
     for (size_t i = 0; i < pod->annotation_count; i++) {
         copy_string(copier, &pod->annotations[i].key);

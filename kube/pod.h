@@ -21,6 +21,7 @@ struct container_resource {
     int64_t request; /* the limit, where none was given */
     int64_t limit;
     bool has_request;
+    bool from_claim; /* only in the pod that claim_store_extend_pod makes */
 };
 
 enum {
@@ -63,6 +64,14 @@ struct pod_claim {
     const char *generated_name; /* the claim made from the template, if status.resourceClaimStatuses has it */
 };
 
+/* The claim for the extended resources that classes serve, as status.extendedResourceClaimStatus has it. */
+struct extended_claim {
+    const char *name; /* NULL when there is no such status */
+    berth_request_mapping *mappings;
+    size_t mapping_count;
+    const struct dra_claim *spec; /* only in the pod that claim_store_extend_pod makes */
+};
+
 struct annotation {
     const char *key;
     const char *value;
@@ -94,6 +103,7 @@ struct berth_pod {
     struct container overhead; /* spec.overhead, as requests */
     struct pod_claim *claims;
     size_t claim_count;
+    struct extended_claim extended_claim;
     struct annotation *annotations;
     size_t annotation_count;
     const char *os_label;      /* the label kubernetes.io/os, or NULL */

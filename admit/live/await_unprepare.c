@@ -13,14 +13,22 @@ static bool blocks_pod(const struct operation *operation, const berth_pod *pod)
     for (size_t i = 0; i < pod->claim_count; i++)
         if (pod->claims[i].template_name && strcmp(pod->claims[i].name, preparation->claim->name) == 0)
             return true;
-    return false;
+    return strcmp(preparation->claim->name, BERTH_EXTENDED_RESOURCE_CLAIM) == 0;
+}
+
+static bool may_have_claim(const berth_pod *pod)
+{
+    for (EACH_OF(request, pod->info.requests, pod->info.request_count))
+        if (strchr((*request)->resource, '/'))
+            return true;
+    return pod->claim_count;
 }
 
 /* One whose undo is under way, if there is one; else any. */
 static struct operation *find_blocking(const struct ledger *ledger, const berth_pod *pod)
 {
     struct operation *found = NULL;
-    for (struct operation *operation = pod->claim_count ? ledger->first : NULL; operation;
+    for (struct operation *operation = may_have_claim(pod) ? ledger->first : NULL; operation;
          operation = operation->next)
         if (blocks_pod(operation, pod) && (!found || operation->busy || operation->waiter))
             found = operation;

@@ -96,7 +96,7 @@ static void draft_admission(berth_plan *plan, berth_decision *draft)
 
 berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitted)
 {
-    const berth_pod_info *pod = &plan->pod->info;
+    const berth_pod_info *pod = plan->counted;
     berth_decision draft = {.size = sizeof draft,
                             .namespace_name = pod->namespace_name,
                             .name = pod->name,

@@ -49,6 +49,16 @@ static int64_t managed_request(const berth_plan *plan, const struct container *c
     return reads_status ? container->status.allocated[resource->kind] : resource->request;
 }
 
+static bool asks_plugin(const berth_plan *plan, const struct container_resource *resource)
+{
+    if (resource->kind != RESOURCE_EXTENDED || !resource->has_limit)
+        return false;
+    if (!resource->from_claim)
+        return true;
+    const struct device_resource *served = device_manager_find(&plan->node->devices, resource->name);
+    return served && served->healthy_count && plan->node->config->kubelet_policy;
+}
+
 static void gather_container(berth_plan *plan, struct wants *wants, const struct container *container)
 {
     bool pinned = plan->pinning != PINS_POOLS && pins_container(plan->pinning, container);
@@ -58,11 +68,12 @@ static void gather_container(berth_plan *plan, struct wants *wants, const struct
     const struct container_resource *memory = annotated ? container_resource(container, "memory") : NULL;
     pinned |= memory && memory->has_limit && memory->request == memory->limit;
     for (EACH_OF(resource, container->resources, container->resource_count)) {
-        struct device_plan *devices = resource->kind == RESOURCE_EXTENDED && resource->has_limit
-                                          ? device_plan_for(plan, resource->name)
-                                          : NULL;
+        struct device_plan *devices =
+            asks_plugin(plan, resource) ? device_plan_for(plan, resource->name) : NULL;
         if (devices)
-            wants->devices[wants->device_count++] = (struct device_want){devices, resource->limit, NULL};
+            wants->devices[wants->device_count++] =
+                resource->from_claim ? (struct device_want){devices, .claimed = resource->limit}
+                                     : (struct device_want){devices, resource->limit};
         else if (pinned || (annotated && resource->kind == RESOURCE_CPU))
             want_pinned(plan, wants, resource, managed_request(plan, container, resource));
     }
@@ -206,7 +217,7 @@ bool plan_demands(berth_plan *plan, size_t container, bool confined, struct dema
         plan_given_demands(plan, container, demands);
     for (const struct device_want *want = wants->devices;
          enough && !plan->given && want < wants->devices + wants->device_count; want++)
-        enough = device_demand(want->plan, want->count, &plan->searcher, plan->arena,
+        enough = device_demand(want->plan, want->count + want->claimed, &plan->searcher, plan->arena,
                                &demands->items[demands->count++]);
     if (enough && !confined && plan->node->config->behaviour.has[RULE_DEVICE_HINTS_ON_HOSTS])
         keep_to_hosts(plan, demands);

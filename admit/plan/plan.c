@@ -54,6 +54,9 @@ bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_
         return false;
     if (plan_lacks_pod_level_gate(plan) && !set_aside_pod_level(plan))
         return false;
+    plan->counted = &plan->pod->info;
+    if (!plan_had_memory(plan, claim_store_extend_pod(node->claims, &node->devices, &plan->pod, plan->arena)))
+        return false;
     plan->pinning = pod_pinning(node->config, pod);
     /* The kubelet allocates such a pod's devices only as each container is created. */
     plan->devices_are_late = node->config->kubelet_policy && managers_see_whole_pod(node->config, pod);

@@ -12,6 +12,8 @@ struct device_want {
     struct device_plan *plan;
     int64_t count;
     const device_bits *taken; /* once allocated */
+    int64_t
+        claimed; /* what a claim gives in the plugin's place; the kubelet still takes the plugin's hints */
 };
 
 /* What a container, or the whole pod, wants of the managers. */
@@ -92,6 +94,7 @@ struct plan_claims {
 struct berth_plan {
     berth_node *node;
     const berth_pod *pod;
+    const berth_pod_info *counted; /* its requests count against later pods, even those that a claim serves */
     const struct preference_source *preference_source;
     struct arena *arena;
     struct searcher searcher;

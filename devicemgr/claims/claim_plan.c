@@ -64,10 +64,11 @@ static void use_claim(struct claim_plan *plan, struct planned_claim *claim, cons
 static const char *generate_name(struct claim_plan *plan, const struct planned_claim *claim)
 {
     const char *pod_name = plan->pod->info.name;
-    char *name = arena_alloc(plan->arena, strlen(pod_name) + strlen(claim->entry) + NAME_SUFFIX_LENGTH + 3);
+    const char *entry = claim_is_extended(claim) ? "extended-resources" : claim->entry;
+    char *name = arena_alloc(plan->arena, strlen(pod_name) + strlen(entry) + NAME_SUFFIX_LENGTH + 3);
     if (!name)
         return NULL;
-    char *end = stpcpy(stpcpy(stpcpy(name, pod_name), "-"), claim->entry);
+    char *end = stpcpy(stpcpy(stpcpy(name, pod_name), "-"), entry);
     end = name + utf8_offset((struct cel_string){name, (size_t)(end - name)}, MAX_NAME_STEM);
     *end++ = '-';
     *(char *)mempcpy(end, claim->uid, NAME_SUFFIX_LENGTH) = '\0';
@@ -80,13 +81,13 @@ static bool use_template(struct claim_plan *plan, struct planned_claim *claim, c
     char *uid = arena_alloc(plan->arena, UID_SIZE);
     if (!uid || !find_object(plan, DRA_TEMPLATE, entry->template_name, &template))
         return false;
-    if (!template) {
+    if (!template && !claim_is_extended(claim)) {
         obstruct(plan, (struct fault){CLAIM_MISSING_TEMPLATE, entry->name, entry->template_name});
         return true;
     }
     derive_uid("ResourceClaimTemplate", plan->pod->info.uid, entry->name, uid);
     claim->uid = uid;
-    claim->spec = &template->object->claim;
+    claim->spec = claim_is_extended(claim) ? plan->pod->extended_claim.spec : &template->object->claim;
     claim->name = entry->generated_name ? entry->generated_name : generate_name(plan, claim);
     return claim->name != NULL;
 }
@@ -103,6 +104,11 @@ static struct planned_request *add_request(struct claim_plan *plan, struct plann
     request->claim = claim;
     request->name = own_name;
     request->full_name = full_name;
+    const struct extended_claim *extended = &plan->pod->extended_claim;
+    for (size_t i = 0; claim_is_extended(claim) && i < extended->mapping_count; i++) {
+        if (strcmp(extended->mappings[i].request, own_name) == 0)
+            request->full_name = extended->mappings[i].resource;
+    }
     claim->request_count++;
     return request;
 }

@@ -134,6 +134,12 @@ static inline void claim_plan_spend(struct claim_plan *plan)
     plan->steps -= 1 + (int64_t)plan->catalog->words / 8;
 }
 
+static inline bool claim_is_extended(const struct planned_claim *claim)
+{
+    return *claim->entry == *BERTH_EXTENDED_RESOURCE_CLAIM &&
+           strcmp(claim->entry, BERTH_EXTENDED_RESOURCE_CLAIM) == 0;
+}
+
 static inline bool wants_all(const struct subrequest *subrequest)
 {
     return subrequest->spec->count == 0;

@@ -132,6 +132,14 @@ struct claim_demand {
     uint32_t free[BERTH_MAX_NUMA_NODES];
 };
 
+struct device_manager;
+
+/* If classes serve any of the pod's extended resources, or its status says so, replaces `pod` with a copy in
+ * the arena. That has one more claim, which its containers use, and its requests leave those resources out. A
+ * plugin with a healthy device comes before a class. False when out of memory. */
+MUST_USE bool claim_store_extend_pod(const struct claim_store *store, const struct device_manager *plugins,
+                                     const berth_pod **pod, struct arena *arena);
+
 /* For a pod without claims the plan is NULL, at no cost: call nothing else with it. A missing claim,
  * template or class is no failure here; claim_plan_allocate reports it. */
 MUST_USE berth_status claim_plan_begin(struct claim_store *store, const berth_pod *pod, struct arena *arena,
@@ -142,7 +150,7 @@ size_t claim_plan_request_count(const struct claim_plan *plan);
 /* Whether an entry of a container's resources.claims names this request, or its whole claim. */
 bool claim_plan_request_is_used(const struct claim_plan *plan, size_t request, const berth_claim_use *use);
 
-/* "entry/request", for messages. It lies in the arena. */
+/* "entry/request", or the extended resource that it is for; for messages. It lies in the arena. */
 const char *claim_plan_request_name(const struct claim_plan *plan, size_t request);
 
 /* Starts afresh each time. It takes nothing from the arena, so the caller may rewind that to any point

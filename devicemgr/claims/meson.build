@@ -5,6 +5,7 @@ engine_sources += files(
   'constraint.c',
   'copy.c',
   'demand.c',
+  'extended.c',
   'failure.c',
   'feasibility.c',
   'holds.c',

@@ -159,6 +159,18 @@ static void write_configs(const struct claim_plan *plan, const struct planned_cl
         json_close(json, ']');
 }
 
+static bool list_mappings(struct claim_plan *plan, berth_claim_allocation *allocation)
+{
+    const struct extended_claim *extended = &plan->pod->extended_claim;
+    const berth_request_mapping **mappings =
+        ARENA_NEW(plan->arena, const berth_request_mapping *, extended->mapping_count);
+    for (size_t i = 0; mappings && i < extended->mapping_count; i++)
+        mappings[i] = &extended->mappings[i];
+    allocation->mappings = mappings;
+    allocation->mapping_count = extended->mapping_count;
+    return mappings;
+}
+
 static const berth_claim_allocation *describe(struct claim_plan *plan, size_t entry)
 {
     const struct planned_claim *claim = plan->entries[entry];
@@ -170,7 +182,7 @@ static const berth_claim_allocation *describe(struct claim_plan *plan, size_t en
         write_configs(plan, claim, &json);
         allocation.config = json.length ? text_string(&json) : NULL;
     }
-    if (json.failed ||
+    if (json.failed || (claim_is_extended(claim) && !list_mappings(plan, &allocation)) ||
         !(claim->allocation ? place_allocated(plan, &allocation) : list_picks(plan, claim, &allocation)))
         return NULL;
     allocation.name = plan->pod->claims[entry].name;

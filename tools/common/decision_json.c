@@ -59,18 +59,62 @@ static void put_claimed_device(struct text *text, const berth_claimed_device *de
         json_put_bool(text, "adminAccess", true);
     if (device->numa_nodes.count)
         json_put_ids(text, "numaNodes", device->numa_nodes);
+    if (device->share_id)
+        json_put_string(text, "shareID", device->share_id);
+    if (device->consumed_capacity_count) {
+        json_open(text, "consumedCapacity", '{');
+        for (size_t i = 0; i < device->consumed_capacity_count; i++)
+            json_put_string(text, device->consumed_capacity[i]->name, device->consumed_capacity[i]->quantity);
+        json_close(text, '}');
+    }
+    if (device->binding_condition_count) {
+        json_put_strings(text, "bindingConditions", device->binding_conditions,
+                         device->binding_condition_count);
+        json_put_strings(text, "bindingFailureConditions", device->binding_failure_conditions,
+                         device->binding_failure_condition_count);
+    }
     json_close(text, '}');
 }
 
-static void put_claim(struct text *text, const berth_claim_allocation *claim)
+static void put_claimed_devices(struct text *text, const berth_claim_allocation *claim)
 {
-    json_open(text, NULL, '{');
-    json_put_string(text, "name", claim->name);
     json_open(text, "devices", '[');
     for (size_t i = 0; i < claim->device_count; i++)
         put_claimed_device(text, claim->devices[i]);
     json_close(text, ']');
+}
+
+static void put_extended_claim(struct text *text, const berth_claim_allocation *claim)
+{
+    json_open(text, "extendedResourceClaim", '{');
+    put_claimed_devices(text, claim);
+    json_open(text, "requestMappings", '[');
+    for (size_t i = 0; i < claim->mapping_count; i++) {
+        json_open(text, NULL, '{');
+        json_put_string(text, "containerName", claim->mappings[i]->container);
+        json_put_string(text, "resourceName", claim->mappings[i]->resource);
+        json_put_string(text, "requestName", claim->mappings[i]->request);
+        json_close(text, '}');
+    }
+    json_close(text, ']');
     json_close(text, '}');
+}
+
+static void put_claims(struct text *text, const berth_decision *decision)
+{
+    size_t count = decision->claim_count;
+    if (count && strcmp(decision->claims[count - 1]->name, BERTH_EXTENDED_RESOURCE_CLAIM) == 0)
+        put_extended_claim(text, decision->claims[--count]);
+    if (!count)
+        return;
+    json_open(text, "claims", '[');
+    for (size_t i = 0; i < count; i++) {
+        json_open(text, NULL, '{');
+        json_put_string(text, "name", decision->claims[i]->name);
+        put_claimed_devices(text, decision->claims[i]);
+        json_close(text, '}');
+    }
+    json_close(text, ']');
 }
 
 static void put_misalignments(struct text *text, const berth_explanation *explanation)
@@ -98,12 +142,7 @@ static void put_admission(struct text *text, const struct verdict *verdict)
     for (size_t i = 0; i < decision->container_count; i++)
         put_container(text, decision->containers[i]);
     json_close(text, ']');
-    if (decision->claim_count) {
-        json_open(text, "claims", '[');
-        for (size_t i = 0; i < decision->claim_count; i++)
-            put_claim(text, decision->claims[i]);
-        json_close(text, ']');
-    }
+    put_claims(text, decision);
     if (verdict->explanation)
         put_misalignments(text, verdict->explanation);
     unknowns_json(text, "alignmentUnknowns", decision->alignment_unknowns);

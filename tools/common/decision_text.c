@@ -75,6 +75,28 @@ static bool is_shown_with(const berth_decision *decision, size_t index, const ch
     return unnamed || names_device(decision->containers[index], claim, request);
 }
 
+static void say_claim_name(struct output *out, const berth_claim_allocation *claim, const char *request)
+{
+    for (size_t i = 0; i < claim->mapping_count; i++) {
+        if (strcmp(claim->mappings[i]->request, request) == 0) {
+            say(out, FAINT, "%s by claim:", claim->mappings[i]->resource);
+            return;
+        }
+    }
+    say(out, FAINT, "claim %s:", claim->name);
+}
+
+static void say_share(struct output *out, const berth_claimed_device *device)
+{
+    if (!device->share_id)
+        return;
+    say_text(out, FAINT, device->consumed_capacity_count ? " (" : " (shared");
+    for (size_t i = 0; i < device->consumed_capacity_count; i++)
+        say(out, FAINT, "%s%s %s", i ? ", " : "", device->consumed_capacity[i]->quantity,
+            device->consumed_capacity[i]->name);
+    say_text(out, FAINT, ")");
+}
+
 static void say_claim(struct output *out, const berth_decision *decision, size_t index,
                       const berth_claim_allocation *claim, size_t *entries)
 {
@@ -83,14 +105,18 @@ static void say_claim(struct output *out, const berth_decision *decision, size_t
         const berth_claimed_device *device = claim->devices[i];
         if (!is_shown_with(decision, index, claim->name, device->request))
             continue;
+        /* Each request of the claim for extended resources may be for another one. */
+        if (previous && claim->mapping_count && strcmp(previous->request, device->request) != 0)
+            previous = NULL;
         if (!previous) {
             start_entry(out, entries);
-            say(out, FAINT, "claim %s:", claim->name);
+            say_claim_name(out, claim, device->request);
         }
         if (previous && strcmp(device->driver, previous->driver) == 0)
             say(out, PLAIN, " %s", device->device);
         else
             say(out, PLAIN, "%s %s/%s", previous ? "," : "", device->driver, device->device);
+        say_share(out, device);
         previous = device;
     }
 }

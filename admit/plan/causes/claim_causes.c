@@ -1,9 +1,15 @@
 /* The causes of a claim that cannot be allocated. */
 #include "admit/plan/causes/diagnosis.h"
 
-/* "claim/request", or the claim alone. */
+/* "claim/request", or the claim alone; or the extended resource that the request is for. */
 static const char *name_request(berth_plan *plan, const char *claim, const char *request)
 {
+    const struct extended_claim *extended = &plan->pod->extended_claim;
+    if (claim && strcmp(claim, BERTH_EXTENDED_RESOURCE_CLAIM) == 0) {
+        for (EACH_OF(mapping, extended->mappings, extended->mapping_count))
+            if (!request || strcmp(mapping->request, request) == 0)
+                return mapping->resource;
+    }
     if (!claim || !request)
         return claim ? claim : plan->pod->claims[0].name;
     const char *name = arena_printf(plan->arena, "%s/%s", claim, request);
