@@ -1,6 +1,8 @@
 /* A decision in words. */
 #include "admit/explain/explain.h"
 
+#include "admit/resize/resize.h"
+
 struct explanation {
     berth_explanation shown;
     struct arena arena;
@@ -41,7 +43,7 @@ static const berth_explained_cause *explain_cause(berth_node *node, struct expla
     return explained->message && list_conflict(cause->evidence, arena, explained) ? explained : NULL;
 }
 
-static berth_status explain_rejection(berth_node *node, struct explanation *explanation, berth_error *error)
+static berth_status explain_causes(berth_node *node, struct explanation *explanation, berth_error *error)
 {
     const berth_decision *decision = &explanation->admitted->decision;
     const berth_explained_cause **causes =
@@ -63,12 +65,20 @@ berth_status explain_decision(berth_node *node, const berth_decision *decision,
     struct explanation *explanation = malloc(sizeof *explanation);
     if (!explanation)
         return FAIL_MEMORY(error);
-    *explanation =
-        (struct explanation){{sizeof explanation->shown}, .admitted = admitted_pod_retain(decision)};
+    *explanation = (struct explanation){{sizeof explanation->shown}};
     CLEANUP(berth_explanation_freep) const berth_explanation *shown = &explanation->shown;
+    /* The node keeps no causes for a pending resize, since they change with the other pods. */
+    const struct admitted_pod *held = resize_is_pending(decision) && !decision->cause_count
+                                          ? table_get(&node->by_uid, decision->uid)
+                                          : NULL;
+    if (held)
+        TRY(resize_describe(node, held, &decision, error));
+    explanation->admitted = held ? (struct admitted_pod *)decision : admitted_pod_retain(decision);
     struct misalignments found = {0};
-    TRY(decision->admitted ? find_misalignments(node, decision, &explanation->arena, &found, error)
-                           : explain_rejection(node, explanation, error));
+    if (decision->admitted)
+        TRY(find_misalignments(node, decision, &explanation->arena, &found, error));
+    if (decision->cause_count)
+        TRY(explain_causes(node, explanation, error));
     explanation->shown.misalignments = found.list;
     explanation->shown.misalignment_count = found.count;
     *explained = STEAL(shown);

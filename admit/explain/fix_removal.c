@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/explain/fixes.h"
+#include "admit/resize/resize.h"
 
 enum {
     MOST_NAMED = 4
@@ -52,7 +53,7 @@ static double weight_of(const struct fix_search *search, const berth_decision *c
 
 static numa_set locate(const berth_node *node, const berth_decision *candidate)
 {
-    numa_set set = 0;
+    numa_set set = candidate->pool ? numa_of_cpu_ids(node, candidate->pool->cpus) : 0;
     for (size_t i = 0; i < candidate->container_count; i++) {
         const berth_placement *placement = candidate->containers[i];
         set |= numa_of_cpu_ids(node, placement->cpus) | node_numa_set(node, placement->memory_nodes);
@@ -127,7 +128,14 @@ static berth_status apply_to_fork(struct removal *removal)
 static berth_status try_set(struct removal *removal, bool *admitted)
 {
     TRY(apply_to_fork(removal));
-    return fix_admits(removal->search->fork, removal->search->pod, admitted, removal->search->error);
+    const struct fix_search *search = removal->search;
+    if (!search->fork->resizes_wait)
+        return fix_admits(search->fork, search->pod, admitted, search->error);
+    /* The resizes that wait get the room first. */
+    CLEANUP(node_closep) berth_node *after = NULL;
+    TRY(node_fork(search->fork, NULL, true, &after, search->error));
+    TRY(resize_pass(after, search->error));
+    return fix_admits(after, search->pod, admitted, search->error);
 }
 
 static void keep_as_best(struct removal *removal)

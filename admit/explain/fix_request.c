@@ -33,7 +33,8 @@ DEFINE_CLEANUP(berth_pod *, berth_pod_free)
 static void choose_steps(struct varied_request *request)
 {
     const berth_node *node = request->search->fork;
-    bool pinned = request->pod->info.pinned;
+    enum pinning pinning = pod_pinning(node->config, request->pod);
+    bool pinned = pinning != PINS_POOLS && pins_container(pinning, request->container);
     request->step = request->scale = 1;
     if (request->resource->kind == RESOURCE_EXTENDED) {
         const struct device_resource *devices = device_manager_find(&node->devices, request->resource->name);

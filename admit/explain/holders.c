@@ -77,25 +77,36 @@ static struct tally tally_exclusive(const struct counting *counting, const struc
         int64_t amount =
             holds_cpus_and_devices(admitted, i) ? count_exclusive(counting, placement, &tally.numa) : 0;
         tally.amount += amount;
-        tally.idle += placement->role == BERTH_ROLE_INIT && admitted->progress.started ? amount : 0;
+        tally.idle +=
+            placement->role == BERTH_ROLE_INIT && admitted->progress.started && !admitted->decision.pool
+                ? amount
+                : 0;
     }
+    if (admitted->decision.pool)
+        tally.amount += count_exclusive(counting, admitted->decision.pool, &tally.numa);
     return tally;
+}
+
+static void count_blocks(const struct counting *counting, const berth_placement *placement,
+                         struct tally *tally)
+{
+    for (EACH_OF(block, placement->blocks, placement->block_count)) {
+        bool counts = strcmp((*block)->type, counting->cause->resource) == 0;
+        tally->amount += counts ? (*block)->bytes : 0;
+        /* A block of any type makes a group. */
+        if (counts || counting->cause->kind == BERTH_CAUSE_MEMORY_GROUP)
+            tally->numa |= node_numa_set(counting->node, (*block)->numa_nodes);
+    }
 }
 
 static struct tally tally_memory(const struct counting *counting, const struct admitted_pod *admitted)
 {
     struct tally tally = {0};
-    for (size_t i = 0; i < admitted->decision.container_count; i++) {
-        const berth_placement *placement = admitted->decision.containers[i];
-        for (size_t at = 0; at < placement->block_count && holds_memory(admitted, i); at++) {
-            const berth_memory_block *block = placement->blocks[at];
-            bool counts = strcmp(block->type, counting->cause->resource) == 0;
-            tally.amount += counts ? block->bytes : 0;
-            /* A block of any type makes a group. */
-            if (counts || counting->cause->kind == BERTH_CAUSE_MEMORY_GROUP)
-                tally.numa |= node_numa_set(counting->node, block->numa_nodes);
-        }
-    }
+    for (size_t i = 0; i < admitted->decision.container_count; i++)
+        if (holds_memory(admitted, i))
+            count_blocks(counting, admitted->decision.containers[i], &tally);
+    if (admitted->decision.pool)
+        count_blocks(counting, admitted->decision.pool, &tally);
     return tally;
 }
 
@@ -191,6 +202,9 @@ bool find_holders(const berth_node *node, const berth_cause *cause, struct arena
     if (!counting.seen || !holders->list)
         return false;
     for (const struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
+        if (mechanisms[cause->evidence->mechanism].traits & OF_A_HELD_POD &&
+            strcmp(admitted->decision.uid, cause->evidence->other) == 0)
+            continue;
         struct tally tally = tally_pod(&counting, admitted);
         bool holds = there ? tally.numa & there : tally.amount || tally.numa;
         if (holds && !add_holder(node, &admitted->decision, tally, arena, holders))

@@ -168,7 +168,7 @@ static void list_parts(struct survey *survey, size_t container)
     survey->used = 0;
     survey->needed_width = 1;
     survey->hint = node_numa_set(survey->node, placement->numa_nodes);
-    add_cpus_and_memory(survey, placement);
+    add_cpus_and_memory(survey, survey->decision->pool ? survey->decision->pool : placement);
     for (size_t i = 0; i < placement->device_count; i++)
         add_grant(survey, placement->devices[i]);
     /* The kubelet's policies leave claims out of the hint. */

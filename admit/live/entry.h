@@ -47,6 +47,10 @@ DROPS_LOCK MUST_USE berth_status call_before_start(berth_node *node,
  * another pod. */
 DROPS_LOCK void await_pod_calls(berth_node *node, const struct pod_selector *selector);
 
+/* Waits until no call is in flight for a queued pod, nor for the one that `pod` is about, unless it is NULL:
+ * a resize replaces their records. */
+DROPS_LOCK void await_resizable(berth_node *node, const berth_pod *pod);
+
 /* Call it before the pod is released, and ledger_await with `waiter` after. A claim keeps its devices and its
  * last user until it is unprepared. `cancelled` is for a pod that never ran. */
 void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool cancelled, const void *waiter);

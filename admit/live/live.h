@@ -123,6 +123,9 @@ MUST_USE berth_status gather_runtime_sources(const berth_node *node, const struc
 MUST_USE berth_status save_pod(berth_node *node, const struct admitted_pod *admitted, struct answers answers,
                                bool starts, berth_error *error);
 
+/* For node->save_resize. */
+MUST_USE berth_status save_resize(berth_node *node, const struct admitted_pod *next, berth_error *error);
+
 /* devices.c */
 
 /* The plugin manager's events, which take the lock. */

@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "admit/resize/resize.h"
 #include "admit/state/node_records.h"
 
 static berth_status check_kinds(const struct journal *journal, berth_error *error)
 {
-    static const char *const kinds[] = {KIND_SETTING,  KIND_POD,    KIND_PROGRESS, KIND_MEMORY,
-                                        KIND_RESOURCE, KIND_OBJECT, KIND_RELEASED, KIND_PREPARED};
+    static const char *const kinds[] = {KIND_SETTING,  KIND_POD,      KIND_PROGRESS,
+                                        KIND_MEMORY,   KIND_RESOURCE, KIND_OBJECT,
+                                        KIND_RELEASED, KIND_PREPARED, KIND_POOL};
     for (const struct journal_entry *entry = journal->first; entry; entry = entry->next) {
         bool known = false;
         for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -39,12 +41,19 @@ static berth_status load_pod(berth_node *node, const char *uid, berth_error *err
     CLEANUP(arena_free) struct arena arena = {0};
     const Saved__Pod *pod;
     const Saved__Progress *progress;
+    const Saved__Container *saved_pool;
     berth_decision decision;
+    berth_placement pool;
     TRY(journal_get(journal, KIND_POD, uid, &saved__pod__descriptor, &arena, &pod, error));
     TRY(journal_get(journal, KIND_PROGRESS, uid, &saved__progress__descriptor, &arena, &progress, error));
     if (!progress)
         return FAIL(error, BERTH_BAD_STATE, "the pod with uid %s has no record of its progress", uid);
     TRY(decode_pod(pod, uid, &arena, &decision, error));
+    TRY(journal_get(journal, KIND_POOL, uid, &saved__container__descriptor, &arena, &saved_pool, error));
+    if (saved_pool) {
+        TRY(decode_pool(saved_pool, &arena, &pool, error));
+        decision.pool = &pool;
+    }
     TRY(devices_load_held(node, &decision, (struct answers){pod->answers, pod->n_answers}, error));
     TRY(node_restore(node, &decision, (struct progress){progress->finished_before, progress->started},
                      pod->spec_digest, error));
@@ -95,5 +104,7 @@ berth_status live_load(berth_node *node, berth_error *error)
         return explain_failure(journal->file.path, status, &problem, error);
     CLEANUP(delta_free) struct delta delta = {0};
     setting_save(node, &delta);
-    return journal_commit(journal, &delta, error);
+    TRY(journal_commit(journal, &delta, error));
+    /* The last run may have ended between a removal and its pass. */
+    return node->resizes_wait ? resize_pass(node, error) : BERTH_OK;
 }

@@ -61,6 +61,7 @@ berth_status live_open(berth_node *node, const berth_live_options *options, bert
     TRY(journal_open(&live->journal, options->root_dir, &node->log, error));
     LOCK_NODE(node);
     node->list_drivers = claims_list_drivers;
+    node->save_resize = save_resize;
     TRY(live_load(node, error));
     return shared_pool_open(node, error);
 }

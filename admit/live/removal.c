@@ -1,5 +1,6 @@
-/* What a removal on a live node waits for, before and after. */
+/* What a removal or a resize on a live node waits for. */
 #include "admit/live/live.h"
+#include "admit/resize/resize.h"
 #include "base/os.h"
 
 void await_pod_calls(berth_node *node, const struct pod_selector *selector)
@@ -10,6 +11,18 @@ void await_pod_calls(berth_node *node, const struct pod_selector *selector)
             pthread_cond_wait(&node->live->pod_calls_ended, &node->lock);
             admitted = NULL; /* the list may have changed, so start again */
         }
+    }
+}
+
+void await_resizable(berth_node *node, const berth_pod *pod)
+{
+    for (;;) {
+        const struct admitted_pod *named = pod ? resize_find_pod(node, pod) : NULL, *busy = node->first;
+        while (busy && !((busy == named || is_queued(busy)) && (busy->reserved || busy->callers)))
+            busy = busy->next;
+        if (!busy)
+            return;
+        pthread_cond_wait(&node->live->pod_calls_ended, &node->lock);
     }
 }
 

@@ -45,11 +45,32 @@ berth_status save_pod(berth_node *node, const struct admitted_pod *admitted, str
     pod.has_spec_digest = true;
     pod.spec_digest = admitted->spec_digest;
     delta_put(&delta, KIND_POD, admitted->decision.uid, &pod);
+    if (admitted->decision.pool) {
+        Saved__Container pool = encode_pool(&delta, admitted->decision.pool);
+        delta_put(&delta, KIND_POOL, admitted->decision.uid, &pool);
+    }
     put_progress(admitted, starts ? progress_after(admitted, last) : admitted->progress, last, NULL, &delta);
     if (starts)
         node_release_init_memory(node, &state, admitted, last);
     memory_save(node, &state, &delta);
     return journal_commit(&node->live->journal, &delta, error);
+}
+
+berth_status save_resize(berth_node *node, const struct admitted_pod *next, berth_error *error)
+{
+    struct journal *journal = &node->live->journal;
+    CLEANUP(delta_free) struct delta delta = {0};
+    Saved__Pod *pod, now = encode_pod(&delta, &next->decision);
+    TRY(journal_get(journal, KIND_POD, next->decision.uid, &saved__pod__descriptor, &delta.arena, &pod,
+                    error));
+    pod->containers = now.containers;
+    pod->requests = now.requests;
+    pod->n_requests = now.n_requests;
+    pod->sizes = now.sizes;
+    pod->has_spec_digest = true;
+    pod->spec_digest = next->spec_digest;
+    delta_put(&delta, KIND_POD, next->decision.uid, pod);
+    return journal_commit(journal, &delta, error);
 }
 
 berth_status save_container_added(berth_node *node, const struct container_map_entry *mapping,
@@ -85,6 +106,8 @@ berth_status save_removal(berth_node *node, const struct pod_selector *selector,
     for (; admitted; admitted = node_next_selected(node, selector, admitted)) {
         delta_delete(&delta, KIND_POD, admitted->decision.uid);
         delta_delete(&delta, KIND_PROGRESS, admitted->decision.uid);
+        if (admitted->decision.pool)
+            delta_delete(&delta, KIND_POOL, admitted->decision.uid);
         objects_save_released(node, &admitted->decision, &delta);
         node_release_memory(node, &state, admitted);
     }

@@ -20,7 +20,7 @@ static int64_t request_of(const struct container *container, const char *name)
 static bool wants_placement(const berth_pod *pod, const struct container *container,
                             const berth_placement *placement)
 {
-    bool same = pod->info.pinned || (!placement->cpus.count && !placement->block_count);
+    bool same = pod->guaranteed || (!placement->cpus.count && !placement->block_count);
     if (placement->cpus.count)
         same &= request_of(container, "cpu") == 1000 * (int64_t)placement->cpus.count;
     for (size_t i = 0; i < placement->block_count; i++) {
@@ -66,10 +66,20 @@ static bool same_as_decided(const berth_node *node, const berth_pod *pod, const 
     return same;
 }
 
+static bool wants_the_same(const struct berth_sizes *held, const struct berth_sizes *given)
+{
+    bool same = held->shape_digest == given->shape_digest && held->container_count == given->container_count;
+    for (size_t i = 0; same && i <= held->container_count; i++)
+        same = memcmp(&held->parts[i].wanted, &given->parts[i].wanted, sizeof(struct amounts)) == 0;
+    return same;
+}
+
 static bool same_spec(const berth_node *node, const struct admitted_pod *held, const berth_pod *pod)
 {
     if (held->spec_digest != SPEC_UNKNOWN && held->spec_digest != SPEC_FROM_DECISION)
         return held->spec_digest == pod->spec_digest;
+    if (held->decision.sizes)
+        return wants_the_same(held->decision.sizes, pod->sizes);
     size_t wanted = 0;
     for (EACH_OF(placement, held->decision.containers, held->decision.container_count))
         for (EACH_OF(container, pod->containers, pod->container_count))
@@ -92,7 +102,10 @@ berth_status node_check_same_pod(const berth_node *node, const struct admitted_p
     if (!same_spec(node, held, pod))
         return FAIL(error, BERTH_CONFLICT,
                     "%s/%s has changed: the node already holds it (uid %s) with other containers, amounts or "
-                    "claims; remove it first, or give the new pod another name and uid",
-                    given->namespace_name, given->name, given->uid);
+                    "claims; remove it first, or give the new pod another name and uid%s",
+                    given->namespace_name, given->name, given->uid,
+                    known->sizes && known->sizes->shape_digest == pod->sizes->shape_digest
+                        ? "; to resize it, give it as a MODIFIED event"
+                        : "");
     return BERTH_OK;
 }

@@ -66,9 +66,9 @@ static bool divide_cpus(berth_plan *plan, const cpu_bits *pool)
             plan->placed[i].pod_shared_cpus = lasts ? left : copy_cpus(plan, left);
             continue;
         }
+        size_t count = MIN((size_t)(part / 1000), bits_count(left, manager->layout.words));
         cpu_bits *taken = PLAN_NEW(plan, cpu_bits, manager->layout.words);
-        if (!plan_had_memory(
-                plan, taken && cpu_take(manager, left, (size_t)(part / 1000), plan->searcher.scratch, taken)))
+        if (!plan_had_memory(plan, taken && cpu_take(manager, left, count, plan->searcher.scratch, taken)))
             return false;
         plan->placed[i].cpus = taken;
         if (lasts)

@@ -148,10 +148,11 @@ static berth_runtime merge_sources(struct merge *merge, const struct runtime_sou
             add_inventory(merge, placement->devices[i]);
     }
     add_cdi_devices(merge, sources->cdi_devices, sources->cdi_device_count);
+    berth_id_list cpus = placement->cpus.count ? placement->cpus : placement->pod_shared_cpus;
     return (berth_runtime){
         .size = sizeof(berth_runtime),
-        .cpus = copy_ids(merge, placement->cpus),
-        .exclusive_cpus = placement->cpus.count,
+        .cpus = copy_ids(merge, cpus),
+        .exclusive_cpus = cpus.count,
         .memory_nodes = copy_ids(merge, placement->memory_nodes),
         .environment = (const void *)merge->environment.items,
         .environment_count = merge->environment.count,

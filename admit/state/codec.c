@@ -78,6 +78,7 @@ static void save_container(struct coder *coder, const void *from, void *to)
         SAVED_LIST(placed->blocks, placed->block_count, Saved__Block, save_block),
         SAVED_LIST(placed->devices, placed->device_count, Saved__Grant, save_grant),
         SAVED_LIST(placed->claim_uses, placed->claim_use_count, Saved__ClaimUse, save_use),
+        SAVED_IDS(placed->pod_shared_cpus),
     };
 }
 
@@ -127,7 +128,18 @@ Saved__Pod encode_pod(struct delta *delta, const berth_decision *decision)
         SAVED_LIST(decision->requests, decision->request_count, Saved__Amount, save_amount),
     };
     delta->failed |= coder->out_of_memory;
+    pod.sizes = decision->sizes ? encode_sizes(delta, decision) : NULL;
     return pod;
+}
+
+Saved__Container encode_pool(struct delta *delta, const berth_placement *pool)
+{
+    struct coder coder = {&delta->arena};
+    Saved__Container saved;
+    save_container(&coder, pool, &saved);
+    saved.name = (char *)"";
+    delta->failed |= coder.out_of_memory;
+    return saved;
 }
 
 Saved__Claim encode_claim(struct delta *delta, const berth_claim_allocation *claim)
@@ -188,6 +200,7 @@ static void read_container(struct coder *coder, const void *from, void *to)
         READ_LIST(saved, blocks, berth_memory_block, read_block),
         READ_LIST(saved, grants, berth_device_grant, read_grant),
         READ_LIST(saved, claim_uses, berth_claim_use, read_use),
+        READ_IDS(saved, pod_shared_cpus),
     };
 }
 
@@ -252,7 +265,16 @@ berth_status decode_pod(const Saved__Pod *pod, const char *uid, struct arena *ar
         .claims = READ_LIST(pod, claims, berth_claim_allocation, read_claim),
         .requests = READ_LIST(pod, requests, berth_amount, read_amount),
     };
-    return verdict(coder, error);
+    TRY(verdict(coder, error));
+    return pod->sizes ? decode_sizes(pod->sizes, arena, decision, error) : BERTH_OK;
+}
+
+berth_status decode_pool(const Saved__Container *saved, struct arena *arena, berth_placement *pool,
+                         berth_error *error)
+{
+    struct coder coder = {arena};
+    read_container(&coder, saved, pool);
+    return verdict(&coder, error);
 }
 
 berth_status decode_claim(const Saved__Claim *saved, struct arena *arena, berth_claim_allocation *claim,
@@ -267,11 +289,14 @@ berth_status check_savable(const berth_decision *decision, berth_error *error)
 {
     CLEANUP(delta_free) struct delta scratch = {0};
     Saved__Pod pod = encode_pod(&scratch, decision);
+    Saved__Container pool = encode_pool(&scratch, decision->pool ? decision->pool : &(berth_placement){0});
     if (scratch.failed)
         return FAIL_MEMORY(error);
-    if (!protobuf_c_message_check(&pod.base))
+    if (!protobuf_c_message_check(&pod.base) || !protobuf_c_message_check(&pool.base))
         return FAIL(error, BERTH_BAD_INPUT, "the pod cannot be saved: a name that it needs is NULL");
     berth_decision read;
     berth_status status = decode_pod(&pod, decision->uid, &scratch.arena, &read, error);
+    if (status == BERTH_OK)
+        status = decode_pool(&pool, &scratch.arena, &(berth_placement){0}, error);
     return error_wrap(error, status == BERTH_BAD_STATE ? BERTH_BAD_INPUT : status, "the pod cannot be saved");
 }

@@ -9,6 +9,7 @@
 #define KIND_SETTING "setting"
 #define KIND_POD "pod"
 #define KIND_PROGRESS "progress"
+#define KIND_POOL "pool"
 #define KIND_MEMORY "memory"
 #define KIND_RESOURCE "resource"
 #define KIND_OBJECT "object"
@@ -21,15 +22,23 @@
 /* The value of a repeated field, in the delta's arena; or NULL. */
 void *delta_messages(struct delta *delta, const ProtobufCMessageDescriptor *type, size_t count);
 
-/* Without the plugins' answers. */
+/* Without the plugins' answers, and without the pool, which has a key of its own. */
 Saved__Pod encode_pod(struct delta *delta, const berth_decision *decision);
+Saved__Container encode_pool(struct delta *delta, const berth_placement *pool);
 Saved__Claim encode_claim(struct delta *delta, const berth_claim_allocation *claim);
 
-/* Both check what the rest of the library takes for granted, and fail with BERTH_BAD_STATE. */
+/* These check what the rest of the library takes for granted, and fail with BERTH_BAD_STATE. */
 MUST_USE berth_status decode_pod(const Saved__Pod *pod, const char *uid, struct arena *arena,
                                  berth_decision *decision, berth_error *error);
+MUST_USE berth_status decode_pool(const Saved__Container *saved, struct arena *arena, berth_placement *pool,
+                                  berth_error *error);
 MUST_USE berth_status decode_claim(const Saved__Claim *saved, struct arena *arena,
                                    berth_claim_allocation *claim, berth_error *error);
 
 /* For a decision that the host filled: BERTH_BAD_INPUT unless it can be saved and read again. */
 MUST_USE berth_status check_savable(const berth_decision *decision, berth_error *error);
+
+/* sizes.c: a decision's `sizes` and `resize`, for encode_pod and decode_pod. */
+Saved__Sizes *encode_sizes(struct delta *delta, const berth_decision *decision);
+MUST_USE berth_status decode_sizes(const Saved__Sizes *saved, struct arena *arena, berth_decision *decision,
+                                   berth_error *error);

@@ -264,6 +264,8 @@ typedef struct berth_policy {
     void (*close)(void *state);
     /* True once every container is allocated; false rejects the pod. */
     bool (*place)(void *state, const berth_plan_pod *pod, berth_plan *plan, const berth_planner *planner);
+    /* A resize may change a container's number of exclusive CPUs, within the NUMA nodes of its hint. */
+    bool resizes_cpus;
 } berth_policy;
 
 /* The one symbol that a plugin defines. Returns NULL for an ABI that it was not built for. */

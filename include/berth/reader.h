@@ -14,6 +14,7 @@ typedef enum berth_step_kind {
     BERTH_STEP_REMOVE,  /* berth_remove_pod_named(namespace_name, name); but see `uid` */
     BERTH_STEP_APPLY,   /* berth_node_apply(object) */
     BERTH_STEP_RETRACT, /* berth_node_retract(object) */
+    BERTH_STEP_RESIZE,  /* berth_resize(pod); only after berth_reader_follow_resizes */
 } berth_step_kind;
 
 typedef struct berth_step {
@@ -24,6 +25,7 @@ typedef struct berth_step {
     const char *name;
     const berth_object *object;
     const char *uid; /* of the pod to remove, or NULL; a pod of that name with another UID must stay */
+    bool modified; /* the pod to admit was first seen in a MODIFIED event: if the node holds it, resize it */
 } berth_step;
 
 /* Makes a reader without input. The log is copied, and gets warnings about the input. Fails only when out of
@@ -52,6 +54,10 @@ BERTH_API berth_status berth_reader_end_folder(berth_reader *reader, berth_error
 /* Has the reader give one pod for each template, whatever its replicas, and no removal of a pod. Call it
  * before any input is added. */
 BERTH_API void berth_reader_set_each(berth_reader *reader);
+
+/* Has the reader give a BERTH_STEP_RESIZE for each MODIFIED event of a known pod. Without it, one that
+ * changes the pod's amounts gets a warning. Call it before any input is added. */
+BERTH_API void berth_reader_follow_resizes(berth_reader *reader);
 
 /* Returns an unknown for each object that asks for resources, and that the steps' pods do not stand for in
  * full. The list is valid until more input is added. */

@@ -77,7 +77,15 @@ static void keep_same_pod(struct input *input, const struct entry *earlier, stru
                 "is given again, without a deletion between; if it was admitted, it keeps what it has");
         return;
     }
-    if (differ(old->digest, group->digest))
+    bool differs = differ(old->digest, group->digest);
+    bool follows = input->reader->follows_resizes && !input->reader->one_pod_each;
+    if (old->pod && pod_digest_shape(old->pod) != pod_digest_shape(group->pod))
+        warn_of_pod(
+            input, entry,
+            "has changed more than cpu and memory, which is not followed; delete it and add it again");
+    else if (follows && (differs || entry->event == EVENT_MODIFIED))
+        entry->update = group->pod;
+    else if (differs)
         warn_of_pod(input, entry,
                     "has changed its resources, which is not followed; delete it and add it again");
     if (!old->pod)

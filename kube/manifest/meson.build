@@ -10,6 +10,7 @@ engine_sources += files(
   'notes.c',
   'pod_object.c',
   'pod_spec.c',
+  'pod_status.c',
   'reader.c',
   'references.c',
   'resume.c',

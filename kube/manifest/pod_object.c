@@ -73,6 +73,8 @@ static const char *rejection_of(const struct doc_node *status)
         "AppArmor",
         "InvalidNodeInfo",
         "PodLevelResourcesNotSupported",
+        "EmptyPodSharedPoolError",
+        "PodFeatureUnsupported",
     };
     const struct doc_node *reason = doc_get(status, "reason");
     if (!reason || !reason->text || !field_is(status, "phase", "Failed"))
@@ -117,7 +119,12 @@ berth_status pod_read_body(const struct doc_source *source, const struct doc_nod
     if (!spec)
         return DOC_FAIL(source, object, "the pod has no spec");
     TRY(pod_read_spec(source, doc_get(object, "metadata"), spec, false, pod));
+    int64_t priority = 0;
+    TRY(doc_integer(source, spec, "priority", INT32_MIN, INT32_MAX, &priority));
+    pod->priority = (int32_t)priority;
     TRY(doc_map(source, object, "status", &status));
+    if (status)
+        TRY(pod_read_status_amounts(source, status, pod));
     pod->info.kubelet_reason = rejection_of(status);
     return read_generated_claims(source, status, pod);
 }

@@ -122,6 +122,11 @@ berth_status berth_reader_add_text(berth_reader *reader, const char *name, const
     return add_input(reader, name ? name : "input", text ? text : "", text ? length : 0, error);
 }
 
+void berth_reader_follow_resizes(berth_reader *reader)
+{
+    reader->follows_resizes = true;
+}
+
 void berth_reader_set_each(berth_reader *reader)
 {
     reader->one_pod_each = true;

@@ -67,6 +67,8 @@ struct entry {
     const struct kept_object *kept; /* a referent, or a workload that waits for one */
     const berth_unknown *unread;    /* what a workload asks for that its groups lack; or NULL */
 
+    struct berth_pod *update; /* a known pod's new document, for a step that resizes it; or NULL */
+
     berth_object *object;
     const char *object_key; /* NULL for a DRA object without a name */
 
@@ -97,6 +99,7 @@ struct berth_reader {
     struct table name_prefixes; /* the workload that has each name prefix */
     struct table uids;          /* the first pod with each UID; unused once resumed */
     bool resumed;
+    bool follows_resizes;
     bool one_pod_each;              /* see berth_reader_set_each */
     bool has_references;            /* some workload has waited for a referent */
     struct entry *before_folder;    /* the last entry when berth_reader_begin_folder was called */

@@ -105,11 +105,21 @@ static berth_status make_pod_step(berth_reader *reader, struct pod_group *group,
     arena_reset(&reader->current.arena);
     if (!name_pod(reader, group, index))
         return FAIL_MEMORY(error);
+    reader->step.modified = reader->cursor.admitting && reader->cursor.entry->kind == ENTRY_POD &&
+                            reader->cursor.entry->event == EVENT_MODIFIED;
     if (reader->cursor.admitting)
         TRY(make_pod(reader, group, error));
     else if (reader->cursor.entry->kind == ENTRY_POD)
         reader->step.uid = reader->cursor.entry->replaces->uid;
     reader->cursor.done++;
+    return BERTH_OK;
+}
+
+static berth_status make_resize_step(berth_reader *reader, const struct entry *entry, berth_error *error)
+{
+    struct pod_group group = {entry->update, entry->groups->name_prefix, .warned = true};
+    TRY(make_pod_step(reader, &group, 0, error));
+    reader->step.kind = BERTH_STEP_RESIZE;
     return BERTH_OK;
 }
 
@@ -132,11 +142,13 @@ berth_status berth_reader_next(berth_reader *reader, const berth_step **step, be
             (struct cursor){cursor->admitting ? cursor->entry->next : cursor->entry, !cursor->admitting};
         if (cursor->entry->kind == ENTRY_DEFINITION)
             ((struct entry *)table_get(&reader->definitions, cursor->entry->key))->in_force = cursor->entry;
-        if (cursor->entry->kind == ENTRY_DRA_OBJECT && cursor->admitting)
+        if ((cursor->entry->kind == ENTRY_DRA_OBJECT || cursor->entry->update) && cursor->admitting)
             break;
     }
     if (group)
         TRY(make_pod_step(reader, group, index, error));
+    else if (cursor->entry->update)
+        TRY(make_resize_step(reader, cursor->entry, error));
     else
         reader->step =
             (berth_step){sizeof(berth_step), cursor->entry->ended ? BERTH_STEP_RETRACT : BERTH_STEP_APPLY,

@@ -99,6 +99,8 @@ berth_status play_step(struct player *player, const berth_step *step, berth_erro
         return berth->node_apply(player->node, step->object, error);
     case BERTH_STEP_RETRACT:
         return berth->node_retract(player->node, step->object, error);
+    case BERTH_STEP_RESIZE:
+        break;
     }
     return FAIL(error, BERTH_BAD_INPUT,
                 "the library gave a step that this program does not know; upgrade it");

@@ -12,7 +12,7 @@ void check_operating_system(struct diagnosis *diagnosis)
         note_finding(diagnosis, WRONG_OS_NAME, BERTH_WHOLE_POD, "os", 0)->cause.detail = pod->os_name;
 }
 
-static enum unit unit_of_resource(const char *name)
+enum unit unit_of_resource(const char *name)
 {
     if (strchr(name, '/'))
         return UNIT_DEVICES;

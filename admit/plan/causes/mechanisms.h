@@ -26,3 +26,6 @@ struct mechanism_facts {
 };
 
 extern const struct mechanism_facts mechanisms[MECHANISM_COUNT];
+
+/* Of an amount that the fit check counts. */
+enum unit unit_of_resource(const char *name);

@@ -1,0 +1,1 @@
+engine_sources += files('cpus.c', 'document.c', 'queue.c', 'verdict.c')
