@@ -1,4 +1,6 @@
 /* Reads `kind: DeviceInventory`. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "devicemgr/inventory/builder.h"
@@ -158,6 +160,40 @@ static berth_status select_devices(struct inventory_builder *builder, struct lis
     return BERTH_OK;
 }
 
+/* One count for each NUMA node with CPUs, or a list of them. The ids are "gpu-0" and so on, of one length. */
+static berth_status count_out_devices(struct inventory_builder *builder, struct listed_resource *resource,
+                                      const struct doc_node *field)
+{
+    const berth_machine *machine = builder->inventory->machine;
+    int64_t counts[BERTH_MAX_NUMA_NODES] = {0}, total = 0, number = 0;
+    size_t with_cpus = 0;
+    for (numa_index node = 0; node < machine->numa_count; node++) {
+        if (!machine->info.numa_nodes[node]->cpus.count)
+            continue;
+        if (field->kind != DOC_LIST || with_cpus < field->count)
+            TRY(doc_as_integer(&builder->source, field->kind == DOC_LIST ? &field->items[with_cpus] : field,
+                               0, BERTH_MAX_DEVICES, &counts[node]));
+        total += counts[node];
+        with_cpus++;
+    }
+    if (field->kind == DOC_LIST && field->count != with_cpus)
+        return DOC_FAIL(&builder->source, field, "perNumaNode lists %zu counts, but %zu NUMA nodes have CPUs",
+                        field->count, with_cpus);
+    const char *name = strrchr(resource->resource.name, '/');
+    int digits = snprintf(NULL, 0, "%" PRId64, MAX(total - 1, 0));
+    for (numa_index node = 0; node < machine->numa_count; node++) {
+        for (int64_t i = 0; i < counts[node]; i++) {
+            const char *id = arena_printf(&builder->scratch, "%s-%0*" PRId64, name ? name + 1 : "device",
+                                          digits, number++);
+            if (!id)
+                return FAIL_MEMORY(builder->source.error);
+            TRY(inventory_builder_add(builder, resource,
+                                      (struct listed_device){{id, numa_only(node), true}, .place = field}));
+        }
+    }
+    return BERTH_OK;
+}
+
 static berth_status check_variable(const struct doc_source *source, const struct doc_node *place,
                                    const char *name)
 {
@@ -199,7 +235,7 @@ static berth_status read_fixed_env(struct inventory_builder *builder, const stru
 
 static berth_status read_resource(struct inventory_builder *builder, const struct doc_node *field)
 {
-    static const char *const keys[] = {"devices", "pci", "idsEnv", "env", NULL};
+    static const char *const keys[] = {"devices", "pci", "perNumaNode", "idsEnv", "env", NULL};
     const struct doc_source *source = &builder->source;
     struct listed_resource *resource;
     TRY(inventory_builder_resource(builder, field->key, field, &resource));
@@ -207,13 +243,16 @@ static berth_status read_resource(struct inventory_builder *builder, const struc
         return field->kind == DOC_NULL ? BERTH_OK : read_devices(builder, resource, field);
     doc_warn_near_misses(source, field, keys);
     const struct doc_node *devices = doc_get(field, "devices"), *selector = doc_get(field, "pci"),
-                          *env = NULL;
-    if (!devices == !selector)
-        return DOC_FAIL(source, field, "%s must be a list of devices, or have one of `devices` and `pci`",
+                          *counts = doc_get(field, "perNumaNode"), *env = NULL;
+    if (!!devices + !!selector + !!counts != 1)
+        return DOC_FAIL(source, field,
+                        "%s must be a list of devices, or have one of `devices`, `pci` and `perNumaNode`",
                         field->key);
     TRY(doc_map(source, field, "env", &env));
     TRY(read_ids_env(builder, doc_get(field, "idsEnv"), &resource->resource));
     TRY(read_fixed_env(builder, env, &resource->resource));
+    if (counts)
+        return count_out_devices(builder, resource, counts);
     return devices ? read_devices(builder, resource, devices) : select_devices(builder, resource, selector);
 }
 

@@ -52,15 +52,16 @@ typedef struct berth_machine_info {
     berth_unknowns unknowns; /* what its source leaves out */
 } berth_machine_info;
 
-/* Reads a machine. `source` is the path of hwloc XML, of machine YAML or of a copied tree of /sys and /proc;
- * or an hwloc synthetic string; or NULL for this machine. Fails with BERTH_NOT_FOUND if there is no such
- * file, BERTH_SYSTEM_ERROR if it cannot be read, and BERTH_BAD_INPUT if it is not valid or passes a
- * BERTH_MAX_ limit. */
+/* Reads a machine. `source` is the path of a file as berth_machine_parse takes it, or of a copied tree of
+ * /sys and /proc; or an hwloc synthetic string; or NULL for this machine. Fails with BERTH_NOT_FOUND if there
+ * is no such file, BERTH_SYSTEM_ERROR if it cannot be read, and BERTH_BAD_INPUT if it is not valid or passes
+ * a BERTH_MAX_ limit. */
 BERTH_API berth_status berth_machine_open(const char *source, const berth_log *log, berth_machine **machine,
                                           berth_error *error);
 
-/* Reads hwloc XML or machine YAML from text, which messages call `name`. Fails with BERTH_BAD_INPUT if it is
- * neither, or is not valid. */
+/* Reads hwloc XML, machine YAML, cAdvisor's machine info, or the output of lscpu, `numactl -H` and
+ * `nvidia-smi topo -m`, from text which messages call `name`. What the text leaves out is among the machine's
+ * unknowns. Fails with BERTH_BAD_INPUT if it is none of these, or is not valid. */
 BERTH_API berth_status berth_machine_parse(const char *name, const char *text, size_t length,
                                            const berth_log *log, berth_machine **machine, berth_error *error);
 

@@ -1,9 +1,8 @@
-/* Writes a machine as hwloc XML: this one through hwloc, and a mounted root from a machine_builder. */
+/* Writes this machine, or a mounted root, as hwloc XML. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "topology/machine/change.h"
-#include "topology/machine/hwloc_topology.h"
 #include "topology/machine/read/xml_filter.h"
 
 /* Outermost first, for sets of equal size. */
@@ -94,10 +93,12 @@ static void write_pci(struct writer *writer, numa_set nodes)
         close_objects(&writer->out, last ? last->depth - depth : 0);
         for (; depth < device->depth; depth++)
             open_bridge(&writer->out, device, depth);
-        text_printf(
-            &writer->out,
-            "<object type=\"PCIDev\" pci_busid=\"%s\" pci_type=\"%04x [%04x:%04x] [0000:0000] 00\"/>\n",
-            device->info.address, device->info.class_id, device->info.vendor_id, device->info.device_id);
+        text_printf(&writer->out,
+                    "<object type=\"PCIDev\" pci_busid=\"%s\" pci_type=\"%04x [%04x:%04x] [0000:0000] 00\"",
+                    device->info.address, device->info.class_id, device->info.vendor_id,
+                    device->info.device_id);
+        xml_put(&writer->out, "name", *device->info.name ? device->info.name : NULL);
+        text_puts(&writer->out, "/>\n");
         last = device;
     }
     close_objects(&writer->out, last ? last->depth : 0);
@@ -233,11 +234,12 @@ static int compare_bridges(const void *left, const void *right)
     return a->depth != b->depth ? a->depth - b->depth : pci_address_order(a->info.address, b->info.address);
 }
 
-static berth_status export_tree(const char *root, char **xml, berth_error *error)
+berth_status berth_machine_export(const char *root, char **xml, berth_error *error)
 {
     CLEANUP(machine_builder_freep) struct machine_builder *builder = NULL;
-    TRY(machine_builder_new(root, NULL, &builder, error));
-    TRY(machine_builder_read_tree(builder, root));
+    bool is_mounted = root && strcmp(root, "/") != 0;
+    TRY(machine_builder_new(is_mounted ? root : "this machine", NULL, &builder, error));
+    TRY(is_mounted ? machine_builder_read_tree(builder, root) : machine_builder_read_this_machine(builder));
     if (!builder->machine->cpu_count)
         return BUILDER_FAIL(builder, "the machine has no CPU");
     if (builder->machine->pci_count)
@@ -251,25 +253,4 @@ static berth_status export_tree(const char *root, char **xml, berth_error *error
     berth_status status = text_take(&writer->out, xml, error);
     text_free(&writer->out);
     return status;
-}
-
-static berth_status export_this_machine(char **xml, berth_error *error)
-{
-    CLEANUP(hwloc_topology_destroyp) hwloc_topology_t topology = NULL;
-    TRY(topology_of_this_machine(&topology, error));
-    char *buffer;
-    int length;
-    if (hwloc_topology_export_xmlbuffer(topology, &buffer, &length, 0) != 0)
-        return FAIL_ERRNO(error, "hwloc cannot export this machine");
-    char *copy = strdup(buffer);
-    hwloc_free_xmlbuffer(topology, buffer);
-    if (!copy)
-        return FAIL_MEMORY(error);
-    *xml = copy;
-    return BERTH_OK;
-}
-
-berth_status berth_machine_export(const char *root, char **xml, berth_error *error)
-{
-    return root && strcmp(root, "/") != 0 ? export_tree(root, xml, error) : export_this_machine(xml, error);
 }

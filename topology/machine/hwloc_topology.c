@@ -1,6 +1,7 @@
 #include "topology/machine/hwloc_topology.h"
 
 #include <string.h>
+#include <unistd.h>
 
 berth_status topology_new(hwloc_topology_t *topology, berth_error *error)
 {
@@ -15,7 +16,7 @@ berth_status topology_new(hwloc_topology_t *topology, berth_error *error)
     return BERTH_OK;
 }
 
-berth_status topology_of_this_machine(hwloc_topology_t *topology, berth_error *error)
+static berth_status topology_of_this_machine(hwloc_topology_t *topology, berth_error *error)
 {
     CLEANUP(hwloc_topology_destroyp) hwloc_topology_t made = NULL;
     TRY(topology_new(&made, error));
@@ -154,9 +155,33 @@ berth_status machine_builder_read_topology(struct machine_builder *builder, hwlo
     return BERTH_OK;
 }
 
+/* /sys has neither the cgroup's limits nor the names of devices. */
+static berth_status add_what_sys_lacks(berth_machine *machine, hwloc_topology_t topology, berth_error *error)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        machine->cpus[i].allowed =
+            hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(topology), machine->cpus[i].id);
+    for (numa_index node = 0; node < machine->numa_count; node++)
+        machine->numa[node].allowed =
+            hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology), machine->numa[node].id);
+    for (size_t i = 0; i < machine->pci_count; i++) {
+        berth_pci_info *info = &machine->pci[i].info;
+        hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, info->address);
+        const char *name = device ? hwloc_obj_get_info_by_name(device, "PCIDevice") : NULL;
+        if (name && !(info->name = arena_strdup(&machine->arena, name)))
+            return FAIL_MEMORY(error);
+    }
+    return BERTH_OK;
+}
+
+/* The kubelet takes every NUMA node in /sys. hwloc does not: before 2.11 it hides those of NVIDIA's GPU
+ * memory. So it is left only a system that has no NUMA nodes there, such as a sandbox. */
 berth_status machine_builder_read_this_machine(struct machine_builder *builder)
 {
     CLEANUP(hwloc_topology_destroyp) hwloc_topology_t topology = NULL;
     TRY(topology_of_this_machine(&topology, builder->error));
-    return machine_builder_read_topology(builder, topology);
+    if (access("/sys/devices/system/node/has_memory", F_OK) != 0)
+        return machine_builder_read_topology(builder, topology);
+    TRY(machine_builder_read_tree(builder, "/sys"));
+    return add_what_sys_lacks(builder->machine, topology, builder->error);
 }

@@ -11,8 +11,5 @@ DEFINE_CLEANUP(hwloc_bitmap_t, hwloc_bitmap_free)
 /* A topology that is not loaded yet, set to keep disallowed CPUs and the whole PCI tree. */
 MUST_USE berth_status topology_new(hwloc_topology_t *topology, berth_error *error);
 
-/* A loaded topology of the machine that this process runs on. */
-MUST_USE berth_status topology_of_this_machine(hwloc_topology_t *topology, berth_error *error);
-
 MUST_USE berth_status machine_builder_read_topology(struct machine_builder *builder,
                                                     hwloc_topology_t topology);

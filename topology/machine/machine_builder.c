@@ -88,6 +88,31 @@ berth_status machine_builder_add_pci(struct machine_builder *builder, const stru
     return BERTH_OK;
 }
 
+/* Only lower ids count, which keep their CPUs. */
+static void place_memory_node(struct machine_builder *builder, numa_index node, numa_set with_cpus)
+{
+    const uint32_t *distances = builder->machine->numa[node].distances;
+    numa_set nearest = 0;
+    FOR_EACH_NUMA (other, with_cpus) {
+        if (nearest && distances[other] < distances[numa_lowest(nearest)])
+            nearest = 0;
+        if (!nearest || distances[other] == distances[numa_lowest(nearest)])
+            nearest |= numa_only(other);
+    }
+    FOR_EACH_NUMA (other, nearest & ~numa_below(node) ? 0 : nearest)
+        bits_add(builder->local_cpus[node], builder->local_cpus[other], CPU_WORDS);
+}
+
+void machine_builder_place_memory_nodes(struct machine_builder *builder)
+{
+    numa_set with_cpus = 0;
+    for (numa_index node = 0; node < builder->machine->numa_count; node++)
+        if (bits_count(builder->local_cpus[node], CPU_WORDS))
+            with_cpus |= numa_only(node);
+    FOR_EACH_NUMA (node, numa_below(builder->machine->numa_count) & ~with_cpus)
+        place_memory_node(builder, node, with_cpus);
+}
+
 /* A CPU belongs to the narrowest NUMA node that covers it, then the lowest. Returns the nodes with CPUs. */
 static numa_set assign_cpus(const struct machine_builder *builder)
 {

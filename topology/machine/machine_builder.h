@@ -2,7 +2,7 @@
  * topology as the kubelet sees it. */
 #pragma once
 
-#include "base/error.h"
+#include "base/document/document.h"
 #include "topology/machine/machine.h"
 #include "topology/machine/pci.h"
 
@@ -46,6 +46,9 @@ MUST_USE berth_status machine_builder_add_pci(struct machine_builder *builder,
                                               const struct pci_device *device, struct pci_address address,
                                               struct pci_address root);
 
+/* Makes each NUMA node without CPUs local to the nearest that have some, by the distances. */
+void machine_builder_place_memory_nodes(struct machine_builder *builder);
+
 MUST_USE berth_status machine_builder_finish(struct machine_builder *builder, berth_machine **machine);
 
 /* Whether text that names no file is meant as an hwloc synthetic string. */
@@ -54,8 +57,7 @@ bool looks_synthetic(const char *text);
 /* The sources. */
 MUST_USE berth_status machine_builder_read_this_machine(struct machine_builder *builder);
 MUST_USE berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text);
-MUST_USE berth_status machine_builder_read_yaml(struct machine_builder *builder, const char *text,
-                                                size_t length);
+MUST_USE berth_status machine_builder_read_yaml(struct machine_builder *builder, const struct doc_node *root);
 MUST_USE berth_status machine_builder_read_synthetic(struct machine_builder *builder,
                                                      const char *description);
 MUST_USE berth_status machine_builder_read_tree(struct machine_builder *builder, const char *root);

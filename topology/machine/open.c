@@ -4,19 +4,39 @@
 #include <unistd.h>
 
 #include "base/document/encoding.h"
-#include "topology/machine/machine_builder.h"
+#include "topology/machine/read/outline.h"
+
+static berth_status read_document(struct outline *outline, const char *text)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    const struct doc_node *root;
+    TRY(doc_parse_one(&outline->source, text, strlen(text), &arena, &root));
+    if (!is_cadvisor_info(root))
+        return machine_builder_read_yaml(outline->builder, root);
+    TRY(outline_read_cadvisor(outline, root));
+    return outline_build(outline);
+}
 
 static berth_status read_text(struct machine_builder *builder, const char *bytes, size_t length)
 {
     CLEANUP(freep) char *text = NULL;
     TRY(encoding_to_utf8(&(struct doc_source){builder->source, NULL, builder->error}, bytes, length, &text));
-    if (text[strspn(text, " \t\r\n")] == '<')
+    char first = text[strspn(text, " \t\r\n")];
+    if (first == '<')
         return machine_builder_read_xml(builder, text);
-    berth_status status = machine_builder_read_yaml(builder, text, strlen(text));
-    if (status == BERTH_BAD_INPUT && !strstr(text, "kind"))
+    CLEANUP(freep) struct outline *outline = outline_new(builder);
+    if (!outline)
+        return FAIL_MEMORY(builder->error);
+    bool is_document = first == '{' || strstr(text, "coresPerNumaNode"), pasted = false;
+    if (!is_document)
+        TRY(outline_read_paste(outline, text, &pasted));
+    if (pasted)
+        return outline_build(outline);
+    berth_status status = read_document(outline, text);
+    if (status == BERTH_BAD_INPUT && !is_document && !strstr(text, "kind"))
         error_add_at(builder->error, builder->source, 0,
-                     "a machine is the output of `lstopo --of xml` with nothing before it, or YAML with "
-                     "`kind: Machine`");
+                     "a machine is the output of `lstopo --of xml` with nothing before it, of `lscpu -e` and "
+                     "`numactl -H`, or YAML with `kind: Machine`");
     return status;
 }
 

@@ -4,6 +4,10 @@
 
 #include "topology/machine/mask.h"
 
+enum {
+    FOLDER_SIZE = 96
+};
+
 struct sysfs {
     struct machine_builder *builder;
     const char *root; /* the folder `sys` */
@@ -33,4 +37,9 @@ MUST_USE berth_status sysfs_set(struct sysfs *sysfs, const char *folder, const c
 MUST_USE berth_status sysfs_names(struct sysfs *sysfs, const char *folder, const char *pattern,
                                   const char ***names, size_t *count);
 
+/* The numbers of the folders cpu0, cpu1... or node0, node1..., less those that `online` leaves out. */
+MUST_USE berth_status sysfs_list_online(struct sysfs *sysfs, const char *folder, const char *pattern,
+                                        struct mask *ids);
+
+MUST_USE berth_status sysfs_read_numa(struct sysfs *sysfs, const struct mask *online);
 MUST_USE berth_status sysfs_read_pci(struct sysfs *sysfs);

@@ -1,6 +1,7 @@
 /* Reads hwloc XML. */
 #include <string.h>
 
+#include "topology/machine/change.h"
 #include "topology/machine/hwloc_topology.h"
 #include "topology/machine/read/xml_filter.h"
 
@@ -18,6 +19,25 @@ static void warn_of_absent(const struct machine_builder *builder, const char *wh
                builder->source, what, list);
 }
 
+/* On Grace Hopper and Grace Blackwell, each GPU's memory is eight NUMA nodes. */
+static berth_status note_hidden_gpu_memory(struct machine_builder *builder)
+{
+    static const uint32_t superchip_gpus[] = {0x2342, 0x2348, 0x2941};
+    berth_machine *machine = builder->machine;
+    int gpus = 0;
+    for (size_t i = 0; i < machine->pci_count; i++)
+        for (size_t model = 0; model < COUNT_OF(superchip_gpus); model++)
+            gpus += pci_is_nvidia_gpu(&machine->pci[i]) &&
+                    machine->pci[i].info.device_id == superchip_gpus[model];
+    if (!gpus || machine->numa_count > gpus)
+        return BERTH_OK;
+    berth_unknown unknown = {
+        0, BERTH_UNKNOWN_AMOUNT, "memory",
+        "the export has no NUMA nodes of GPU memory, which the kubelet counts and hwloc before 2.11 hides",
+        "export the node with `berth collect`, or set HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES=1 for lstopo"};
+    return machine_assume(machine, unknown) ? BERTH_OK : FAIL_MEMORY(builder->error);
+}
+
 berth_status machine_builder_read_xml(struct machine_builder *builder, const char *text)
 {
     const struct doc_source source = {builder->source, builder->log, builder->error};
@@ -33,5 +53,6 @@ berth_status machine_builder_read_xml(struct machine_builder *builder, const cha
                    hwloc_topology_get_topology_cpuset(topology));
     warn_of_absent(builder, "NUMA nodes", hwloc_topology_get_complete_nodeset(topology),
                    hwloc_topology_get_topology_nodeset(topology));
-    return machine_builder_read_topology(builder, topology);
+    TRY(machine_builder_read_topology(builder, topology));
+    return note_hidden_gpu_memory(builder);
 }

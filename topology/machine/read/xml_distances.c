@@ -81,7 +81,7 @@ static berth_status copy_decimal(struct xml_filter *filter, const char **attribu
     const char *rest = whole ? value + whole + (value[whole] == '.') : NULL;
     if (!rest || whole > 5 || rest[strspn(rest, digits)])
         return XML_FAIL(filter, "%s must be a number such as 2.1", name);
-    xml_put(filter, name, value);
+    xml_put(&filter->out, name, value);
     return BERTH_OK;
 }
 

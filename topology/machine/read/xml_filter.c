@@ -18,21 +18,21 @@ const char *xml_attribute(const char **attributes, const char *name)
     return NULL;
 }
 
-void xml_put(struct xml_filter *filter, const char *name, const char *value)
+void xml_put(struct text *out, const char *name, const char *value)
 {
     static const char special[] = "\"&<>\t\r\n";
     static const char *const escapes[] = {"&quot;", "&amp;", "&lt;", "&gt;", " ", " ", " "};
     if (!value)
         return;
-    text_printf(&filter->out, " %s=\"", name);
+    text_printf(out, " %s=\"", name);
     for (; *value; value++) {
         const char *found = strchr(special, *value);
         if (found)
-            text_puts(&filter->out, escapes[found - special]);
+            text_puts(out, escapes[found - special]);
         else
-            text_append(&filter->out, value, 1);
+            text_append(out, value, 1);
     }
-    text_puts(&filter->out, "\"");
+    text_puts(out, "\"");
 }
 
 berth_status xml_copy_number(struct xml_filter *filter, const char **attributes, const char *name,
@@ -98,7 +98,7 @@ static berth_status open_info(struct xml_filter *filter, const char **attributes
         owner->child_count++)
         return BERTH_OK;
     text_puts(&filter->out, "<info name=\"PCIDevice\"");
-    xml_put(filter, "value", value);
+    xml_put(&filter->out, "value", value);
     text_puts(&filter->out, "/>\n");
     return BERTH_OK;
 }

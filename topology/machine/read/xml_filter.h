@@ -80,7 +80,7 @@ MUST_USE berth_status xml_filter(const struct doc_source *source, const char *te
 const char *xml_attribute(const char **attributes, const char *name);
 
 /* Writes an attribute, unless `value` is NULL. */
-void xml_put(struct xml_filter *filter, const char *name, const char *value);
+void xml_put(struct text *out, const char *name, const char *value);
 
 /* Checks and writes an attribute that must be there, and be a number up to `highest`. */
 MUST_USE berth_status xml_copy_number(struct xml_filter *filter, const char **attributes, const char *name,

@@ -185,7 +185,7 @@ static berth_status copy_matching(struct xml_filter *filter, const char **attrib
     if (!value || strlen(value) > 64 || fnmatch(pattern, value, 0) != 0)
         return XML_FAIL(filter, "the %s's %s is %s", xml_innermost(filter)->type, name,
                         value ? "malformed" : "missing");
-    xml_put(filter, name, value);
+    xml_put(&filter->out, name, value);
     return BERTH_OK;
 }
 
@@ -196,7 +196,7 @@ static berth_status copy_pci_function(struct xml_filter *filter, const char **at
     char formatted[PCI_ADDRESS_SIZE];
     if (!text || !pci_address_parse(text, &address))
         return XML_FAIL(filter, "pci_busid must be an address such as 0000:3b:00.0");
-    xml_put(filter, "pci_busid", pci_address_format(address, formatted));
+    xml_put(&filter->out, "pci_busid", pci_address_format(address, formatted));
     return copy_matching(filter, attributes, "pci_type",
                          HEX4 " \\[" HEX4 ":" HEX4 "] \\[" HEX4 ":" HEX4 "] " HEX2 "*");
 }
@@ -205,7 +205,7 @@ static berth_status copy_pci_device(struct xml_filter *filter, const char **attr
 {
     if (++filter->pci_count > BERTH_MAX_DEVICES)
         return XML_FAIL(filter, "more PCI devices than the limit of %d", BERTH_MAX_DEVICES);
-    xml_put(filter, "name", xml_attribute(attributes, "name"));
+    xml_put(&filter->out, "name", xml_attribute(attributes, "name"));
     return copy_pci_function(filter, attributes);
 }
 

@@ -93,14 +93,14 @@ static berth_status read_memory(const struct doc_source *source, const struct do
 {
     berth_error cause = BERTH_ERROR_INIT;
     struct quantity quantity;
+    const char *key = value->key ? value->key : "memoryPerNumaNode";
     if (!value->text)
-        return DOC_FAIL(source, value, "memoryPerNumaNode must be a quantity, such as 64Gi");
+        return DOC_FAIL(source, value, "%s must be a quantity, such as 64Gi", key);
     if (quantity_parse(value->text, &quantity, &cause) != BERTH_OK)
-        return DOC_FAIL(source, value, "memoryPerNumaNode: %s", cause.message);
+        return DOC_FAIL(source, value, "%s: %s", key, cause.message);
     *bytes = quantity_value(quantity);
     if (*bytes != 0 && *bytes < LEAST_MEMORY)
-        return DOC_FAIL(source, value, "memoryPerNumaNode is %s, under 1Mi; give it a unit, as in 64Gi",
-                        value->text);
+        return DOC_FAIL(source, value, "%s is %s, under 1Mi; give it a unit, as in 64Gi", key, value->text);
     return BERTH_OK;
 }
 
@@ -140,6 +140,34 @@ static berth_status add_numa_nodes(struct machine_builder *builder, const struct
     return BERTH_OK;
 }
 
+/* Adds to `sockets`, where a node that is near no CPUs has one of its own. */
+static berth_status add_nodes_without_cpus(struct machine_builder *builder, const struct doc_source *source,
+                                           const struct doc_node *root, int64_t *sockets)
+{
+    static const char *const keys[] = {"count", "memory", "hugepages", "near", NULL};
+    const struct doc_node *list = NULL;
+    int64_t last_with_cpus = builder->machine->numa_count - 1;
+    TRY(doc_list(source, root, "numaNodesWithoutCpus", &list));
+    for (size_t i = 0; list && i < list->count; i++) {
+        const struct doc_node *item = &list->items[i], *memory = doc_get(item, "memory");
+        int64_t count = 1, bytes = 0, near = -1;
+        TRY(yaml_check_keys(source, item, keys));
+        TRY(doc_integer(source, item, "count", 1, BERTH_MAX_NUMA_NODES, &count));
+        TRY(doc_integer(source, item, "near", 0, last_with_cpus, &near));
+        if (memory)
+            TRY(read_memory(source, memory, &bytes));
+        for (numa_index index; count; count--) {
+            TRY(machine_builder_add_numa(builder, (uint32_t)builder->machine->numa_count, (uint64_t)bytes,
+                                         &index));
+            TRY(add_hugepages(builder, source, doc_get(item, "hugepages"), index));
+            sockets[index] = near < 0 ? -index : sockets[near];
+            if (near >= 0)
+                bits_add(builder->local_cpus[index], builder->local_cpus[near], CPU_WORDS);
+        }
+    }
+    return BERTH_OK;
+}
+
 static berth_status check_one_for_each_node(const struct doc_source *source, const struct doc_node *list,
                                             const berth_machine *machine)
 {
@@ -167,7 +195,7 @@ static berth_status read_distance_matrix(berth_machine *machine, const struct do
 }
 
 static berth_status read_distances(berth_machine *machine, const struct doc_source *source,
-                                   const struct doc_node *field, int64_t nodes_per_socket)
+                                   const struct doc_node *field, const int64_t *sockets)
 {
     if (!field)
         return BERTH_OK;
@@ -180,12 +208,11 @@ static berth_status read_distances(berth_machine *machine, const struct doc_sour
     for (numa_index from = 0; from < machine->numa_count; from++)
         for (numa_index to = 0; to < machine->numa_count; to++)
             if (from != to)
-                machine->numa[from].distances[to] =
-                    from / nodes_per_socket == to / nodes_per_socket ? same : other;
+                machine->numa[from].distances[to] = sockets[from] == sockets[to] ? same : other;
     return BERTH_OK;
 }
 
-berth_status machine_builder_read_yaml(struct machine_builder *builder, const char *text, size_t length)
+berth_status machine_builder_read_yaml(struct machine_builder *builder, const struct doc_node *root)
 {
     static const char *const keys[] = {"kind",
                                        "sockets",
@@ -195,22 +222,25 @@ berth_status machine_builder_read_yaml(struct machine_builder *builder, const ch
                                        "coresPerCache",
                                        "memoryPerNumaNode",
                                        "hugepagesPerNumaNode",
+                                       "numaNodesWithoutCpus",
                                        "distances",
                                        "pciDevices",
                                        "apiVersion",
                                        "metadata",
                                        NULL};
     const struct doc_source source = {builder->source, builder->log, builder->error};
-    CLEANUP(arena_free) struct arena arena = {0};
-    const struct doc_node *root, *devices = NULL;
+    const struct doc_node *devices = NULL;
+    int64_t sockets[BERTH_MAX_NUMA_NODES];
     struct shape shape;
-    TRY(doc_parse_one(&source, text, length, &arena, &root));
     TRY(check_kind(&source, root));
     TRY(yaml_check_keys(&source, root, keys));
     TRY(read_shape(&source, root, &shape));
     TRY(add_cpus(builder, &shape));
     TRY(add_numa_nodes(builder, &source, root, (size_t)(shape.sockets * shape.nodes_per_socket)));
-    TRY(read_distances(builder->machine, &source, doc_get(root, "distances"), shape.nodes_per_socket));
+    for (numa_index node = 0; node < builder->machine->numa_count; node++)
+        sockets[node] = node / shape.nodes_per_socket;
+    TRY(add_nodes_without_cpus(builder, &source, root, sockets));
+    TRY(read_distances(builder->machine, &source, doc_get(root, "distances"), sockets));
     TRY(doc_list(&source, root, "pciDevices", &devices));
     return devices ? yaml_read_pci(builder, &source, devices) : BERTH_OK;
 }
