@@ -59,6 +59,8 @@ static const struct kind_reader {
     /* A Kyverno policy's patterns would be mistaken for pod templates. */
     {"ClusterPolicy", "kyverno.io"},
     {"Policy", "kyverno.io"},
+    /* An earlier template of a workload. */
+    {"ControllerRevision", "apps"},
 };
 
 static const char *text_of(const struct doc_node *map, const char *key)

@@ -19,10 +19,13 @@ static berth_status read_memory(const struct doc_source *source, const struct do
     doc_warn_near_misses(source, memory, (const char *const[]){"guest", "hugepages", NULL});
     if (hugepages && !guest->page_size)
         return DOC_FAIL(source, hugepages, "hugepages needs a pageSize, such as 1Gi");
+    if (!amount && !container_resource(&guest->written, "memory"))
+        amount = guest->page_size; /* as KubeVirt's default */
     if (!amount)
         return BERTH_OK;
     struct container_resource resource = {"memory", RESOURCE_MEMORY};
-    TRY(doc_wrap(source, doc_get(memory, "guest"), resource_set_request(&resource, amount, source->error)));
+    TRY(doc_wrap(source, doc_get(memory, "guest") ? doc_get(memory, "guest") : memory,
+                 resource_set_request(&resource, amount, source->error)));
     guest->memory = resource.request;
     return BERTH_OK;
 }
@@ -54,9 +57,9 @@ static berth_status read_domain(const struct doc_source *source, struct guest *g
     TRY(read_topology(source, cpu, guest));
     TRY(doc_integer(source, doc_get(domain, "ioThreads"), "supplementalPoolThreadCount", 0, MAX_VCPUS,
                     &guest->io_threads));
-    TRY(read_memory(source, domain, guest));
     TRY(doc_map(source, domain, "resources", &resources));
     TRY(resources_read_requirements(source, resources, &guest->written, arena));
+    TRY(read_memory(source, domain, guest));
     TRY(doc_bool(source, resources, "overcommitGuestOverhead", &guest->overcommits_overhead));
     TRY(doc_map(source, domain, "devices", &guest->devices));
     doc_warn_near_misses(source, guest->devices, (const char *const[]){"gpus", "hostDevices", NULL});

@@ -210,11 +210,9 @@ static berth_status add_small_container(struct launcher *launcher, const char *n
                amounts.memory_limit);
 }
 
-/* A container serves each containerDisk, and one the console's log. */
-static berth_status add_small_containers(struct launcher *launcher)
+static berth_status add_container_disks(struct launcher *launcher)
 {
     const struct doc_node *volumes = NULL;
-    bool logs_console = false;
     TRY(doc_list(launcher->source, launcher->guest->spec, "volumes", &volumes));
     for (size_t i = 0; volumes && i < volumes->count; i++) {
         const char *name = "";
@@ -223,10 +221,19 @@ static berth_status add_small_containers(struct launcher *launcher)
             TRY(add_small_container(launcher, arena_printf(&launcher->pod->arena, "volume%s", name),
                                     (struct small_amounts){1, 10, MEGA, 40 * MEGA}));
     }
+    return BERTH_OK;
+}
+
+static berth_status add_console_log(struct launcher *launcher)
+{
+    bool logs_console = false;
     TRY(doc_bool(launcher->source, launcher->guest->devices, "logSerialConsole", &logs_console));
-    return logs_console ? add_small_container(launcher, "guest-console-log",
-                                              (struct small_amounts){5, 15, 35 * MEGA, 60 * MEGA})
-                        : BERTH_OK;
+    if (!logs_console)
+        return BERTH_OK;
+    TRY(add_small_container(launcher, "guest-console-log",
+                            (struct small_amounts){5, 15, 35 * MEGA, 60 * MEGA}));
+    launcher->container->role = BERTH_ROLE_SIDECAR;
+    return BERTH_OK;
 }
 
 static bool is_guaranteed(const struct guest *guest, const char *name)
@@ -240,6 +247,7 @@ berth_status launcher_pod_build(const struct doc_source *source, const struct gu
     struct launcher launcher = {
         source, guest, pod,
         .guaranteed = guest->dedicated || (is_guaranteed(guest, "cpu") && is_guaranteed(guest, "memory"))};
+    TRY(add_console_log(&launcher));
     TRY(add_container(&launcher, "compute"));
     for (size_t i = 0; i < guest->written.resource_count; i++)
         if (!container_put_resource(launcher.container, &guest->written.resources[i], &pod->arena))
@@ -250,6 +258,6 @@ berth_status launcher_pod_build(const struct doc_source *source, const struct gu
     TRY(put_devices(&launcher, guest->host_devices));
     TRY(put_networks(&launcher));
     TRY(pod_read_claims(source, guest->spec, pod));
-    TRY(add_small_containers(&launcher));
+    TRY(add_container_disks(&launcher));
     return doc_wrap(source, guest->spec, pod_check(pod, &(struct pod_fault){0}, source->error));
 }

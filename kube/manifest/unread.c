@@ -17,30 +17,33 @@ static bool has_amount(const struct doc_node *map)
     return false;
 }
 
-/* Operators spell it "resources", "computeResources", "resourcesPerNode"; or, as Spark does, have cores and
- * memory side by side. Resources under "limits" are a quota. */
-static bool is_request(const struct doc_node *node)
+/* Operators spell it "resources", "computeResources" or "resourcesPerNode". Resources under "limits" are a
+ * quota. An object without templates may also have bare amounts there or, as Spark does, cores beside memory.
+ */
+static bool is_request(const struct doc_node *node, bool lacks_templates)
 {
-    if (key_has(node, "resource") && !key_has(node->parent, "limits"))
-        return has_amount(node) || has_amount(doc_get(node, "requests")) ||
-               has_amount(doc_get(node, "limits")) || doc_get(node, "claims");
-    return (doc_get(node, "cores") || doc_get(node, "coreRequest")) && has_amount(node);
+    if (!key_has(node, "resource") || key_has(node->parent, "limits"))
+        return lacks_templates && (doc_get(node, "cores") || doc_get(node, "coreRequest")) &&
+               has_amount(node);
+    return has_amount(doc_get(node, "requests")) || has_amount(doc_get(node, "limits")) ||
+           doc_get(node, "claims") || (lacks_templates && has_amount(node));
 }
 
-const struct doc_node *find_unread_request(const struct doc_node *node, bool within_templates)
+const struct doc_node *find_unread_request(const struct doc_node *node, bool lacks_templates)
 {
-    /* What these hold describes the object, or a helper that its operator adds. */
-    static const char *const passed[] = {"metadata", "status", "autoscalerOptions", "openAPIV3Schema"};
+    /* What these hold describes the object, a helper that its operator adds, or a batch scheduler's quota. */
+    static const char *const passed[] = {"metadata",        "status",       "autoscalerOptions",
+                                         "openAPIV3Schema", "minResources", "guarantee"};
     for (size_t i = 0; node->key && i < COUNT_OF(passed); i++)
         if (strcmp(node->key, passed[i]) == 0)
             return NULL;
-    if (!within_templates && is_pod_spec(node))
+    if (!lacks_templates && is_pod_spec(node))
         return NULL;
-    if (is_request(node))
+    if (is_request(node, lacks_templates))
         return node;
     const struct doc_node *found = NULL;
     for (size_t i = 0; !found && i < node->count; i++)
-        found = find_unread_request(&node->items[i], within_templates);
+        found = find_unread_request(&node->items[i], lacks_templates);
     return found;
 }
 

@@ -13,6 +13,7 @@ python_tests += {
     'test_usage.py',
   ),
   'cli_pictures': files('test_browser.py', 'test_picture.py'),
+  'cli_questions': files('test_impact.py', 'test_notes.py', 'test_workloads.py'),
   'conformance': files('test_conformance.py'),
   'faults': files('test_faults.py'),
 }

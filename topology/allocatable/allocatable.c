@@ -120,7 +120,8 @@ static void check_numa_limit(struct check *check)
     if (limit && count > limit)
         doc_add_problem(&check->source, place_of(check, "topologyManagerPolicy", NULL),
                         "the machine has %d NUMA nodes, but topologyManagerPolicy %s allows %" PRId64
-                        "; set max-allowable-numa-nodes: \"%d\" in topologyManagerPolicyOptions",
+                        "; set max-allowable-numa-nodes: \"%d\" in topologyManagerPolicyOptions, "
+                        "though a stock kubelet can stall on so many",
                         count, check->config->topology_policy, limit, count);
 }
 

@@ -151,10 +151,23 @@ def test_another_pod_with_a_held_uid_is_refused_with_its_place(agent, tmp_path, 
     other = write(tmp_path / "other.yaml", second)
     agent.start().berth("admit", first)
     before = agent.status()
-    for message in (refusal("admit", "--root-dir", agent.root, other),
-                    refusal("simulate", "-m", agent.machine, first, other)):
-        assert "other.yaml:2: " in message and "default/a" in message
+    message = refusal("admit", "--root-dir", agent.root, other)
+    assert "other.yaml:2: " in message and "default/a" in message
+    assert "default/a" in refusal("admit", "--root-dir", agent.root, "--dry-run", first, other)
     assert agent.status() == before
+
+
+def test_a_folder_and_an_unread_object_go_as_in_a_simulation(agent, tmp_path):
+    folder = tmp_path / "deploy"
+    folder.mkdir()
+    claimant = pod("a")
+    claimant["spec"]["resourceClaims"] = [dict(name="none", resourceClaimTemplateName="empty")]
+    write(folder / "a.yaml", claimant)
+    write(folder / "b.yaml", dict(apiVersion="resource.k8s.io/v1", kind="ResourceClaimTemplate",
+                                  metadata=dict(name="empty"), spec=dict(spec=dict(devices={}))))
+    write(folder / "c.yaml", dict(kind="Model", metadata=dict(name="m"), spec=dict(resources=dict(limits=dict(cpu=1)))))
+    assert "Model default/m asks for resources" in agent.start().berth("admit", folder, status=3).stdout
+    assert list(agent.pods()) == ["a"]
 
 
 def test_a_changed_pod_in_an_event_gets_a_warning(agent, tmp_path):

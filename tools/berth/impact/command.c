@@ -11,28 +11,9 @@ static const struct option_spec option_new_policy = {
 static const struct option_spec option_no_loss = {"require-aligned", NULL,
                                                   "Exit with 1 also when a pod loses pinning or alignment."};
 
-/* The node's pods, in the order in which the snapshot put them there. */
-static berth_status assess_snapshot(const berth_snapshot *snapshot, berth_node *node,
-                                    const berth_config *config, struct impact *impact, berth_error *error)
-{
-    CLEANUP(berth_view_freep) const berth_view *view = NULL;
-    TRY(berth_node_view(node, &view, error));
-    const berth_pod **pods = ARENA_NEW(&impact->arena, const berth_pod *, view->pod_count);
-    size_t count = 0;
-    for (size_t i = 0; pods && i < view->pod_count; i++) {
-        const berth_decision *held = view->pods[i]->decision;
-        const char *name = arena_printf(&impact->arena, "%s/%s", held->namespace_name, held->name);
-        if (!name)
-            return FAIL_MEMORY(error);
-        count += berth_snapshot_find_pod(snapshot, name, &pods[count], NULL) == BERTH_OK;
-    }
-    return pods ? impact_assess(node, config, pods, count, impact, error) : FAIL_MEMORY(error);
-}
-
 static berth_status run_impact(struct invocation *call, berth_error *error)
 {
     const struct arguments *arguments = &call->arguments;
-    const char *new_policy = option_value(arguments, &option_new_policy);
     if (!option_given(arguments, &option_snapshot))
         return FAIL(error, BERTH_BAD_INPUT,
                     "impact needs a node's running pods: give --snapshot, a folder from `berth collect`");
@@ -42,13 +23,13 @@ static berth_status run_impact(struct invocation *call, berth_error *error)
     CLEANUP(impact_free) struct impact impact = {0};
     TRY(setup_open(&setup, call, error));
     TRY(setup_node(&setup, setup.config, &call->log, &node, error));
-    TRY(berth_config_read(
-        &(berth_config_source){.size = sizeof(berth_config_source),
-                               .path = new_policy,
-                               .log = &call->log,
-                               .node_kubelet_version = berth_config_kubelet_version(setup.config)},
-        &config, error));
-    TRY(assess_snapshot(setup.snapshot, node, config, &impact, error));
+    const berth_snapshot_info *snapshot = berth_snapshot_describe(setup.snapshot);
+    const berth_config_source source = {
+        sizeof source, option_value(arguments, &option_new_policy), .log = &call->log,
+        .node_kubelet_version =
+            setup.config ? berth_config_kubelet_version(setup.config) : snapshot->kubelet_version};
+    TRY(berth_config_read(&source, &config, error));
+    TRY(impact_assess(node, config, snapshot->running_pods, snapshot->running_pod_count, &impact, error));
     if (output_format(arguments) == FORMAT_JSON) {
         json_open(&call->out.text, NULL, '{');
         impact_json(&call->out.text, &impact);
@@ -65,9 +46,8 @@ const struct command impact_command = {
     NULL,
     "Say what a new policy would do to a node's running pods",
     "It admits them afresh under the new policy, the oldest first, as after a drain and a restart of the "
-    "kubelet. It lists "
-    "those that could not come back, and those that lose pinning or alignment. The exit status is 1 when "
-    "some could not come back.",
+    "kubelet. It lists those that could not come back, and those that lose pinning or alignment. The exit "
+    "status is 1 when some could not come back.",
     WORDS("berth impact --snapshot node-7/ --policy new-kubelet-config.yaml"),
     OPTIONS(&option_new_policy, NODE_OPTIONS, &option_no_loss, &option_output),
     run_impact,
