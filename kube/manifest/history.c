@@ -100,18 +100,21 @@ static void keep_same_pod(struct input *input, const struct entry *earlier, stru
  * that outlives its readers cannot tell a copy from a mistake, and refuses it. */
 static void separate_renamed_copy(struct input *input, struct entry *entry)
 {
-    const struct entry *holder = table_get(&input->reader->uids, entry->uid);
+    berth_reader *reader = input->reader;
+    const char *holder = table_get(&reader->uids, entry->uid);
     if (!holder && !entry->ended)
-        table_put(&input->reader->uids, entry->uid, entry);
-    if (!holder || strcmp(holder->key, entry->key) == 0)
+        table_put(&reader->uids, entry->uid, entry->groups->name_prefix);
+    if (!holder || strcmp(holder, entry->key) == 0)
         return;
-    entry->uid = NULL;
+    const struct entry *earlier = table_get(&reader->latest, entry->key);
+    if (!entry->ended || (earlier && !earlier->uid))
+        entry->uid = NULL;
     if (entry->ended)
         return;
     berth_pod_info *info = &entry->groups->pod->info;
     input->source.file = info->file;
     doc_warn(&input->source, &(struct doc_node){.line = info->line},
-             "pod %s has the UID of %s, and gets a new one", entry->key, holder->key);
+             "pod %s has the UID of %s, and gets a new one", entry->key, holder);
     info->uid = NULL;
 }
 

@@ -97,7 +97,7 @@ struct berth_reader {
     struct table definitions;   /* the first entry of each definition */
     struct table owners;        /* keys of the workloads whose pods are in the input themselves */
     struct table name_prefixes; /* the workload that has each name prefix */
-    struct table uids;          /* the first pod with each UID; unused once resumed */
+    struct table uids;          /* the key of the first pod with each UID; unused once resumed */
     bool resumed;
     bool follows_resizes;
     bool one_pod_each;              /* see berth_reader_set_each */

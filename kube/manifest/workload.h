@@ -41,8 +41,8 @@ bool is_pod_spec(const struct doc_node *node);
 MUST_USE berth_status workload_wait_for(struct workload *workload, const struct doc_node *reference,
                                         const char *kind);
 
-/* unread.c: the first request for resources at or below a node, or NULL. */
-const struct doc_node *find_unread_request(const struct doc_node *node, bool within_templates);
+/* unread.c: the first request for resources at or below a node that no template has, or NULL. */
+const struct doc_node *find_unread_request(const struct doc_node *node, bool lacks_templates);
 
 /* `problem` follows the object's name in the message. NULL for either text is out of memory. */
 MUST_USE berth_status workload_set_unread(struct workload *workload, const char *problem, const char *remedy);
