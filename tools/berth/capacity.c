@@ -23,6 +23,9 @@ struct filling {
     struct verdict last; /* a rejection, unless MAX_COPIES were admitted */
     const berth_view *view_before, *view_after;
     struct totals before, after;
+    berth_unknowns unknowns; /* that bear on any copy */
+    berth_unknowns alignment_unknowns;
+    struct arena arena;
 };
 
 static void filling_free(struct filling *filling)
@@ -32,6 +35,7 @@ static void filling_free(struct filling *filling)
     totals_free(&filling->after);
     berth_view_free(filling->view_before);
     berth_view_free(filling->view_after);
+    arena_free(&filling->arena);
 }
 
 static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct filling *filling,
@@ -47,7 +51,13 @@ static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct fi
     filling->last.kubelet_reason = NULL;
     filling->copies += filling->last.decision->admitted;
     filling->aligned += filling->last.decision->admitted && !verdict_is_misaligned(&filling->last);
-    return BERTH_OK;
+    const berth_decision *decision = filling->last.decision;
+    filling->last.unknowns_are_said = decision->unknowns.count;
+    return unknowns_gather(&filling->unknowns, &filling->arena, decision->unknowns) &&
+                   unknowns_gather(&filling->alignment_unknowns, &filling->arena,
+                                   decision->alignment_unknowns)
+               ? BERTH_OK
+               : FAIL_MEMORY(error);
 }
 
 static berth_status fill(berth_node *start, const berth_pod *pod, struct filling *filling, berth_error *error)
@@ -120,6 +130,8 @@ static void put_filling(struct text *text, const struct filling *filling)
     json_put_string(text, "name", filling->pod->name);
     json_put_integer(text, "copies", (int64_t)filling->copies);
     json_put_integer(text, "alignedCopies", (int64_t)filling->aligned);
+    certainty_json(text, filling->unknowns);
+    unknowns_json(text, "alignmentUnknowns", filling->alignment_unknowns);
     json_put_string(text, "reason", last->reason);
     json_open(text, "runsOut", '[');
     for (size_t i = 0; i < last->cause_count; i++)
@@ -138,11 +150,15 @@ static void say_copies(struct output *out, const struct filling *filling)
 {
     size_t copies = filling->copies;
     say(out, BOLD, "%s/%s: ", filling->pod->namespace_name, filling->pod->name);
+    bool certain = !filling->unknowns.count;
+    if (!certain)
+        say_text(out, NOTABLE, "cannot tell; at a guess, ");
     if (copies)
-        say(out, GOOD, "%s%zu more %s", filling->last.decision->admitted ? "at least " : "", copies,
+        say(out, certain ? GOOD : NOTABLE, "%s%zu more %s",
+            filling->last.decision->admitted ? "at least " : "", copies,
             copies == 1 ? "copy fits" : "copies fit");
     else
-        say_text(out, BAD, "no copy fits");
+        say_text(out, certain ? BAD : NOTABLE, "no copy fits");
     if (filling->aligned < copies)
         say(out, NOTABLE, " (%zu not aligned)", copies - filling->aligned);
     say_text(out, PLAIN, ".");
@@ -213,6 +229,8 @@ static void say_filling(struct output *out, const struct filling *filling)
     if (out->text.length)
         text_puts(&out->text, "\n\n");
     say_copies(out, filling);
+    say_unknowns(out, 2, "All that follows rests on a guess:", filling->unknowns);
+    say_unknowns(out, 2, "Cannot tell whether they are aligned:", filling->alignment_unknowns);
     end_row(out);
     say_usages(out, filling);
     if (filling->last.decision->admitted)
@@ -233,7 +251,9 @@ static berth_status answer(struct invocation *call, berth_node *node, const bert
     else
         say_filling(&call->out, &filling);
     output_relieve(&call->out);
-    if (!filling.copies)
+    if (filling.unknowns.count && call->exit_status != EXIT_NO)
+        call->exit_status = EXIT_UNKNOWN;
+    else if (!filling.unknowns.count && !filling.copies)
         call->exit_status = EXIT_NO;
     return BERTH_OK;
 }
@@ -259,10 +279,10 @@ static berth_status play_running(struct invocation *call, berth_node *node, bert
     steps_warn_of_unread(&running, call);
     struct player player = {node};
     TRY(play_steps(&player, &running, NULL, error));
-    if (player.tally.rejected)
+    if (player.tally.rejected > player.tally.guessed_rejected)
         log_printf(&call->log, BERTH_LOG_WARNING,
                    "the node rejects %zu of the pods of --running; `berth explain` says why",
-                   player.tally.rejected);
+                   player.tally.rejected - player.tally.guessed_rejected);
     return BERTH_OK;
 }
 
@@ -291,7 +311,8 @@ const struct command capacity_command = {
     "[FILE...]",
     "Count how many more copies of a pod fit, and what runs out first",
     "Each pod in the files, or each workload's template, is answered by itself from the same start: an empty "
-    "node, a snapshot, or the pods of --running. The exit status is 1 when no copy of some pod fits.",
+    "node, a snapshot, or the pods of --running. The exit status is 1 when no copy of some pod fits, and 3 "
+    "when berth cannot tell.",
     WORDS("berth capacity -m machine.xml -p kubelet-config.yaml -d devices.yaml train.yaml",
           "berth capacity --snapshot node-7/ train.yaml"),
     OPTIONS(&option_policy, NODE_OPTIONS, &option_running, &option_pod, &option_output),

@@ -2,11 +2,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <berth/fleet.h>
+
 #include "base/json_writer.h"
 #include "base/table.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/setup.h"
 #include "tools/berth/summary.h"
+#include "tools/common/unknowns.h"
 
 struct lines {
     const char **items;
@@ -108,8 +111,13 @@ static void check_node(struct findings *findings, const struct setup *setup, con
         passes(findings, berth_node_view(node, view, &error), &error);
     else
         check_policy_options(findings, setup);
-    if (*view)
-        passes(findings, warn_of_kubelet(node, *view, log, &error), &error);
+    if (!*view)
+        return;
+    passes(findings, warn_of_kubelet(node, *view, log, &error), &error);
+    if (setup->snapshot)
+        passes(findings,
+               berth_snapshot_check_start(setup->snapshot, setup->machine, berth_node_config(node), &error),
+               &error);
 }
 
 /* `view` is set when a node could be opened. */
@@ -134,12 +142,14 @@ static void check_all(struct findings *findings, struct setup *setup, const stru
         check_node(findings, &usable, &call->log, view);
 }
 
-static void put_findings(struct text *text, const struct findings *findings)
+static void put_findings(struct text *text, const struct findings *findings, const berth_view *view)
 {
     json_open(text, NULL, '{');
     json_put_bool(text, "valid", !findings->problems.count);
     json_put_strings(text, "problems", findings->problems.items, findings->problems.count);
     json_put_strings(text, "warnings", findings->warnings.items, findings->warnings.count);
+    if (view)
+        unknowns_json(text, "unknowns", view->unknowns);
     json_finish(text);
 }
 
@@ -166,6 +176,7 @@ static void say_findings(struct output *out, const struct findings *findings, co
     say_text(out, FAINT, "  policy:  ");
     say_policy(out, view);
     end_line(out, 4);
+    say_unknowns(out, 2, "Not known, so a verdict on which this bears is a guess:", view->unknowns);
 }
 
 static berth_status run_check(struct invocation *call, berth_error *error)
@@ -181,7 +192,7 @@ static berth_status run_check(struct invocation *call, berth_error *error)
     if (findings.out_of_memory)
         return FAIL_MEMORY(error);
     if (output_format(&call->arguments) == FORMAT_JSON)
-        put_findings(&call->out.text, &findings);
+        put_findings(&call->out.text, &findings, view);
     else
         say_findings(&call->out, &findings, setup.policy_path ? setup.policy_path : "The default policy",
                      view);

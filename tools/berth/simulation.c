@@ -24,8 +24,10 @@ berth_status play_steps(struct player *player, struct step_source *steps, struct
     if (steps->each)
         TRY(steps_apply_objects(steps, player->node, error));
     player->tally.unread = steps_unread(steps).count;
-    if (timeline)
+    if (timeline) {
+        timeline->unread = steps_unread(steps);
         TRY(timeline_follow(timeline, player, error));
+    }
     for (const berth_step *step;;) {
         TRY(steps_next(steps, &step, error));
         if (!step)

@@ -2,6 +2,7 @@
 #include "base/json_writer.h"
 #include "tools/berth/summary.h"
 #include "tools/berth/topology.h"
+#include "tools/common/unknowns.h"
 
 static void put_numa_node(struct text *text, const berth_numa_info *numa, size_t numa_count)
 {
@@ -91,5 +92,6 @@ void topology_json(struct text *text, const berth_view *view, const struct total
     PUT_OBJECTS(text, "resources", totals->count, put_stock(text, &totals->items[i], numa_count));
     PUT_OBJECTS(text, "devices", view->device_count, put_device(text, view->devices[i]));
     PUT_OBJECTS(text, "pciDevices", machine->pci_count, put_pci_device(text, machine->pci_devices[i]));
+    unknowns_json(text, "unknowns", view->unknowns);
     json_finish(text);
 }

@@ -2,6 +2,7 @@
 #include "tools/berth/summary.h"
 #include "tools/berth/topology.h"
 #include "tools/common/columns.h"
+#include "tools/common/unknowns.h"
 #include "tools/common/verdict.h"
 
 enum {
@@ -183,4 +184,7 @@ void topology_text(struct output *out, const berth_view *view, const struct tota
         say_devices(out, view);
     else if (machine->pci_count)
         say_pci_devices(out, machine);
+    if (view->unknowns.count)
+        end_row(out);
+    say_unknowns(out, 0, "Some of this is assumed:", view->unknowns);
 }

@@ -5,6 +5,19 @@
 #include "base/json_writer.h"
 #include "base/unknowns.h"
 
+bool unknowns_gather(berth_unknowns *list, struct arena *arena, berth_unknowns more)
+{
+    for (size_t i = 0; i < more.count; i++) {
+        /* The doubt that a pod inherits from an earlier one quotes that pod's unknown. */
+        bool known = false;
+        for (size_t at = 0; at < list->count; at++)
+            known |= strstr(more.items[i]->message, list->items[at]->message) != NULL;
+        if (!known && !unknowns_add(list, arena, more.items[i]))
+            return false;
+    }
+    return true;
+}
+
 /* A node lists one gap once for each of its kinds. */
 static bool repeats(berth_unknowns unknowns, size_t index)
 {

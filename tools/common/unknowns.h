@@ -3,7 +3,12 @@
 
 #include <berth/unknown.h>
 
+#include "base/arena.h"
 #include "tools/common/output.h"
+
+/* Copies into the list of an answer that rests on many decisions those of one that say something new. False
+ * when out of memory. */
+MUST_USE bool unknowns_gather(berth_unknowns *list, struct arena *arena, berth_unknowns more);
 
 /* A list under `key`; nothing for an empty one. */
 void unknowns_json(struct text *text, const char *key, berth_unknowns unknowns);

@@ -125,6 +125,8 @@ static berth_status run_compare(struct invocation *call, berth_error *error)
     TRY(add_candidates(&comparison, call, error));
     TRY(run_trials(&comparison, &call->log, error));
     TRY(rank_candidates(&comparison, error));
+    if (comparison.unknowns.count)
+        call->exit_status = EXIT_UNKNOWN;
     TRY(print_results(call, &comparison, error));
     return save_best(&comparison, &call->arguments, &call->log, error);
 }

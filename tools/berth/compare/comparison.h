@@ -53,6 +53,7 @@ struct comparison {
     size_t ranked_count;
     const struct candidate *best_stock; /* NULL when every candidate needs berth */
     char *best_stock_yaml;
+    berth_unknowns unknowns; /* that bear on any verdict, or on whether a pod is aligned */
     struct arena arena;
 };
 
@@ -89,4 +90,4 @@ MUST_USE berth_status results_svg(struct output *out, struct comparison *compari
 void say_method(struct output *out, const struct comparison *comparison);
 void say_spread(struct output *out, const struct comparison *comparison, const struct candidate *candidate,
                 enum measure measure);
-extern const char measures_explained[], needs_berth_explained[];
+extern const char measures_explained[], needs_berth_explained[], ranking_is_a_guess[];

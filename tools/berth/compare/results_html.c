@@ -121,6 +121,7 @@ berth_status results_html(struct output *out, struct comparison *comparison, ber
 {
     struct text *page = &out->text;
     page_begin(page, "Policies compared");
+    put_unknowns(page, ranking_is_a_guess, comparison->unknowns);
     put_ranking(page, comparison);
     put_fates(page, comparison);
     for (size_t i = 0; i < comparison->ranked_count; i++) {

@@ -1,6 +1,7 @@
 /* A comparison as JSON. */
 #include "base/json_writer.h"
 #include "tools/berth/compare/comparison.h"
+#include "tools/common/unknowns.h"
 
 static void put_number(struct text *text, const char *key, double value)
 {
@@ -76,6 +77,7 @@ void results_json(struct text *text, const struct comparison *comparison)
     json_put_integer(text, "shuffles", comparison->shuffles);
     json_put_integer(text, "seed", comparison->seed);
     json_put_integer(text, "churn", comparison->churn);
+    certainty_json(text, comparison->unknowns);
     json_open(text, "policies", '[');
     for (size_t i = 0; i < comparison->ranked_count; i++)
         put_candidate(text, comparison, comparison->ranked[i]);

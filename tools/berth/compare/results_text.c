@@ -4,11 +4,14 @@
 
 #include "tools/berth/compare/comparison.h"
 #include "tools/common/columns.h"
+#include "tools/common/unknowns.h"
 
 enum {
     MAX_FATE_ROWS = 20,
     MAX_FATE_COLUMNS = 16,
 };
+
+const char ranking_is_a_guess[] = "Cannot tell for certain; this ranking rests on a guess:";
 
 const char measures_explained[] =
     "Aligned pods are admitted with each container's CPUs, memory and devices together. Stranded is what was "
@@ -177,6 +180,7 @@ void results_text(struct output *out, const struct comparison *comparison)
 {
     say_method(out, comparison);
     end_line(out, 0);
+    say_unknowns(out, 0, ranking_is_a_guess, comparison->unknowns);
     end_row(out);
     say_ranking(out, comparison);
     end_row(out);

@@ -10,6 +10,7 @@ struct run {
     unsigned char *fates;
     const char **warnings; /* the candidate's; NULL in a shuffled run */
     struct arena *arena;
+    berth_unknowns *unknowns;
 };
 
 static berth_status arrive(const struct run *run, size_t pod_index, bool counts, berth_error *error)
@@ -24,6 +25,9 @@ static berth_status arrive(const struct run *run, size_t pod_index, bool counts,
                                                 verdict.decision->name, note->message)))
             return FAIL_MEMORY(error);
     }
+    if (!unknowns_gather(run->unknowns, run->arena, verdict.decision->unknowns) ||
+        !unknowns_gather(run->unknowns, run->arena, verdict.decision->alignment_unknowns))
+        return FAIL_MEMORY(error);
     if (counts && !verdict.decision->admitted)
         run->fates[pod_index] = FATE_REJECTED;
     else if (counts)
@@ -121,8 +125,9 @@ static berth_status do_run(struct comparison *comparison, struct candidate *cand
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(setup_node(&comparison->setup, candidate->config, NULL, &node, error));
-    struct run run = {&comparison->pod_list, node, fates, number ? NULL : candidate->warnings,
-                      &comparison->arena};
+    struct run run = {
+        &comparison->pod_list, node, fates, number ? NULL : candidate->warnings, &comparison->arena,
+        &comparison->unknowns};
     TRY(number ? run_shuffled(&run, comparison, number, error)
                : run_as_given(&run, &comparison->workload, error));
     int64_t figures[MEASURE_COUNT] = {0};
@@ -141,7 +146,9 @@ static berth_status count_claimed_devices(struct comparison *comparison, const b
     CLEANUP(berth_config_freep) berth_config *defaults = NULL;
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(berth_config_open(NULL, NULL, &defaults, error));
-    TRY(setup_node(&empty, defaults, log, &node, error));
+    /* Without its snapshot it may lack the devices, and would warn of that. */
+    bool lacks_devices = comparison->setup.snapshot && !empty.inventory;
+    TRY(setup_node(&empty, defaults, lacks_devices ? NULL : log, &node, error));
     TRY(steps_apply_objects(&comparison->workload, node, error));
     for (size_t i = 0; i < comparison->pod_list.pod_count; i++) {
         struct listed_pod *listed = &comparison->pod_list.pods[i];

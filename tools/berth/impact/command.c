@@ -27,7 +27,7 @@ static berth_status run_impact(struct invocation *call, berth_error *error)
     const berth_config_source source = {
         sizeof source, option_value(arguments, &option_new_policy), .log = &call->log,
         .node_kubelet_version =
-            setup.config ? berth_config_kubelet_version(setup.config) : snapshot->kubelet_version};
+            setup.config ? berth_config_kubelet_version(berth_node_config(node)) : snapshot->kubelet_version};
     TRY(berth_config_read(&source, &config, error));
     TRY(impact_assess(node, config, snapshot->running_pods, snapshot->running_pod_count, &impact, error));
     if (output_format(arguments) == FORMAT_JSON) {

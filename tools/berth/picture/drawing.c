@@ -193,6 +193,8 @@ static int put_caption(struct text *svg, const struct frame *frame, int width)
     text_puts(svg, "</text>\n");
     if (frame->verdict.decision)
         verdict_details(&words, &frame->verdict);
+    if (!frame->verdict.decision || !frame->verdict.decision->unknowns.count)
+        say_unknowns(&words, 2, "Some of this picture is assumed:", frame->view->unknowns);
     svg->failed |= words.text.failed;
     int y = 36;
     for (const char *line = text_string(&words.text); *line; line += strcspn(line, "\n") + 1) {

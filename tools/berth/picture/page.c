@@ -41,6 +41,8 @@ static const char *outcome_of(const struct frame *frame)
 {
     if (!frame->verdict.decision)
         return frame->removed ? "removed" : "start";
+    if (verdict_unknowns(&frame->verdict).count)
+        return "uncertain";
     if (frame_is_rejection(frame))
         return "rejected";
     return verdict_is_misaligned(&frame->verdict) ? "misaligned" : "admitted";
@@ -99,7 +101,9 @@ static void put_placements(struct text *page, const berth_decision *decision)
     CLEANUP(output_free) struct output words = {.width = TABLE_WIDTH};
     struct columns columns = columns_begin(&words);
     verdict_headings(&words);
-    verdict_rows(&words, &(struct verdict){decision});
+    berth_decision rows_only = *decision;
+    rows_only.unknowns = rows_only.alignment_unknowns = (berth_unknowns){0};
+    verdict_rows(&words, &(struct verdict){&rows_only});
     columns_align(&words, &columns);
     text_puts(page, "<pre>");
     put_words(page, &words);
@@ -107,23 +111,33 @@ static void put_placements(struct text *page, const berth_decision *decision)
 }
 
 /* The sentences of the text output, a paragraph each. */
-static void put_details(struct text *page, const struct verdict *verdict)
+static void put_paragraphs(struct text *page, const struct output *words)
 {
-    CLEANUP(output_free) struct output words = {0};
-    verdict_details(&words, verdict);
-    page->failed |= words.text.failed;
-    for (const char *line = text_string(&words.text); *line; line += strcspn(line, "\n") + 1) {
+    page->failed |= words->text.failed;
+    for (const char *line = text_string(&words->text); *line; line += strcspn(line, "\n") + 1) {
         size_t indent = strspn(line, " ");
         bool is_cause = line[indent] == '-';
         text_printf(page, "<p class='%s'>",
-                    is_cause     ? "cause"
-                    : indent > 3 ? "fact"
-                    : indent > 2 ? "fix"
-                                 : "");
+                    is_cause              ? "cause"
+                    : line[indent] == '?' ? "unknown"
+                    : indent > 3          ? "fact"
+                    : indent > 2          ? "fix"
+                                          : "");
         line += indent + is_cause;
         put_escapedf(page, "%.*s", (int)strcspn(line, "\n"), line);
         text_puts(page, "</p>");
     }
+}
+
+void put_unknowns(struct text *page, const char *heading, berth_unknowns unknowns)
+{
+    if (!unknowns.count)
+        return;
+    CLEANUP(output_free) struct output words = {0};
+    say_unknowns(&words, 2, heading, unknowns);
+    text_puts(page, "<aside>");
+    put_paragraphs(page, &words);
+    text_puts(page, "</aside>\n");
 }
 
 static void put_running_pods(struct text *page, const berth_view *view, const struct pod_labels *pod_labels)
@@ -156,7 +170,8 @@ static void put_story(struct text *page, const struct frame *frame, const struct
     if (frame->verdict.decision && frame->verdict.decision->admitted)
         put_placements(page, frame->verdict.decision);
     if (frame->verdict.decision)
-        put_details(page, &frame->verdict);
+        verdict_details(&words, &frame->verdict);
+    put_paragraphs(page, &words);
     text_puts(page, "</article>\n");
 }
 
@@ -185,6 +200,8 @@ berth_status put_timeline(struct text *page, const struct timeline *timeline, be
     CLEANUP(pod_labels_free) struct pod_labels pod_labels = {0};
     TRY(pod_labels_assign(&pod_labels, timeline, error));
     put_summary(page, timeline);
+    put_unknowns(page, "Cannot tell for some of the input:", timeline->unread);
+    put_unknowns(page, "Some of this picture is assumed:", timeline->frames[0].view->unknowns);
     text_puts(page, "<div class='timeline'><nav aria-label='Steps'><div class='controls'>"
                     "<button class='back'>&#x2190; Back</button><button class='next'>Next &#x2192;</button>"
                     "<button class='next-rejection'>Next rejection</button></div><ol>\n");

@@ -19,7 +19,7 @@ function animate(timeline) {
   const stories = [...timeline.querySelectorAll("article")];
   const buttons = [...timeline.querySelectorAll("nav li button")];
   const [back, next, nextRejection] = timeline.querySelectorAll(".controls button");
-  const rejections = [...stories.keys()].filter((i) => stories[i].dataset.outcome === "rejected");
+  const rejections = [...stories.keys()].filter((i) => ["rejected", "uncertain"].includes(stories[i].dataset.outcome));
   let current = stories.findIndex((story) => !story.hidden);
 
   const highlightCurrent = () => highlight(timeline, stories[current].dataset.highlight.split(" "), false);

@@ -122,6 +122,9 @@ void say_frame_title(struct output *out, const struct frame *frame)
         say(out, PLAIN, "The node, with %zu running pod%s", pods, plural(pods));
     else if (!decision)
         say_text(out, PLAIN, "The empty node");
+    else if (decision->unknowns.count)
+        say(out, PLAIN, "%s/%s: cannot tell; perhaps %s%s", decision->namespace_name, decision->name,
+            decision->admitted ? "admitted" : "rejected: ", decision->admitted ? "" : decision->reason);
     else if (decision->admitted)
         say(out, PLAIN, "%s/%s is admitted", decision->namespace_name, decision->name);
     else

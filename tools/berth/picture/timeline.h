@@ -26,6 +26,7 @@ struct timeline {
     size_t step_count;
     size_t weight; /* how many things the kept frames draw */
     struct tally tally;
+    berth_unknowns unread; /* input that gave no step; borrowed */
     struct arena arena;
 };
 
