@@ -48,6 +48,16 @@ berth_status berth_node_fork(berth_node *node, const berth_config *config, berth
     return node_fork(node, config, true, fork, error);
 }
 
+berth_status berth_node_join(berth_node *kubelet, berth_node *pinning, berth_node **joined,
+                             berth_error *error)
+{
+    /* A copy, so that two locks are never held at once. */
+    CLEANUP(node_closep) berth_node *copy = NULL;
+    TRY(berth_node_fork(pinning, NULL, &copy, error));
+    LOCK_NODE(kubelet);
+    return node_join(kubelet, copy, joined, error);
+}
+
 berth_status berth_node_listen(berth_node *node, berth_error *error)
 {
     return node->live ? live_listen(node, error)

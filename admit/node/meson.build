@@ -7,6 +7,7 @@ engine_sources += files(
   'fork.c',
   'identity.c',
   'ids.c',
+  'join.c',
   'node.c',
   'partitioning.c', 'pods.c',
   'policy.c',

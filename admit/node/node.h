@@ -110,6 +110,9 @@ MUST_USE bool node_drivers(const berth_node *node, struct arena *arena, struct d
 MUST_USE berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                                 berth_node **forked, berth_error *error);
 
+MUST_USE berth_status node_join(const berth_node *kubelet, const berth_node *pinning, berth_node **joined,
+                                berth_error *error);
+
 MUST_USE berth_status node_view(const berth_node *node, const berth_view **view, berth_error *error);
 
 /* Holds a pod as `decision` placed it. The pod is then node->last. */

@@ -63,6 +63,13 @@ BERTH_API berth_status berth_admit_given(berth_node *node, const berth_pod *pod,
 BERTH_API berth_status berth_node_set_inventory(berth_node *node, const berth_inventory *inventory,
                                                 berth_error *error);
 
+/* Sets `joined` to the node as a whole, for a report or for predictions: the pods, devices and allocatable of
+ * `kubelet`, with the CPUs and memory that those pods have in `pinning`. Its policy is that of `pinning`,
+ * with the kubelet's as kubeletTopologyManager. Fails with BERTH_CONFLICT if the kubelet pins CPUs or memory
+ * itself, and otherwise as berth_node_fork does. */
+BERTH_API berth_status berth_node_join(berth_node *kubelet, berth_node *pinning, berth_node **joined,
+                                       berth_error *error);
+
 /* Returns the view's shared_cpus, at a cost that does not grow with the pods. `ids` has room for every CPU of
  * the machine. */
 BERTH_API berth_id_list berth_node_shared_cpus(berth_node *node, uint32_t *ids);

@@ -142,7 +142,8 @@
     X(hindsight_free)                                                                                        \
     X(admit_given)                                                                                           \
     X(node_set_inventory)                                                                                    \
-    X(node_shared_cpus)
+    X(node_shared_cpus)                                                                                      \
+    X(node_join)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

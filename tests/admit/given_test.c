@@ -199,6 +199,24 @@ static void the_predicted_kubelet_chooses_devices_without_regard_to_cpus(void **
     berth_node_close(node);
 }
 
+static void a_joined_node_has_the_kubelets_devices_and_allocatable_and_the_plugins_cpus(void **state)
+{
+    (void)state;
+    berth_node *kubelet = open_node(TWO_SOCKETS, POLICY("best-effort") "kubeReserved: {cpu: 26}", GPUS);
+    berth_node *pinning = open_node(TWO_SOCKETS, ALIGNED, NULL), *joined;
+    assert_admission(kubelet, "a", "cpu=2 example.com/gpu=2", "numa=0 g0,g1");
+    assert_given(pinning, make_pod("a", "cpu=2"), (struct had){NULL, "3,19", "0"},
+                 "numa=0 cpus=3,19 memory=0");
+    assert_ok(berth_node_join(kubelet, pinning, &joined, &error));
+    assert_admission(joined, "a", "cpu=2 example.com/gpu=2", "numa=0 cpus=3,19 memory=0 g0,g1");
+    assert_admission(joined, "b", "cpu=2 example.com/gpu=1", "numa=1 cpus=8,24 memory=1 g2");
+    assert_admission(joined, "c", "cpu=4", "OutOfcpu");
+    berth_node_close(joined);
+    assert_refused(berth_node_join(pinning, pinning, &joined, &error), "pin nothing");
+    berth_node_close(pinning);
+    berth_node_close(kubelet);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +231,7 @@ int main(void)
         cmocka_unit_test(the_reserved_cpus_stand_in_for_an_empty_pool),
         cmocka_unit_test(the_view_has_the_containers_ids),
         cmocka_unit_test(the_predicted_kubelet_chooses_devices_without_regard_to_cpus),
+        cmocka_unit_test(a_joined_node_has_the_kubelets_devices_and_allocatable_and_the_plugins_cpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
