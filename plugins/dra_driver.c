@@ -159,6 +159,7 @@ static bool read_devices(struct arena *arena, const DRA_TYPE(PrepareResult) * gi
             .pool = device->pool_name,
             .name = device->device_name,
             .cdi_ids = {(const char *const *)device->cdi_device_ids, device->n_cdi_device_ids},
+            .share_id = *device->share_id ? device->share_id : NULL,
         };
     }
     result->devices = devices;

@@ -15,6 +15,7 @@ struct driver_device {
     const char *pool;
     const char *name;
     struct plugin_strings cdi_ids;
+    const char *share_id; /* NULL for none */
 };
 
 struct driver_result {

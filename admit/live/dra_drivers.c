@@ -75,6 +75,7 @@ static berth_status take_result(const berth_node *node, const struct driver_resu
         device->name = (char *)given->name;
         device->cdi_ids = (char **)given->cdi_ids.items;
         device->n_cdi_ids = given->cdi_ids.count;
+        device->share_id = (char *)given->share_id;
     }
     TRY(check_result(node, call->operations[index], &saved, error));
     ProtobufCBinaryData *packed = &call->results[index];

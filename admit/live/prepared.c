@@ -67,7 +67,8 @@ static berth_status list_claim(const berth_node *node, const struct admitted_pod
                                               (const char *const *)saved->requests,
                                               saved->n_requests,
                                               (const char *const *)saved->cdi_ids,
-                                              saved->n_cdi_ids};
+                                              saved->n_cdi_ids,
+                                              saved->share_id};
         const berth_prepared_device **place =
             ARENA_PUSH(&list->arena, list->devices, list->public.device_count);
         if (!device.claim || !device.driver || !place ||

@@ -82,14 +82,42 @@ static void save_container(struct coder *coder, const void *from, void *to)
     };
 }
 
-static void save_device(struct coder *coder, const void *from, void *to)
+static void save_consumed(struct coder *coder, const void *from, void *to)
 {
     (void)coder;
+    const berth_consumed_capacity *consumed = from;
+    *(Saved__ConsumedCapacity *)to = (Saved__ConsumedCapacity){
+        MESSAGE(consumed_capacity), (char *)consumed->name, (char *)consumed->quantity};
+}
+
+static void save_device(struct coder *coder, const void *from, void *to)
+{
     const berth_claimed_device *device = from;
     *(Saved__ClaimedDevice *)to = (Saved__ClaimedDevice){
-        MESSAGE(claimed_device), (char *)device->request, (char *)device->driver,        (char *)device->pool,
-        (char *)device->device,  device->admin_access,    SAVED_IDS(device->numa_nodes),
+        MESSAGE(claimed_device),
+        (char *)device->request,
+        (char *)device->driver,
+        (char *)device->pool,
+        (char *)device->device,
+        device->admin_access,
+        SAVED_IDS(device->numa_nodes),
+        (char *)device->share_id,
+        SAVED_LIST(device->consumed_capacity, device->consumed_capacity_count, Saved__ConsumedCapacity,
+                   save_consumed),
+        device->binding_condition_count,
+        (char **)device->binding_conditions,
+        device->binding_failure_condition_count,
+        (char **)device->binding_failure_conditions,
     };
+}
+
+static void save_mapping(struct coder *coder, const void *from, void *to)
+{
+    (void)coder;
+    const berth_request_mapping *mapping = from;
+    *(Saved__RequestMapping *)to =
+        (Saved__RequestMapping){MESSAGE(request_mapping), (char *)mapping->container,
+                                (char *)mapping->resource, (char *)mapping->request};
 }
 
 static void save_claim(struct coder *coder, const void *from, void *to)
@@ -104,6 +132,7 @@ static void save_claim(struct coder *coder, const void *from, void *to)
         claim->driver_count,
         (char **)claim->drivers,
         (char *)claim->config,
+        SAVED_LIST(claim->mappings, claim->mapping_count, Saved__RequestMapping, save_mapping),
     };
 }
 
@@ -204,17 +233,41 @@ static void read_container(struct coder *coder, const void *from, void *to)
     };
 }
 
+static void read_consumed(struct coder *coder, const void *from, void *to)
+{
+    (void)coder;
+    const Saved__ConsumedCapacity *saved = from;
+    berth_consumed_capacity *consumed = to;
+    *consumed = (berth_consumed_capacity){sizeof *consumed, saved->name, saved->quantity};
+}
+
 static void read_device(struct coder *coder, const void *from, void *to)
 {
     const Saved__ClaimedDevice *saved = from;
     berth_claimed_device *device = to;
-    *device = (berth_claimed_device){sizeof *device,
-                                     saved->request,
-                                     saved->driver,
-                                     saved->pool,
-                                     saved->device,
-                                     saved->admin_access,
-                                     READ_IDS(saved, numa_nodes)};
+    *device = (berth_claimed_device){
+        sizeof *device,
+        saved->request,
+        saved->driver,
+        saved->pool,
+        saved->device,
+        saved->admin_access,
+        READ_IDS(saved, numa_nodes),
+        saved->share_id,
+        READ_LIST(saved, consumed_capacity, berth_consumed_capacity, read_consumed),
+        (const char *const *)saved->binding_conditions,
+        saved->n_binding_conditions,
+        (const char *const *)saved->binding_failure_conditions,
+        saved->n_binding_failure_conditions,
+    };
+}
+
+static void read_mapping(struct coder *coder, const void *from, void *to)
+{
+    (void)coder;
+    const Saved__RequestMapping *saved = from;
+    berth_request_mapping *mapping = to;
+    *mapping = (berth_request_mapping){sizeof *mapping, saved->container, saved->resource, saved->request};
 }
 
 static void read_claim(struct coder *coder, const void *from, void *to)
@@ -230,6 +283,7 @@ static void read_claim(struct coder *coder, const void *from, void *to)
         (const char *const *)saved->drivers,
         saved->n_drivers,
         saved->config,
+        READ_LIST(saved, mappings, berth_request_mapping, read_mapping),
     };
 }
 

@@ -56,6 +56,7 @@ typedef struct berth_prepared_device {
     size_t request_count;
     const char *const *cdi_devices;
     size_t cdi_device_count;
+    const char *share_id; /* NULL unless the driver gave one */
 } berth_prepared_device;
 
 typedef struct berth_prepared {

@@ -111,6 +111,31 @@ static berth_status read_generated_claims(const struct doc_source *source, const
     return BERTH_OK;
 }
 
+static berth_status read_extended_claim(const struct doc_source *source, const struct doc_node *status,
+                                        struct berth_pod *pod)
+{
+    const struct doc_node *claim = NULL, *list = NULL;
+    struct extended_claim *extended = &pod->extended_claim;
+    TRY(doc_map(source, status, "extendedResourceClaimStatus", &claim));
+    TRY(doc_string(source, claim, "resourceClaimName", &extended->name));
+    TRY(doc_list(source, claim, "requestMappings", &list));
+    if (list && list->count && !extended->name)
+        return DOC_FAIL(source, claim, "resourceClaimName is missing");
+    for (size_t i = 0; list && i < list->count; i++) {
+        berth_request_mapping *mapping = ARENA_PUSH(&pod->arena, extended->mappings, extended->mapping_count);
+        if (!mapping)
+            return FAIL_MEMORY(source->error);
+        mapping->size = sizeof *mapping;
+        TRY(doc_string(source, &list->items[i], "containerName", &mapping->container));
+        TRY(doc_string(source, &list->items[i], "resourceName", &mapping->resource));
+        TRY(doc_string(source, &list->items[i], "requestName", &mapping->request));
+        if (!mapping->container || !mapping->resource || !mapping->request)
+            return DOC_FAIL(source, &list->items[i],
+                            "a request mapping needs containerName, resourceName and requestName");
+    }
+    return BERTH_OK;
+}
+
 berth_status pod_read_body(const struct doc_source *source, const struct doc_node *object,
                            struct berth_pod *pod)
 {
@@ -126,6 +151,7 @@ berth_status pod_read_body(const struct doc_source *source, const struct doc_nod
     if (status)
         TRY(pod_read_status_amounts(source, status, pod));
     pod->info.kubelet_reason = rejection_of(status);
+    TRY(read_extended_claim(source, status, pod));
     return read_generated_claims(source, status, pod);
 }
 

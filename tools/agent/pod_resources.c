@@ -143,6 +143,8 @@ static void add_claim_resource(struct answer *answer, V1__Claim *claim, const be
     resource->driver_name = copy_string(answer, device->driver);
     resource->pool_name = copy_string(answer, device->pool);
     resource->device_name = copy_string(answer, device->device);
+    if (device->share_id)
+        resource->share_id = copy_string(answer, device->share_id);
     for (size_t i = 0; i < device->cdi_device_count; i++) {
         V1__CdiDevice *cdi = ADD(answer, resource, cdi_devices, cdi_device);
         if (cdi)
