@@ -11,6 +11,9 @@ static berth_status read_document(struct outline *outline, const char *text)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct doc_node *root;
     TRY(doc_parse_one(&outline->source, text, strlen(text), &arena, &root));
+    if (doc_get(root, "lscpu") || (doc_get(root, "cpus") && doc_get(root, "cpus")->kind == DOC_LIST))
+        return BUILDER_FAIL(outline->builder,
+                            "this is lscpu's JSON; give the output of `lscpu -e`, without -J");
     if (!is_cadvisor_info(root))
         return machine_builder_read_yaml(outline->builder, root);
     TRY(outline_read_cadvisor(outline, root));

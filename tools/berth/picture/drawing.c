@@ -36,6 +36,7 @@ struct drawing {
     const struct pod_labels *pod_labels;
     struct arena *arena;
     const berth_machine_info *machine;
+    numa_set shown; /* the NUMA nodes that have a card; the empty ones share a line */
     struct card cards[NODE_CARD + 1];
     int heights[NODE_CARD + 1];
     int card_width, width;
@@ -77,13 +78,33 @@ static berth_status render_cards(struct drawing *drawing, size_t first, size_t e
     return BERTH_OK;
 }
 
+/* The NUMA nodes that have CPUs, memory or, in any frame, a device. */
+static numa_set find_shown(const struct timeline *timeline, const berth_machine_info *machine)
+{
+    numa_set shown = 0;
+    for (numa_index index = 0; index < (int)machine->numa_count; index++) {
+        const berth_numa_info *numa = machine->numa_nodes[index];
+        bool used = numa->cpus.count;
+        for (size_t i = 0; i < numa->memory_count; i++)
+            used |= numa->memory[i]->amount > 0;
+        for (size_t frame = 0; !used && frame < timeline->frame_count; frame++) {
+            const berth_view *view = timeline->frames[frame].view;
+            for (size_t i = 0; i < view->device_count; i++)
+                used |= id_list_has(view->devices[i]->numa_nodes, numa->id);
+        }
+        shown |= used ? numa_only(index) : 0;
+    }
+    return shown;
+}
+
 /* The whole node's card is as wide as the layout, which depends on the heights of the others. */
 static berth_status render(struct drawing *drawing, berth_error *error)
 {
     drawing->machine = drawing->timeline->frames[0].view->machine;
-    drawing->card_width = choose_card_width(drawing->machine);
+    drawing->shown = find_shown(drawing->timeline, drawing->machine);
+    drawing->card_width = choose_card_width(drawing->machine, drawing->shown);
     TRY(render_cards(drawing, 0, drawing->machine->numa_count, error));
-    lay_out(&drawing->layout, drawing->machine, drawing->card_width, drawing->heights);
+    lay_out(&drawing->layout, drawing->machine, drawing->shown, drawing->card_width, drawing->heights);
     drawing->width = MAX(drawing->layout.width, NARROWEST);
     return render_cards(drawing, NODE_CARD, NODE_CARD + 1, error);
 }
@@ -138,15 +159,34 @@ static void put_key(struct text *svg, int y)
             i * KEY_WIDTH, y, keys[i].classes, CELL_HEIGHT, keys[i].radius, keys[i].mark, keys[i].meaning);
 }
 
+/* Returns where the line ends. */
+static int put_empty_nodes(struct text *svg, const struct drawing *drawing, int y)
+{
+    uint32_t ids[BERTH_MAX_NUMA_NODES];
+    size_t count = 0;
+    FOR_EACH_NUMA (index, numa_below((int)drawing->machine->numa_count) & ~drawing->shown)
+        ids[count++] = drawing->machine->numa_nodes[index]->id;
+    if (!count)
+        return y;
+    text_printf(svg,
+                "<g class='empty-nodes'><rect class='socket' y='%d' width='%d' height='%d' rx='8'/>"
+                "<text class='quiet' x='%d' y='%d'>%zu empty NUMA node%s, without CPUs, memory or devices: ",
+                y + GAP, drawing->width, LINE_HEIGHT + GAP, GAP, y + GAP + LINE_HEIGHT, count, plural(count));
+    text_put_ids(svg, (berth_id_list){ids, count});
+    text_puts(svg, "</text></g>\n");
+    return y + 2 * GAP + LINE_HEIGHT;
+}
+
 /* Returns the height. */
 static int put_node(struct text *svg, const struct drawing *drawing)
 {
     const struct layout *layout = &drawing->layout;
     for (size_t i = 0; i < layout->socket_count; i++)
         put_socket(svg, &layout->sockets[i]);
-    for (size_t i = 0; i < drawing->machine->numa_count; i++)
-        put_card(svg, drawing, i, layout->cards[i]);
-    struct place whole = {0, layout->height + GAP, drawing->width, drawing->heights[NODE_CARD]};
+    FOR_EACH_NUMA (i, drawing->shown)
+        put_card(svg, drawing, (size_t)i, layout->cards[i]);
+    struct place whole = {0, put_empty_nodes(svg, drawing, layout->height) + GAP, drawing->width,
+                          drawing->heights[NODE_CARD]};
     put_card(svg, drawing, NODE_CARD, whole);
     put_key(svg, whole.y + whole.height + GAP);
     return whole.y + whole.height + GAP + CELL_HEIGHT;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/numa_set.h"
 #include "tools/berth/picture/card.h"
 #include "tools/berth/summary.h"
 
@@ -17,10 +16,10 @@ enum {
     SOCKET_LABEL = 20,
 };
 
-int choose_card_width(const berth_machine_info *machine)
+int choose_card_width(const berth_machine_info *machine, numa_set shown)
 {
-    size_t cores = 1, nodes = machine->numa_count;
-    for (size_t i = 0; i < nodes; i++) {
+    size_t cores = 1, nodes = (size_t)numa_width(shown);
+    FOR_EACH_NUMA (i, shown) {
         size_t here = count_cores(machine, machine->numa_nodes[i]);
         cores = MAX(cores, here);
     }
@@ -74,15 +73,20 @@ static void place_socket(struct layout *layout, struct flow *flow, numa_set mate
     layout->height = MAX(layout->height, place.y + place.height);
 }
 
-void lay_out(struct layout *layout, const berth_machine_info *machine, int card_width, const int *heights)
+void lay_out(struct layout *layout, const berth_machine_info *machine, numa_set shown, int card_width,
+             const int *heights)
 {
     *layout = (struct layout){0};
-    struct flow flow = {.limit = machine->numa_count > MANY_NODES ? WIDEST_OF_MANY : WIDEST, card_width};
-    for (size_t i = 0; i < machine->numa_count; i++)
-        flow.card_height = MAX(flow.card_height, heights[i]);
-    for (numa_set left = numa_below((int)machine->numa_count); left;) {
+    struct flow flow = {.limit = numa_width(shown) > MANY_NODES ? WIDEST_OF_MANY : WIDEST, card_width};
+    int with_cpus = 0, without_cpus = 0;
+    FOR_EACH_NUMA (i, shown) {
+        int *height = machine->numa_nodes[i]->cpus.count ? &with_cpus : &without_cpus;
+        *height = MAX(*height, heights[i]);
+    }
+    for (numa_set left = shown; left;) {
         numa_index first = numa_lowest(left);
-        numa_set mates = socket_mates(machine, first);
+        numa_set mates = socket_mates(machine, first) & shown;
+        flow.card_height = machine->numa_nodes[first]->cpus.count ? with_cpus : without_cpus;
         place_socket(layout, &flow, mates, machine->numa_nodes[first]->sockets);
         left &= ~mates;
     }

@@ -3,6 +3,8 @@
 
 #include <berth/machine.h>
 
+#include "base/numa_set.h"
+
 struct place {
     int x, y, width, height;
 };
@@ -20,7 +22,9 @@ struct layout {
 };
 
 /* A width for the cards at which their cores make full rows. */
-int choose_card_width(const berth_machine_info *machine);
+int choose_card_width(const berth_machine_info *machine, numa_set shown);
 
-/* `heights` has what each card needs. All are made equally high. */
-void lay_out(struct layout *layout, const berth_machine_info *machine, int card_width, const int *heights);
+/* Only the `shown` NUMA nodes get a card. `heights` has what each needs. Those with CPUs are made equally
+ * high, as are the rest. */
+void lay_out(struct layout *layout, const berth_machine_info *machine, numa_set shown, int card_width,
+             const int *heights);

@@ -38,6 +38,7 @@ struct paste {
     bool found;
     bool filtered;            /* a prompt has piped the output through head or the like */
     int places[COLUMN_COUNT]; /* in the table of CPUs; -1 for a column that it lacks */
+    int64_t numa_lists;       /* how many NUMA nodes lscpu has listed the CPUs of */
     int64_t numa_node;        /* whose CPUs are being listed */
 };
 
@@ -134,6 +135,8 @@ static berth_status read_cpu_list(struct paste *paste, const char *text, int64_t
     berth_error cause;
     if (numa_node != NOT_GIVEN)
         TRY(outline_numa(paste->outline, numa_node, &node));
+    paste->numa_lists += numa_node != NOT_GIVEN;
+    paste->outline->lists_all_cpus |= paste->numa_lists == paste->outline->total.numa_nodes;
     berth_status status = id_list_parse(text, &arena, &list, &cause);
     if (status != BERTH_OK)
         return status == BERTH_NO_MEMORY ? FAIL_MEMORY(paste->outline->source.error)
