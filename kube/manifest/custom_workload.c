@@ -89,8 +89,7 @@ berth_status read_custom_workload(struct input *input, const struct manifest *ma
             arena_printf(&workload.arena,
                          "asks for resources under \"%.64s\", but berth does not know which pods that makes",
                          request->key ? request->key : "spec"),
-            strcmp(manifest->kind, "Template") == 0
-                ? "give the output of oc process"
-                : "give its pods in its place: kubectl get pods -o yaml"));
+            strcmp(manifest->kind, "Template") == 0 ? "give the output of oc process"
+                                                    : "give its pods too, from `kubectl get pods -o yaml`"));
     return workload_add_entry(&workload);
 }

@@ -162,7 +162,8 @@ static void list_unknowns(berth_reader *reader)
 berth_status history_extend(struct input *input, struct entry *settled)
 {
     berth_reader *reader = input->reader;
-    size_t keys = 0, definitions = 0, owners = 0, name_prefixes = 0, unread = 0;
+    size_t keys = 0, definitions = 0, owners = 0, name_prefixes = 0;
+    size_t unread = input->backup_count; /* a workload that was read again may have become so */
     for (const struct entry *entry = settled->next; entry; entry = entry->next) {
         keys++;
         unread += entry->unread != NULL;

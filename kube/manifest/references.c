@@ -46,7 +46,7 @@ berth_status workload_wait_for(struct workload *workload, const struct doc_node 
     return workload_set_unread(
         workload,
         arena_printf(&workload->arena, "needs the %.64s %.253s, which is not in the input", kind, name),
-        arena_printf(&workload->arena, "add the output of: kubectl get %.64s %.253s%s%s -o yaml", kind, name,
+        arena_printf(&workload->arena, "add the output of `kubectl get %.64s %.253s%s%s -o yaml`", kind, name,
                      strstr(kind, "Cluster") ? "" : " -n ",
                      strstr(kind, "Cluster") ? "" : input->reader->current.info.namespace_name));
 }

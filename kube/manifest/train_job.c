@@ -95,7 +95,13 @@ static berth_status add_runtime_jobs(struct workload *workload, int64_t nodes)
         return DOC_FAIL(&source, runtime, "this runtime has no spec.template.spec.replicatedJobs");
     for (size_t i = 0; i < jobs->count; i++)
         TRY(add_job(workload, &jobs->items[i], doc_get(policy, "mpi"), nodes < 0 ? default_nodes : nodes));
-    return BERTH_OK;
+    bool has_trainer = false;
+    for (size_t i = 0; i < workload->template_count; i++)
+        has_trainer |= workload->templates[i].build == build_trainer;
+    if (has_trainer || !doc_get(trainer_of(workload), "resourcesPerNode"))
+        return BERTH_OK;
+    return workload_set_unread(workload, "has resourcesPerNode, but no job of its runtime is the trainer",
+                               "name that job \"" NODE "\"");
 }
 
 /* The pods then carry the unknown, in place of the workload. */

@@ -122,6 +122,7 @@ def test_the_pod_that_empties_the_shared_pool_is_noted(tmp_path):
     strict = dict(cpuManagerPolicyOptions={"strict-cpu-reservation": "true"})
     assert notes(*node(tmp_path, pod("a", cpu=8), pod("b", cpu=4), **strict)) == []
     assert notes(*node(tmp_path, pod("a", cpu=8), pod("b", cpu=6))) == []
+    assert "copy 7: this pod empties the shared pool" in berth("capacity", *node(tmp_path, pod("a"), **strict)).stderr
     assert [note[0]
             for note in notes(*node(tmp_path, pod("a", cpu=8), pod("b", cpu=6), **strict))] == ["kubeletEmptiesPool"]
 

@@ -128,6 +128,11 @@ def test_a_train_job_without_its_runtime_is_a_guess(tmp_path):
     assert decision["admitted"] and "ClusterTrainingRuntime r" in decision["unknowns"][0]["message"]
 
 
+def test_resources_that_no_job_of_the_runtime_takes_are_not_dropped(tmp_path):
+    documents = runtime({}, "other"), train_job(resourcesPerNode=dict(limits={GPU: 1}))
+    assert "no job of its runtime" in berth("simulate", *node(tmp_path, *documents), status=3).stdout
+
+
 UNREAD = [
     train_job(numNodes=2),
     document("kubevirt.io/v1", "VirtualMachine", "vm",

@@ -18,6 +18,8 @@ static const struct option_spec option_running = {
 
 struct filling {
     const berth_pod_info *pod;
+    const berth_log *log;
+    unsigned warned; /* a bit for each kind of note */
     size_t copies;
     size_t aligned;
     struct verdict last; /* a rejection, unless MAX_COPIES were admitted */
@@ -38,6 +40,19 @@ static void filling_free(struct filling *filling)
     arena_free(&filling->arena);
 }
 
+/* Each kind once, for the first copy that has it. */
+static void warn_of_kubelet(struct filling *filling)
+{
+    const berth_notes *notes = filling->last.notes;
+    for (size_t i = 0; i < notes->note_count; i++) {
+        if (!(filling->warned >> notes->notes[i]->kind & 1))
+            log_printf(filling->log, BERTH_LOG_WARNING, "%s/%s, copy %zu: %s", filling->pod->namespace_name,
+                       filling->pod->name, filling->copies + 1, notes->notes[i]->message);
+        filling->warned |= 1U << notes->notes[i]->kind;
+    }
+    filling->last.notes_said = filling->warned;
+}
+
 static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct filling *filling,
                                berth_error *error)
 {
@@ -47,7 +62,8 @@ static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct fi
     TRY(berth_pod_copy(pod, name, &copy, error));
     verdict_free(&filling->last);
     filling->last = (struct verdict){.machine = filling->view_before->machine};
-    TRY(admit_and_explain(node, copy, 0, &filling->last, error));
+    TRY(admit_and_explain(node, copy, ADMIT_WARNINGS, &filling->last, error));
+    warn_of_kubelet(filling);
     filling->last.kubelet_reason = NULL;
     filling->copies += filling->last.decision->admitted;
     filling->aligned += filling->last.decision->admitted && !verdict_is_misaligned(&filling->last);
@@ -244,7 +260,7 @@ static void say_filling(struct output *out, const struct filling *filling)
 static berth_status answer(struct invocation *call, berth_node *node, const berth_pod *pod,
                            berth_error *error)
 {
-    CLEANUP(filling_free) struct filling filling = {berth_pod_describe(pod)};
+    CLEANUP(filling_free) struct filling filling = {berth_pod_describe(pod), &call->log};
     TRY(fill(node, pod, &filling, error));
     if (output_format(&call->arguments) == FORMAT_JSON)
         put_filling(&call->out.text, &filling);
