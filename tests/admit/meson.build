@@ -16,3 +16,4 @@ no_memory_test = executable(
   override_options: ['werror=false'],
 )
 test('no_memory', no_memory_test, env: {'BERTH_SOURCE': meson.project_source_root()}, suite: 'unit', timeout: 600)
+subdir('snapshot')
