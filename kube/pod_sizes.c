@@ -6,7 +6,7 @@
 
 const char *const resizable_names[RESIZABLE_COUNT] = {[RESOURCE_CPU] = "cpu", [RESOURCE_MEMORY] = "memory"};
 
-static struct amounts amounts_of(const struct container *container, int64_t missing)
+struct amounts amounts_of(const struct container *container, int64_t missing)
 {
     struct amounts amounts = {{missing, missing}};
     for (size_t i = 0; i < container->resource_count; i++) {
@@ -54,6 +54,13 @@ struct berth_sizes *sizes_of_pod(const struct berth_pod *pod, struct arena *aren
 struct berth_sizes *sizes_copy(const struct berth_sizes *sizes, struct arena *arena)
 {
     return arena_copy(arena, sizes, sizes_length(sizes->container_count));
+}
+
+void part_set_allocated(struct part_sizes *part, size_t kind, int64_t request)
+{
+    if (part->allocated.limit[kind] == part->allocated.request[kind])
+        part->allocated.limit[kind] = request;
+    part->allocated.request[kind] = request;
 }
 
 bool part_is_resized(const struct part_sizes *part)

@@ -46,6 +46,12 @@ static inline size_t sizes_length(size_t container_count)
     return sizeof(struct berth_sizes) + (container_count + 1) * sizeof(struct part_sizes);
 }
 
+/* With `missing` as the request of a resource that it does not name. */
+struct amounts amounts_of(const struct container *container, int64_t missing);
+
+/* Sets what a part has been allocated of a request. A limit that was equal to the request stays so. */
+void part_set_allocated(struct part_sizes *part, size_t kind, int64_t request);
+
 /* Those of a pod that has what its spec asks for. NULL when out of memory. */
 struct berth_sizes *sizes_of_pod(const struct berth_pod *pod, struct arena *arena);
 

@@ -27,9 +27,7 @@ static int64_t counted(const berth_decision *decision, size_t kind)
 
 static void set_allocated(struct part_sizes *part, size_t kind, int64_t request)
 {
-    if (part->allocated.limit[kind] == part->allocated.request[kind])
-        part->allocated.limit[kind] = request;
-    part->allocated.request[kind] = request;
+    part_set_allocated(part, kind, request);
     part->wanted = part->allocated;
 }
 

@@ -169,6 +169,12 @@ static void compare_checkpoints(struct comparison *comparison)
 {
     const berth_snapshot *snapshot = comparison->snapshot;
     const berth_config *config = comparison->node->config;
+    for (enum snapshot_file file = CPU_STATE; file <= MEMORY_STATE; file++)
+        if (snapshot->has_pools[file] && !config->behaviour.has[GATE_POD_LEVEL_MANAGERS])
+            CONTRADICTION(
+                comparison, file,
+                "has pools in podEntries, which need kubelet 1.%d or later with \"%s: true\" in featureGates",
+                feature_since(GATE_POD_LEVEL_MANAGERS), feature_name(GATE_POD_LEVEL_MANAGERS));
     if (same_policy(comparison, CPU_STATE, "cpuManagerPolicy", snapshot->cpu_policy,
                     config->static_cpu ? "static" : "none") &&
         snapshot->cpu_policy && config->static_cpu)

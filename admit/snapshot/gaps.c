@@ -58,11 +58,13 @@ static bool is_missing(const berth_node *node, enum snapshot_file file, const st
     const struct container *container = &running->pod->containers[index];
     const berth_placement *placement = running->decision.containers[index];
     enum pinning pinning = pod_pinning(node->config, running->pod);
-    if (pinning == PINS_POOLS && file != DEVICE_STATE)
-        return !running->decision.pool;
-    bool pinned = pins_container(pinning, container);
-    const struct container_resource *cpu = container_resource(container, "cpu");
-    if (file == CPU_STATE && pinned && cpu && cpu->request % 1000 == 0 && !placement->cpus.count)
+    if (pinning == PINS_POOLS && file != DEVICE_STATE) {
+        index = running->pod->container_count;
+        placement = running->decision.pool ? running->decision.pool : placement;
+    }
+    bool pinned = pinning == PINS_POOLS || pins_container(pinning, container);
+    int64_t cpu = running->decision.sizes->parts[index].allocated.request[RESOURCE_CPU];
+    if (file == CPU_STATE && pinned && cpu > 0 && cpu % 1000 == 0 && !placement->cpus.count)
         return true;
     if (file == MEMORY_STATE && pinned && container->role != BERTH_ROLE_INIT && !placement->block_count)
         return true;

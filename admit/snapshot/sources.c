@@ -105,6 +105,11 @@ static void put_assumed_policy(struct text *policy, const berth_snapshot *snapsh
         json_put_string(policy, "memoryManagerPolicy", "Static");
         put_reserved_memory(policy, snapshot, machine);
     }
+    if (snapshot_has_pools(snapshot)) {
+        json_open(policy, "featureGates", '{');
+        json_put_bool(policy, feature_name(GATE_POD_LEVEL_MANAGERS), true);
+        json_close(policy, '}');
+    }
     json_finish(policy);
 }
 
@@ -119,9 +124,13 @@ static berth_status open_config(struct node_sources *sources, berth_error *error
     }
     if (assumed.failed)
         return FAIL_MEMORY(error);
-    berth_config_source source = {sizeof source,  file.path,
-                                  file.text,      file.length,
-                                  &snapshot->log, .node_kubelet_version = snapshot->info.kubelet_version};
+    berth_config_source source = {sizeof source,
+                                  file.path,
+                                  file.text,
+                                  file.length,
+                                  &snapshot->log,
+                                  sources->options.kubelet_version,
+                                  .node_kubelet_version = snapshot->info.kubelet_version};
     TRY(berth_config_read(&source, &sources->config, error));
     if (!assumed.length)
         return BERTH_OK;

@@ -35,6 +35,8 @@ typedef struct berth_node_options {
      * inventory and node name where those are NULL. For a config or inventory that it lacks too, one is
      * assumed. */
     const berth_snapshot *snapshot;
+    /* For a policy that comes from the snapshot, in place of its version; may be NULL. */
+    const char *kubelet_version;
 } berth_node_options;
 
 enum {

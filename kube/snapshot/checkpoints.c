@@ -27,6 +27,29 @@ static berth_status read_entries(struct file_reading *reading, const struct doc_
     return BERTH_OK;
 }
 
+/* "podEntries" maps a pod's uid to its pool, which is under `key`. */
+static berth_status read_pools(struct file_reading *reading, const struct doc_node *root, const char *key,
+                               entry_reader *read)
+{
+    const struct doc_node *entries = NULL;
+    TRY(doc_map(&reading->source, root, "podEntries", &entries));
+    for (EACH_ITEM(pod, entries)) {
+        struct holder *holder;
+        struct holding *pool;
+        TRY(doc_expect(&reading->source, pod, DOC_MAP));
+        if (!doc_get(pod, key))
+            continue;
+        reading->snapshot->has_pools[reading->file] = true;
+        TRY(snapshot_take_holder(reading, &reading->snapshot->checkpointed, pod->key, &holder));
+        /* The containers' blocks are parts of the pool's. */
+        for (size_t i = 0; reading->file == MEMORY_STATE && i < holder->holding_count; i++)
+            holder->holdings[i] = (struct holding){holder->holdings[i].container, holder->holdings[i].cpus};
+        TRY(snapshot_take_holding(reading, holder, POOL_HOLDING, &pool));
+        TRY(read(reading, doc_get(pod, key), pool));
+    }
+    return BERTH_OK;
+}
+
 static berth_status read_cpu_list(struct file_reading *reading, const struct doc_node *value,
                                   berth_id_list *cpus)
 {
@@ -49,7 +72,8 @@ berth_status snapshot_read_cpu_state(struct file_reading *reading, const struct 
     TRY(snapshot_take_name(reading, root, "policyName", &reading->snapshot->cpu_policy));
     if (doc_get(root, "defaultCpuSet"))
         TRY(read_cpu_list(reading, doc_get(root, "defaultCpuSet"), &reading->snapshot->shared_cpus));
-    return read_entries(reading, root, read_cpu_entry);
+    TRY(read_entries(reading, root, read_cpu_entry));
+    return read_pools(reading, root, "cpuSet", read_cpu_entry);
 }
 
 static berth_status read_memory_entry(struct file_reading *reading, const struct doc_node *value,
@@ -113,7 +137,8 @@ berth_status snapshot_read_memory_state(struct file_reading *reading, const stru
     TRY(doc_map(&reading->source, root, "machineState", &machine));
     for (EACH_ITEM(item, machine))
         TRY(read_state(reading, item));
-    return read_entries(reading, root, read_memory_entry);
+    TRY(read_entries(reading, root, read_memory_entry));
+    return read_pools(reading, root, "memoryBlocks", read_memory_entry);
 }
 
 static berth_status read_device_entry(struct file_reading *reading, const struct doc_node *entry)

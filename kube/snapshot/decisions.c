@@ -40,23 +40,31 @@ bool snapshot_fill_placements(struct arena *arena, const struct member *members,
     const berth_placement **pointers = ARENA_NEW(arena, const berth_placement *, count);
     if (!placements || !pointers)
         return false;
+    size_t listed = 0;
     for (size_t i = 0; i < count; i++) {
         const struct holding *holding = &members[i].holding;
         placements[i] = (berth_placement){
             .size = sizeof placements[i],
             .name = holding->container,
             .role = members[i].role,
-            .cpus = holding->cpus,
             .memory_nodes = holding->block_count ? holding->blocks[0]->numa_nodes : (berth_id_list){0},
             .blocks = holding->blocks,
             .block_count = holding->block_count,
         };
+        *(members[i].shares_pool ? &placements[i].pod_shared_cpus : &placements[i].cpus) = holding->cpus;
         if (!fill_devices(arena, holding, &placements[i]))
             return false;
-        pointers[i] = &placements[i];
+        if (strcmp(holding->container, POOL_HOLDING) == 0) {
+            placements[i].role = BERTH_ROLE_APP;
+            decision->pool = &placements[i];
+        } else {
+            pointers[listed++] = &placements[i];
+        }
     }
+    for (size_t i = 0; decision->pool && decision->pool->block_count && i < count; i++)
+        placements[i].memory_nodes = decision->pool->memory_nodes;
     decision->containers = pointers;
-    decision->container_count = count;
+    decision->container_count = listed;
     return true;
 }
 
@@ -79,7 +87,8 @@ static berth_amount *list_amounts(const berth_placement *placement, berth_amount
 /* The least that the pod can have asked for: what its lasting containers hold. */
 bool snapshot_infer_requests(struct arena *arena, berth_decision *decision)
 {
-    size_t most = 0, count = 0;
+    const berth_placement *pool = decision->pool;
+    size_t most = pool ? 1 + pool->block_count : 0, count = 0;
     for (EACH_OF(placement, decision->containers, decision->container_count))
         most += 1 + (*placement)->block_count + (*placement)->device_count;
     berth_amount *amounts = ARENA_NEW(arena, berth_amount, most), *end = amounts;
@@ -89,6 +98,10 @@ bool snapshot_infer_requests(struct arena *arena, berth_decision *decision)
     for (EACH_OF(placement, decision->containers, decision->container_count))
         if ((*placement)->role != BERTH_ROLE_INIT)
             end = list_amounts(*placement, end);
+    /* The containers' CPUs are parts of the pool. */
+    for (berth_amount *amount = amounts; pool && pool->cpus.count && amount < end; amount++)
+        amount->amount = strcmp(amount->resource, "cpu") == 0 ? 0 : amount->amount;
+    end = pool ? list_amounts(pool, end) : end;
     qsort(amounts, (size_t)(end - amounts), sizeof *amounts, compare_amounts);
     for (berth_amount *amount = amounts; amount < end; amount++) {
         if (count && compare_amounts(sums[count - 1], amount) == 0)

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'allocated.c',
   'checkpoints.c',
   'decisions.c',
   'holdings.c',

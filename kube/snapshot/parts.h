@@ -26,6 +26,12 @@ MUST_USE berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error
 MUST_USE berth_status list_running_pods(berth_snapshot *snapshot, berth_error *error);
 MUST_USE berth_status group_rejected_pods(berth_snapshot *snapshot, berth_error *error);
 
+/* allocated.c */
+file_reader snapshot_read_allocated_state;
+
+/* What a listed pod has been allocated, and what it wants. NULL when out of memory. */
+const struct berth_sizes *snapshot_sizes(berth_snapshot *snapshot, const struct listed_pod *listed);
+
 /* running.c */
 MUST_USE berth_status find_running_pods(berth_snapshot *snapshot, berth_error *error);
 
@@ -40,6 +46,7 @@ MUST_USE bool recognise(struct arena *arena, const struct holder *reported, cons
 struct member {
     struct holding holding;
     berth_role role;
+    bool shares_pool;
 };
 MUST_USE bool snapshot_fill_placements(struct arena *arena, const struct member *members, size_t count,
                                        berth_decision *decision);

@@ -2,7 +2,8 @@
  */
 #include <string.h>
 
-#include "kube/pod.h"
+#include "kube/pinning.h"
+#include "kube/pod_sizes.h"
 #include "kube/snapshot/parts.h"
 
 /* For a pod whose name is unknown. */
@@ -58,19 +59,29 @@ static bool add_listed(berth_snapshot *snapshot, const struct listed_pod *listed
     }
     if (!listed->active && (!checkpointed || pod->info.kubelet_reason))
         return true;
-    struct member *members = ARENA_NEW(&snapshot->arena, struct member, pod->container_count);
-    if (!members)
+    size_t count = pod->container_count;
+    struct member *members = ARENA_NEW(&snapshot->arena, struct member, count + 1);
+    const struct berth_sizes *sizes = snapshot_sizes(snapshot, listed);
+    if (!members || !sizes)
         return false;
-    for (size_t i = 0; i < pod->container_count; i++)
-        members[i] = (struct member){combine(snapshot, pod->containers[i].name, checkpointed, reported),
-                                     pod->containers[i].role};
+    const struct holding *pool = find_holding(checkpointed, POOL_HOLDING);
+    for (size_t i = 0; i < count; i++) {
+        const struct container *container = &pod->containers[i];
+        bool exclusive =
+            container_stands_alone(container) && sizes->parts[i].allocated.request[RESOURCE_CPU] % 1000 == 0;
+        members[i] = (struct member){combine(snapshot, container->name, checkpointed, reported),
+                                     container->role, pool && !exclusive};
+    }
+    if (pool)
+        members[count++].holding = *pool;
     berth_decision named = {0,
                             pod->info.namespace_name,
                             pod->info.name,
                             pod->info.uid,
                             .requests = pod->info.requests,
-                            .request_count = pod->info.request_count};
-    struct running_pod *added = add_pod(snapshot, !listed->active, named, members, pod->container_count);
+                            .request_count = pod->info.request_count,
+                            .sizes = sizes};
+    struct running_pod *added = add_pod(snapshot, !listed->active, named, members, count);
     if (added) {
         added->pod = pod;
         added->listed = listed;
@@ -145,7 +156,7 @@ static bool add_checkpointed(berth_snapshot *snapshot, struct holder *holder, bo
     if (!members)
         return false;
     for (size_t i = 0; i < count; i++) {
-        bool init = seems_init(holder, i);
+        bool init = !find_holding(holder, POOL_HOLDING) && seems_init(holder, i);
         members[init ? init_count++ : --app_start] =
             (struct member){holder->holdings[i], init ? BERTH_ROLE_INIT : BERTH_ROLE_APP};
     }

@@ -26,6 +26,7 @@ static const struct {
     [POD_RESOURCES] = {{"podresources.json"}, snapshot_read_pod_resources},
     [POD_LIST] = {{"pods.json", "pods.yaml"}, snapshot_read_pod_list},
     [NODE_OBJECT] = {{"node.json", "node.yaml"}, snapshot_read_node},
+    [ALLOCATED_STATE] = {{"allocated_pods_state"}, snapshot_read_allocated_state},
 };
 
 static const char *const description_names[DESCRIPTION_COUNT][MOST_NAMES] = {
@@ -61,6 +62,7 @@ void berth_snapshot_free(berth_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->listed_count; i++)
         berth_pod_free(snapshot->listed[i].pod);
     table_free(&snapshot->device_by_key);
+    table_free(&snapshot->allocated);
     table_free(&snapshot->checkpointed.by_key);
     table_free(&snapshot->reported.by_key);
     arena_free(&snapshot->arena);
@@ -116,6 +118,11 @@ berth_status snapshot_finish(berth_snapshot *snapshot, berth_error *error)
     TRY(snapshot_choose_node(snapshot, error));
     TRY(group_rejected_pods(snapshot, error));
     TRY(find_running_pods(snapshot, error));
+    /* Only a kubelet that has the gate writes pools. */
+    if (!snapshot->info.kubelet_version && snapshot_has_pools(snapshot) &&
+        !(snapshot->info.kubelet_version =
+              arena_printf(&snapshot->arena, "1.%d", feature_since(GATE_POD_LEVEL_MANAGERS))))
+        return FAIL_MEMORY(error);
     snapshot->info.machine_path = snapshot->descriptions[MACHINE_FILE].path;
     snapshot->info.config_path = snapshot->descriptions[CONFIG_FILE].path;
     snapshot->info.inventory_path = snapshot->descriptions[INVENTORY_FILE].path;

@@ -16,6 +16,7 @@ enum snapshot_file {
     POD_RESOURCES,
     POD_LIST,
     NODE_OBJECT,
+    ALLOCATED_STATE,
     SNAPSHOT_FILE_COUNT
 };
 
@@ -44,6 +45,9 @@ struct seen_device {
     bool registered;             /* the checkpoint lists it as healthy */
     const struct holding *stamp; /* scratch, for comparing two containers */
 };
+
+/* Stands for a container's name in the holding of a pod's pools. */
+#define POOL_HOLDING ""
 
 /* What a container holds. */
 struct holding {
@@ -123,6 +127,8 @@ struct berth_snapshot {
     const char **plugins_down; /* resources that the checkpoint keeps without a healthy device */
     size_t plugin_down_count;
     struct holders checkpointed, reported;
+    bool has_pools[POD_RESOURCES]; /* by checkpoint */
+    struct table allocated;        /* by uid, what allocated_pods_state has */
     struct listed_pod *listed;
     size_t listed_count;
 
@@ -135,6 +141,11 @@ struct berth_snapshot {
 
 /* The path that messages about holdings name: the checkpoint's, or else what stands in for it. */
 const char *snapshot_origin(const berth_snapshot *snapshot, enum snapshot_file checkpoint);
+
+static inline bool snapshot_has_pools(const berth_snapshot *snapshot)
+{
+    return snapshot->has_pools[CPU_STATE] || snapshot->has_pools[MEMORY_STATE];
+}
 
 /* For a command that a message suggests. */
 static inline const char *snapshot_node_name(const berth_snapshot *snapshot)
