@@ -10,7 +10,9 @@ enum {
     ARRIVALS = 20000,
     MAX_STAY = 64,
     MAX_SHAPES = 8,
-    RESTRICTED = 2
+    RESTRICTED = 2,
+    ALIGNED = 4,
+    SEEDS = 3
 };
 
 struct shape {
@@ -99,12 +101,13 @@ static void send_pod(berth_node *node, const berth_pod *pod, struct tally *tally
     berth_decision_free(decision);
 }
 
-static struct tally play(const struct workload *workload, const char *policy)
+/* With `withheld`, an arrival that it marks is not sent, and one without GPUs that is not admitted is marked.
+ */
+static struct tally play(const struct workload *workload, const char *policy, uint64_t seed, bool *withheld)
 {
     static int leaves_at[ARRIVALS];
     berth_node *node = rig_open_node(workload->numa_count, 4, policy);
     struct tally tally = {0};
-    uint64_t seed = 1;
     char name[32];
     for (int now = 0; now < ARRIVALS; now++) {
         for (int earlier = MAX(0, now - MAX_STAY); earlier < now; earlier++) {
@@ -114,14 +117,30 @@ static struct tally play(const struct workload *workload, const char *policy)
             assert_ok(berth_remove_pod(node, name, &error));
         }
         snprintf(name, sizeof name, "pod-%d", now);
-        berth_pod *pod = make_pod(name, random_shape(&seed, workload));
+        const char *shape = random_shape(&seed, workload);
+        berth_pod *pod = make_pod(name, shape);
         leaves_at[now] = now + 1 + (int)random_below(&seed, workload->longest_stay);
-        if (passes_the_scheduler(node, pod, &tally))
+        int admitted_before = tally.admitted;
+        if (passes_the_scheduler(node, pod, &tally) && !(withheld && withheld[now]))
             send_pod(node, pod, &tally);
+        if (withheld)
+            withheld[now] = tally.admitted == admitted_before && !strstr(shape, GPU);
         berth_pod_free(pod);
     }
     berth_node_close(node);
     return tally;
+}
+
+static void compare_gpu_use(const struct workload *workload, bool same_neighbours)
+{
+    printf("%-13s", workload->name);
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        bool withheld[ARRIVALS] = {0};
+        struct tally restricted = play(workload, rig_policies[RESTRICTED].keys, seed, withheld);
+        struct tally aligned = play(workload, rig_policies[ALIGNED].keys, seed, same_neighbours ? withheld : NULL);
+        printf(" %6.2f", (double)aligned.gpus_in_use / (double)restricted.gpus_in_use);
+    }
+    puts(same_neighbours ? "  sent only the pods without GPUs that restricted admits" : "");
 }
 
 int main(void)
@@ -135,7 +154,7 @@ int main(void)
          workload++) {
         struct tally tallies[RIG_PLAIN_POLICIES];
         for (size_t i = 0; i < RIG_PLAIN_POLICIES; i++)
-            tallies[i] = play(workload, rig_policies[i].keys);
+            tallies[i] = play(workload, rig_policies[i].keys, 1, NULL);
         for (size_t i = 0; i < RIG_PLAIN_POLICIES; i++) {
             const struct tally *tally = &tallies[i];
             int rejected = tally->sent - tally->admitted;
@@ -145,5 +164,9 @@ int main(void)
                    (double)rejected / (tallies[RESTRICTED].sent - tallies[RESTRICTED].admitted));
         }
     }
+    printf("\nGPU use under aligned over that under restricted, for %d seeds (target: 1 or more)\n", SEEDS);
+    compare_gpu_use(&workloads[0], false);
+    compare_gpu_use(&workloads[2], false);
+    compare_gpu_use(&workloads[2], true);
     return 0;
 }

@@ -62,18 +62,40 @@ static berth_node *fork_under(berth_node *node, const char *policy)
 {
     berth_config *config;
     berth_node *forked;
-    assert_ok(berth_config_parse(policy, strlen(policy), "policy", NULL, &config, &error));
+    assert_ok(berth_config_parse("policy", policy, strlen(policy), NULL, &config, &error));
     assert_ok(berth_node_fork(node, config, &forked, &error));
     berth_config_free(config);
     return forked;
 }
 
+/* The kubelet does not check a single NUMA node against its group, and so can promise memory twice. */
+static bool breaks_a_group(const berth_view *before, const berth_decision *decision)
+{
+    size_t widths[BERTH_MAX_NUMA_NODES];
+    for (size_t numa = 0; numa < before->machine->numa_count; numa++)
+        widths[numa] = before->memory_groups[numa].count;
+    for (size_t i = 0; i < decision->container_count; i++) {
+        berth_id_list nodes = decision->containers[i]->memory_nodes;
+        if (nodes.count == 1 && widths[nodes.ids[0]] > 1)
+            return true;
+        bool binds_others = decision->containers[i]->role != BERTH_ROLE_INIT || !decision->frees_init;
+        for (size_t at = 0; binds_others && at < nodes.count; at++)
+            widths[nodes.ids[at]] = nodes.count;
+    }
+    return false;
+}
+
 static bool admits_aligned(berth_node *node, const char *pod)
 {
     const berth_explanation *explanation;
+    const berth_view *before;
+    assert_ok(berth_node_view(node, &before, &error));
     const berth_decision *decision = admit_pod(node, "new", pod);
     assert_ok(berth_explain(node, decision, &explanation, &error));
-    bool is_aligned = decision->admitted && !explanation->misalignment_count;
+    bool is_aligned = decision->admitted && !explanation->misalignment_count && !breaks_a_group(before, decision);
+    for (size_t i = 0; i < decision->container_count; i++)
+        is_aligned &= decision->containers[i]->preferred;
+    berth_view_free(before);
     berth_explanation_free(explanation);
     berth_decision_free(decision);
     berth_node_close(node);
