@@ -137,7 +137,8 @@ static void compare_gpu_use(const struct workload *workload, bool same_neighbour
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         bool withheld[ARRIVALS] = {0};
         struct tally restricted = play(workload, rig_policies[RESTRICTED].keys, seed, withheld);
-        struct tally aligned = play(workload, rig_policies[ALIGNED].keys, seed, same_neighbours ? withheld : NULL);
+        struct tally aligned =
+            play(workload, rig_policies[ALIGNED].keys, seed, same_neighbours ? withheld : NULL);
         printf(" %6.2f", (double)aligned.gpus_in_use / (double)restricted.gpus_in_use);
     }
     puts(same_neighbours ? "  sent only the pods without GPUs that restricted admits" : "");

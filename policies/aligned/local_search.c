@@ -128,13 +128,10 @@ static void change_part(struct problem *problem, size_t container)
             problem->memory_nodes[other] = changed;
 }
 
-/* Makes a container join another's group or a standing one, and moves its set there. */
-static void join_group(struct problem *problem, size_t container)
+/* Makes `group` a container's part, and moves its set there. */
+static void join_group(struct problem *problem, size_t container, berth_numa_set group)
 {
     berth_numa_set set = problem->sets[container];
-    berth_numa_set group = random_below(problem, 2)
-                               ? problem->memory_nodes[random_below(problem, problem->pod->container_count)]
-                               : problem->groups[random_below(problem, (size_t)problem->numa_count)];
     if (!group || berth_numa_width(group) > berth_numa_width(set))
         return;
     BERTH_FOR_EACH_NUMA (numa, group & ~set) {
@@ -147,6 +144,19 @@ static void join_group(struct problem *problem, size_t container)
     problem->memory_nodes[container] = group;
 }
 
+/* A container joins a standing group or another container's, or the two containers merge theirs. */
+static void change_group(struct problem *problem, size_t container)
+{
+    size_t other = random_below(problem, problem->pod->container_count), kind = random_below(problem, 3);
+    berth_numa_set group = kind ? problem->memory_nodes[other]
+                                : problem->groups[random_below(problem, (size_t)problem->numa_count)];
+    if (kind == 2 && group) {
+        group |= problem->memory_nodes[container];
+        join_group(problem, other, group);
+    }
+    join_group(problem, container, group);
+}
+
 static void make_a_move(struct problem *problem)
 {
     size_t container = random_below(problem, problem->pod->container_count), kind = random_below(problem, 8);
@@ -157,7 +167,7 @@ static void make_a_move(struct problem *problem)
     else if (kind)
         change_part(problem, container);
     else
-        join_group(problem, container);
+        change_group(problem, container);
 }
 
 static int64_t wealth_of(const struct problem *problem, int numa)

@@ -92,7 +92,8 @@ static bool admits_aligned(berth_node *node, const char *pod)
     assert_ok(berth_node_view(node, &before, &error));
     const berth_decision *decision = admit_pod(node, "new", pod);
     assert_ok(berth_explain(node, decision, &explanation, &error));
-    bool is_aligned = decision->admitted && !explanation->misalignment_count && !breaks_a_group(before, decision);
+    bool is_aligned =
+        decision->admitted && !explanation->misalignment_count && !breaks_a_group(before, decision);
     for (size_t i = 0; i < decision->container_count; i++)
         is_aligned &= decision->containers[i]->preferred;
     berth_view_free(before);
