@@ -7,14 +7,6 @@
 
 DEFINE_CLEANUP(berth_object *, dra_object_release)
 
-/* The one node that a slice, or a claim's allocation, is for; else NULL. */
-static const char *node_of(const berth_object *object)
-{
-    if (object->kind != DRA_SLICE && object->kind != DRA_CLAIM)
-        return NULL;
-    return object->kind == DRA_SLICE ? object->slice.nodes.name : NULL;
-}
-
 static struct table *list_for(berth_fleet *fleet, const struct dra_entry *entry)
 {
     return entry->node ? &entry->node->dra_entries : &fleet->dra_for_all;
@@ -33,7 +25,7 @@ void fleet_remove_dra(berth_fleet *fleet, struct dra_entry *entry)
 static berth_status add_entry(berth_fleet *fleet, const char *kind, const char *key, berth_object **object,
                               berth_error *error)
 {
-    const char *node_name = node_of(*object);
+    const char *node_name = dra_object_node(*object);
     CLEANUP(freep) struct dra_entry *entry = calloc(1, sizeof *entry + strlen(key) + 1);
     if (!entry || (node_name && *node_name && !(entry->node = fleet_add_node(fleet, node_name))) ||
         !table_reserve(&fleet->dra_entries, 1) || !table_reserve(list_for(fleet, entry), 1))

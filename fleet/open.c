@@ -78,6 +78,15 @@ static berth_status complete_pod(void *context, berth_decision *decision, struct
     return BERTH_OK;
 }
 
+/* If not, the Node tells better than the report what is allocatable. */
+static bool knows_policy(const berth_node *node)
+{
+    for (EACH_OF(unknown, node->unknowns.items, node->unknowns.count))
+        if ((*unknown)->kind == BERTH_UNKNOWN_POLICY)
+            return false;
+    return true;
+}
+
 static berth_status open_source(struct opening *opening, berth_source best, berth_error *error)
 {
     const struct fleet_node *from = opening->from;
@@ -90,7 +99,7 @@ static berth_status open_source(struct opening *opening, berth_source best, bert
     TRY(fleet_parse_source(from, BERTH_SOURCE_NODE, &arena, &node_object, error));
     if (best == BERTH_SOURCE_REPORT) {
         TRY(report_open(&source, object, from->name, &node));
-        TRY(read_allocatable(&node_source, doc_get(node_object, "allocatable"), true, node));
+        TRY(read_allocatable(&node_source, doc_get(node_object, "allocatable"), knows_policy(node), node));
     } else {
         bool pods_known = opening->fleet->pods_listed || from->info.pod_count;
         TRY(zones_open(&source, best == BERTH_SOURCE_TOPOLOGY ? object : NULL, node_object, from->name,

@@ -22,7 +22,7 @@ static bool is_ordered(const char *lesser, const char *greater)
 static bool meets_requirement(const struct doc_node *requirement, const char *value)
 {
     const char *operation = text_at(requirement, "operator");
-    const struct doc_node *values = doc_get(requirement, "values"), *bound = first_item(values);
+    const struct doc_node *values = doc_get(requirement, "values"), *bound = first_child(values);
     if (strcmp(operation, "In") == 0 || strcmp(operation, "NotIn") == 0)
         return has_value(values, value) == (*operation == 'I');
     if (strcmp(operation, "Exists") == 0 || strcmp(operation, "DoesNotExist") == 0)

@@ -2,12 +2,6 @@
 #include "base/id_list.h"
 #include "fleet/report/report.h"
 
-const char *text_at(const struct doc_node *map, const char *key)
-{
-    const struct doc_node *node = doc_get(map, key);
-    return node && node->text ? node->text : "";
-}
-
 berth_status read_ids(const struct doc_source *source, const struct doc_node *map, const char *key,
                       struct arena *arena, berth_id_list *ids)
 {

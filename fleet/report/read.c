@@ -9,7 +9,10 @@ DEFINE_CLEANUP(berth_inventory *, berth_inventory_free)
 static berth_status check_format(const struct doc_source *source, const struct doc_node *object)
 {
     const struct doc_node *spec = doc_get(object, "spec");
+    const char *failure = text_at(doc_get(object, "status"), "error");
     int64_t format = 0;
+    if (*failure)
+        return FAIL(source->error, BERTH_BAD_INPUT, "%s", failure);
     TRY(doc_integer(source, spec, "format", 1, INT64_MAX, &format));
     if (!format || !doc_get(spec, "machine") || !doc_get(spec, "policy") || !doc_get(object, "status"))
         return DOC_FAIL(source, object,

@@ -4,7 +4,7 @@
 #include <berth/fleet.h>
 
 #include "admit/node/node.h"
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "base/text.h"
 #include "base/unknowns.h"
 
@@ -76,22 +76,3 @@ MUST_USE berth_status read_strings(const struct doc_source *source, const struct
 /* Makes each amount of a map the node's allocatable; with `only_new`, just of resources that it lacks. */
 MUST_USE berth_status read_allocatable(const struct doc_source *source, const struct doc_node *amounts,
                                        bool only_new, berth_node *node);
-
-/* A scalar's text, or "". */
-const char *text_at(const struct doc_node *map, const char *key);
-
-/* The head of a for loop over the items of a list or map, which may be NULL. */
-#define EACH_CHILD(item, node)                                                                               \
-    const struct doc_node *item = first_item(node);                                                          \
-    item;                                                                                                    \
-    item = next_item(item)
-
-static inline const struct doc_node *first_item(const struct doc_node *node)
-{
-    return node && node->count ? node->items : NULL;
-}
-
-static inline const struct doc_node *next_item(const struct doc_node *item)
-{
-    return item + 1 < item->parent->items + item->parent->count ? item + 1 : NULL;
-}

@@ -4,8 +4,8 @@
 #include "tools/berth/invocation.h"
 
 extern const struct command simulate_command, explain_command, capacity_command, compare_command;
-extern const struct command impact_command, topology_command, check_command, completion_command,
-    manual_command;
+extern const struct command impact_command, fleet_command, topology_command, check_command,
+    completion_command, manual_command;
 
 extern const char program_summary[];
 

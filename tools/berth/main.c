@@ -13,12 +13,12 @@ const char program_summary[] =
     "decide as the kubelet does whether pods fit a node, what they get, and why not";
 
 static const struct command *const commands[] = {
-    &simulate_command,      &explain_command,          &capacity_command,
-    &compare_command,       &impact_command,           &topology_command,
-    &check_command,         &collect_command,          &run_pod_command,
-    &admit_command,         &remove_command,           &status_command,
-    &add_container_command, &remove_container_command, &completion_command,
-    &manual_command,
+    &simulate_command,   &explain_command,       &capacity_command,
+    &compare_command,    &impact_command,        &fleet_command,
+    &topology_command,   &check_command,         &collect_command,
+    &run_pod_command,    &admit_command,         &remove_command,
+    &status_command,     &add_container_command, &remove_container_command,
+    &completion_command, &manual_command,
 };
 
 const struct command *command_at(size_t index)

@@ -18,6 +18,8 @@ subdir('compare')
 subdir('impact')
 subdir('live')
 subdir('picture')
+subdir('cluster')
+subdir('fleet')
 subdir('reference')
 
 berth_program = executable(
@@ -27,5 +29,9 @@ berth_program = executable(
   install: true,
 )
 
+# kubectl runs this as `kubectl berth`.
+install_symlink('kubectl-berth', pointing_to: 'berth', install_dir: get_option('bindir'))
+
 # Meson builds a program beside its build file; this makes it build/berth too.
 run_command('ln', '-sfn', 'tools/berth/berth', meson.project_build_root() / 'berth', check: true)
+run_command('ln', '-sfn', 'tools/berth/berth', meson.project_build_root() / 'kubectl-berth', check: true)

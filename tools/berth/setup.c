@@ -37,6 +37,11 @@ berth_status setup_open_machine(struct setup *setup, const struct invocation *ca
 {
     const char *folder = option_value(&call->arguments, &option_snapshot);
     setup->policy_path = option_value(&call->arguments, &option_policy);
+    TRY(open_cluster_start(call, &setup->start, error));
+    if (setup->start) {
+        setup->machine = (berth_machine *)berth_node_machine(setup->start);
+        return BERTH_OK;
+    }
     if (folder)
         TRY(berth_snapshot_open(folder, &call->log, &setup->snapshot, error));
     const berth_snapshot_info *found = snapshot_info(setup);
@@ -58,8 +63,12 @@ berth_status setup_open_policy(struct setup *setup, const struct invocation *cal
 {
     if (setup->snapshot && !setup->policy_path)
         return BERTH_OK;
+    const berth_config *own = setup->start ? berth_node_config(setup->start) : NULL;
+    if (own && !setup->policy_path)
+        return berth_config_amend(own, "{}", &setup->config, error);
     berth_config_source source = {sizeof source, setup->policy_path, .log = &call->log,
-                                  .node_kubelet_version = snapshot_info(setup)->kubelet_version};
+                                  .node_kubelet_version = own ? berth_config_kubelet_version(own)
+                                                              : snapshot_info(setup)->kubelet_version};
     return berth_config_read(&source, &setup->config, error);
 }
 
@@ -79,6 +88,8 @@ berth_status setup_open(struct setup *setup, const struct invocation *call, bert
 berth_status setup_node(const struct setup *setup, const berth_config *config, const berth_log *log,
                         berth_node **node, berth_error *error)
 {
+    if (setup->start)
+        return berth_node_fork(setup->start, config, node, error);
     berth_node_options options = {
         .size = sizeof options,
         .machine = setup->machine,
@@ -96,6 +107,7 @@ void setup_free(struct setup *setup)
 {
     berth_inventory_free(setup->inventory);
     berth_config_free(setup->config);
-    berth_machine_free(setup->machine);
+    berth_machine_free(setup->start ? NULL : setup->machine);
+    berth_node_close(setup->start);
     berth_snapshot_free(setup->snapshot);
 }

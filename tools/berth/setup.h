@@ -1,18 +1,19 @@
 /* The node that the options describe: its machine, policy, devices and snapshot. */
 #pragma once
 
-#include "tools/berth/handles.h"
-#include "tools/berth/invocation.h"
+#include "tools/berth/cluster/cluster.h"
 
 extern const struct option_spec option_snapshot, option_strict_resources;
 
 /* The options that setup_open reads, except --policy. */
 #define NODE_OPTIONS                                                                                         \
-    MACHINE_OPTIONS, &option_devices, &option_snapshot, &option_node_name, &option_strict_resources
+    MACHINE_OPTIONS, &option_devices, &option_snapshot, &option_node_name, &option_strict_resources,         \
+        &option_node, CLUSTER_OPTIONS
 
 /* Zero is empty. Free it after a failure too. */
 struct setup {
     berth_snapshot *snapshot; /* may be NULL */
+    berth_node *start;        /* a node of a cluster, which then owns the machine; may be NULL */
     berth_machine *machine;
     berth_config *config;       /* NULL for a snapshot that has none: its node then assumes one */
     berth_inventory *inventory; /* may be NULL */

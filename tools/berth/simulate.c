@@ -68,6 +68,8 @@ static berth_status run_explain(struct invocation *call, berth_error *error)
 {
     if (option_given(&call->arguments, &option_explain_root_dir))
         return live_explain(call, error);
+    if (names_a_pod(call->arguments.operands[0]))
+        return explain_cluster_pod(call, error);
     return simulate(call, ADMIT_FIXES, error);
 }
 
@@ -91,12 +93,13 @@ const struct command simulate_command = {
 
 const struct command explain_command = {
     "explain",
-    "[FILE...]",
+    "[FILE... | pod/NAME]",
     "Say why a pod is rejected, and what would get it admitted",
     "It plays the pods as simulate does. For each rejection it adds whether retrying can help, and fixes: "
-    "pods to remove, a request to change, or another policy. A dry run has shown that each fix works.",
+    "pods to remove, a request to change, or another policy. A dry run has shown that each fix works. With "
+    "pod/NAME it explains a rejected, pending or running pod of the cluster.",
     WORDS("berth explain -m machine.xml -p kubelet-config.yaml -d devices.yaml pods.yaml",
-          "berth explain --snapshot node-7/ --pod ml/train"),
-    OPTIONS(SIMULATION_OPTIONS, &option_explain_root_dir),
+          "berth explain --snapshot node-7/ --pod ml/train", "kubectl berth explain -n ml pod/train"),
+    OPTIONS(SIMULATION_OPTIONS, &option_namespace, &option_explain_root_dir),
     run_explain,
 };

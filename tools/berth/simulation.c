@@ -6,7 +6,7 @@ berth_status open_simulation(const struct invocation *call, struct setup *setup,
                              struct step_source *steps, berth_error *error)
 {
     TRY(setup_open(setup, call, error));
-    if (!setup->policy_path && !setup->snapshot)
+    if (!setup->policy_path && !setup->snapshot && !setup->start)
         log_printf(&call->log, BERTH_LOG_NOTE,
                    "without --policy the kubelet's defaults apply, which pin and align nothing");
     TRY(setup_node(setup, setup->config, &call->log, node, error));

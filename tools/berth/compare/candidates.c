@@ -236,12 +236,15 @@ berth_status add_variants(struct comparison *comparison, const berth_log *log, b
 {
     struct setup *setup = &comparison->setup;
     const berth_machine_info *machine = berth_machine_describe(setup->machine);
-    bool given = setup->policy_path || setup->snapshot;
+    bool given = setup->policy_path || setup->snapshot || setup->start;
     if (setup->snapshot && !setup->policy_path)
         return FAIL(error, BERTH_BAD_INPUT,
                     "the snapshot has no kubelet's configuration to vary; give it with --policy");
-    TRY(given ? berth_config_open(setup->policy_path, log, &setup->config, error)
-              : assume_pinning(setup, log, error));
+    if (setup->start)
+        TRY(setup_open_policy(setup, &(struct invocation){.log = *log}, error));
+    else
+        TRY(given ? berth_config_open(setup->policy_path, log, &setup->config, error)
+                  : assume_pinning(setup, log, error));
     json_auto_t *settings = NULL;
     TRY(read_settings(setup->config, &settings, error));
     struct base base = {setup->config, settings, machine->numa_count, find_traits(machine, settings)};

@@ -143,11 +143,12 @@ static berth_status count_claimed_devices(struct comparison *comparison, const b
 {
     struct setup empty = comparison->setup;
     empty.snapshot = NULL;
+    empty.start = NULL;
     CLEANUP(berth_config_freep) berth_config *defaults = NULL;
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(berth_config_open(NULL, NULL, &defaults, error));
     /* Without its snapshot it may lack the devices, and would warn of that. */
-    bool lacks_devices = comparison->setup.snapshot && !empty.inventory;
+    bool lacks_devices = (comparison->setup.snapshot || comparison->setup.start) && !empty.inventory;
     TRY(setup_node(&empty, defaults, lacks_devices ? NULL : log, &node, error));
     TRY(steps_apply_objects(&comparison->workload, node, error));
     for (size_t i = 0; i < comparison->pod_list.pod_count; i++) {

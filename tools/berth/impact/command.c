@@ -1,22 +1,33 @@
-/* berth impact, for the node of a snapshot. */
+/* berth impact, for the node of a snapshot or those of a cluster. */
 #include "base/json_writer.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/impact/impact.h"
 #include "tools/berth/setup.h"
 
-static const struct option_spec option_new_policy = {
-    "policy", "FILE", "The new policy, whole. The snapshot has the present one.", .letter = 'p',
-    .required = true};
+static const struct option_spec option_new_policy = {"policy", "FILE",
+                                                     "The new policy, whole. Each node has the present one.",
+                                                     .letter = 'p', .required = true};
 
 static const struct option_spec option_no_loss = {"require-aligned", NULL,
                                                   "Exit with 1 also when a pod loses pinning or alignment."};
+
+static berth_status run_on_cluster(struct invocation *call, berth_error *error)
+{
+    const struct arguments *arguments = &call->arguments;
+    CLEANUP(berth_config_freep) berth_config *config = NULL;
+    if (option_given(arguments, &option_machine) || option_given(arguments, &option_devices))
+        return FAIL(error, BERTH_BAD_INPUT,
+                    "impact needs a node's running pods: give --snapshot, a folder from `berth collect`, or "
+                    "ask a cluster");
+    TRY(berth_config_open(option_value(arguments, &option_new_policy), &call->log, &config, error));
+    return impact_on_cluster(call, config, option_given(arguments, &option_no_loss), error);
+}
 
 static berth_status run_impact(struct invocation *call, berth_error *error)
 {
     const struct arguments *arguments = &call->arguments;
     if (!option_given(arguments, &option_snapshot))
-        return FAIL(error, BERTH_BAD_INPUT,
-                    "impact needs a node's running pods: give --snapshot, a folder from `berth collect`");
+        return run_on_cluster(call, error);
     CLEANUP(setup_free) struct setup setup = {0};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     CLEANUP(berth_config_freep) berth_config *config = NULL;
@@ -47,8 +58,10 @@ const struct command impact_command = {
     "Say what a new policy would do to a node's running pods",
     "It admits them afresh under the new policy, the oldest first, as after a drain and a restart of the "
     "kubelet. It lists those that could not come back, and those that lose pinning or alignment. The exit "
-    "status is 1 when some could not come back.",
-    WORDS("berth impact --snapshot node-7/ --policy new-kubelet-config.yaml"),
-    OPTIONS(&option_new_policy, NODE_OPTIONS, &option_no_loss, &option_output),
+    "status is 1 when some could not come back. Without --snapshot it covers every node of the cluster, or "
+    "those of --selector.",
+    WORDS("berth impact --snapshot node-7/ --policy new-kubelet-config.yaml",
+          "kubectl berth impact -l pool=gpu --policy new-kubelet-config.yaml"),
+    OPTIONS(&option_new_policy, NODE_OPTIONS, &option_selector, &option_no_loss, &option_output),
     run_impact,
 };

@@ -43,3 +43,8 @@ void impact_json(struct text *text, const struct impact *impact);
 
 /* The pods that are affected, then a summary. */
 void say_impact(struct output *out, const struct impact *impact);
+
+/* cluster.c: all of the command, for the nodes of a cluster. */
+struct invocation;
+MUST_USE berth_status impact_on_cluster(struct invocation *call, const berth_config *config,
+                                        bool require_aligned, berth_error *error);

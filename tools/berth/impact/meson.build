@@ -1,1 +1,1 @@
-berth_sources += files('assess.c', 'command.c', 'results.c')
+berth_sources += files('assess.c', 'cluster.c', 'command.c', 'results.c')

@@ -1,15 +1,12 @@
 /* berth collect: gathers a node's state into a folder for --snapshot. It only reads on the node. */
 #include <errno.h>
 #include <libgen.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/os.h"
-#include "tools/berth/handles.h"
+#include "tools/berth/cluster/cluster.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
 #include "tools/common/files.h"
@@ -27,6 +24,8 @@ static const struct option_spec option_machine_xml = {
 static const struct option_spec option_kubelet_config = {
     "policy", "FILE", "The kubelet's configuration, best from /configz. Default: its file and its flags.",
     .letter = 'p'};
+static const struct option_spec option_save_cluster = {
+    "cluster", "DIR", "Save a whole cluster there, through kubectl, for the --cluster of other commands."};
 static const struct option_spec option_pods = {
     "pods", "FILE", "The node's pods from `kubectl get pods`; - for standard input."};
 static const struct option_spec option_ask_kubectl = {"node-name", "NAME",
@@ -62,44 +61,26 @@ static const char *path_in(struct collection *collection, const char *folder, co
     return path ? path : "";
 }
 
-static berth_status run_kubectl(char *const *words, struct text *output, berth_error *error)
-{
-    CLEANUP(close_fd) int answer = memfd_create("kubectl", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    if (answer < 0 || posix_spawn_file_actions_init(&actions) != 0)
-        return FAIL_MEMORY(error);
-    pid_t kubectl = 0;
-    int ending, failure = posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
-    if (!failure)
-        failure = posix_spawnp(&kubectl, words[0], &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if ((errno = failure) || waitpid(kubectl, &ending, 0) < 0)
-        return FAIL_ERRNO(error, "--node-name needs kubectl");
-    if (ending)
-        return FAIL(error, BERTH_SYSTEM_ERROR, "kubectl could not get the %s", words[2]);
-    char path[sizeof "/proc/self/fd/2147483647"];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", answer);
-    return read_whole_file(path, output, error);
-}
-
-static berth_status list_pods(void *node_name, struct text *pods, berth_error *error)
+static berth_status list_pods(void *arguments, struct text *pods, berth_error *error)
 {
     CLEANUP(text_free) struct text selector = {0};
-    text_printf(&selector, "--field-selector=spec.nodeName=%s", (const char *)node_name);
-    char *words[] = {"kubectl", "get", "pods", "--all-namespaces", "--output=json", selector.data, NULL};
-    return selector.failed ? FAIL_MEMORY(error)
-                           : error_wrap(error, run_kubectl(words, pods, error),
-                                        "no pod list (--pods takes one from elsewhere)");
+    text_printf(&selector, "--field-selector=spec.nodeName=%s", option_value(arguments, &option_ask_kubectl));
+    const char *const *words = WORDS("get", "pods", "--all-namespaces", "--output=json", selector.data);
+    return selector.failed
+               ? FAIL_MEMORY(error)
+               : error_wrap(error, run_kubectl(arguments, words, pods, error),
+                            "kubectl could not list the pods (--pods takes a list from elsewhere)");
 }
 
 static berth_status gather_state(struct collection *collection, berth_error *error)
 {
     const berth_log *log = &collection->call->log;
     struct kubelet_state *state = &collection->state;
-    char *node_name = (char *)option_value(&collection->call->arguments, &option_ask_kubectl);
-    TRY(kubelet_state_read(&collection->kubelet, state, node_name ? list_pods : NULL, node_name, error));
-    char *words[] = {"kubectl", "get", "node", "--output=json", "--", node_name, NULL};
-    if (node_name && run_kubectl(words, &state->files[STATE_NODE], NULL) != BERTH_OK)
+    struct arguments *arguments = &collection->call->arguments;
+    const char *node_name = option_value(arguments, &option_ask_kubectl);
+    TRY(kubelet_state_read(&collection->kubelet, state, node_name ? list_pods : NULL, arguments, error));
+    const char *const *words = WORDS("get", "node", "--output=json", "--", node_name);
+    if (node_name && run_kubectl(arguments, words, &state->files[STATE_NODE], NULL) != BERTH_OK)
         log_printf(log, BERTH_LOG_WARNING,
                    "kubectl could not get the node; --kubelet-version gives its version");
     if (!state->answered)
@@ -258,6 +239,12 @@ static berth_status run_collect(struct invocation *call, berth_error *error)
     const char *host_root = option_value(arguments, &option_host_root),
                *pods = option_value(arguments, &option_pods);
     bool asks_kubectl = option_given(arguments, &option_ask_kubectl);
+    const char *cluster_folder = option_value(arguments, &option_save_cluster);
+    if (cluster_folder && (arguments->operand_count || host_root || pods || asks_kubectl))
+        return FAIL(error, BERTH_BAD_INPUT,
+                    "--cluster names the one folder to write, and reads no node's files");
+    if (cluster_folder)
+        return save_cluster(call, cluster_folder, error);
     if (arguments->operand_count != 1)
         return FAIL(error, BERTH_BAD_INPUT, "give the one folder to write: berth collect DIR");
     if (pods && asks_kubectl)
@@ -291,8 +278,10 @@ const struct command collect_command = {
     "the "
     "PodResources API, and changes nothing there.",
     WORDS("sudo berth collect --pods pods.json node-7",
-          "berth collect --host-root /host --node-name gpu-07 /tmp/node-7"),
+          "berth collect --host-root /host --node-name gpu-07 /tmp/node-7",
+          "kubectl berth collect --cluster saved/"),
     OPTIONS(&option_kubelet_dir, &option_host_root, &option_machine_xml, &option_kubelet_config, &option_pods,
-            &option_ask_kubectl, &option_version_to_record),
+            &option_ask_kubectl, &option_version_to_record, &option_save_cluster, &option_context,
+            &option_kubeconfig),
     run_collect,
 };

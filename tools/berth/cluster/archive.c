@@ -1,0 +1,143 @@
+#include "tools/berth/cluster/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/text.h"
+
+enum {
+    BLOCK_BYTES = 1 << 16,
+    MOST_FILES = 1000000,
+    MOST_GIBIBYTES = 4,
+    OPEN_FOLDERS = 16,
+};
+
+DEFINE_CLEANUP(struct archive *, archive_read_free)
+
+static bool matches_any(const char *path, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, path, 0) == 0)
+            return true;
+    return false;
+}
+
+bool is_archive_name(const char *path)
+{
+    return matches_any(path, (const char *const[]){"*.tar", "*.tar.*", "*.tgz", "*.txz", "*.zip", NULL});
+}
+
+static bool leads_out(const char *name)
+{
+    return matches_any(name, (const char *const[]){"/*", "..", "../*", "*/../*", "*/..", NULL});
+}
+
+/* Nothing is synced to disk, as ensure_folder would: the folder is gone within seconds. */
+static int create_file(char *path, size_t folder_length)
+{
+    int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+        file = open(path, flags, S_IRUSR | S_IWUSR);
+    if (file >= 0 || errno != ENOENT)
+        return file;
+    for (char *slash = path + folder_length; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+    return open(path, flags, S_IRUSR | S_IWUSR);
+}
+
+static berth_status unpack_file(struct archive *archive, const char *folder, const char *name,
+                                int64_t *bytes_left, berth_error *error)
+{
+    CLEANUP(text_free) struct text path = {0};
+    text_printf(&path, "%s/%s", folder, name);
+    if (path.failed)
+        return FAIL_MEMORY(error);
+    CLEANUP(close_fd) int file = create_file(path.data, strlen(folder));
+    if (file < 0)
+        return FAIL_ERRNO(error, "cannot unpack %s", name);
+    char block[BLOCK_BYTES];
+    for (la_ssize_t got; (got = archive_read_data(archive, block, sizeof block));) {
+        if (got < 0)
+            return FAIL(error, BERTH_BAD_INPUT, "%s is damaged or cut short", name);
+        if ((*bytes_left -= got) < 0)
+            return FAIL(error, BERTH_BAD_INPUT, "unpacks to more than the limit of %d GiB", MOST_GIBIBYTES);
+        if (!write_all(file, block, (size_t)got))
+            return FAIL_ERRNO(error, "cannot unpack %s", name);
+    }
+    return BERTH_OK;
+}
+
+static berth_status unpack_entries(struct archive *archive, const char *const *patterns, const char *folder,
+                                   berth_error *error)
+{
+    int64_t bytes_left = (int64_t)MOST_GIBIBYTES << 30;
+    for (size_t count = 0; count < MOST_FILES; count++) {
+        struct archive_entry *entry;
+        int outcome = archive_read_next_header(archive, &entry);
+        if (outcome == ARCHIVE_EOF)
+            return BERTH_OK;
+        if (outcome < ARCHIVE_WARN || outcome == ARCHIVE_RETRY)
+            return FAIL(error, BERTH_BAD_INPUT, "the archive is damaged or cut short");
+        const char *name = archive_entry_pathname(entry);
+        if (!name || archive_entry_filetype(entry) != AE_IFREG)
+            continue;
+        if (leads_out(name))
+            return FAIL(error, BERTH_BAD_INPUT, "the path %.200s leads out of the archive", name);
+        name += strncmp(name, "./", 2) == 0 ? 2 : 0;
+        if (matches_any(name, patterns))
+            TRY(unpack_file(archive, folder, name, &bytes_left, error));
+    }
+    return FAIL(error, BERTH_BAD_INPUT, "has more than the limit of %d files", MOST_FILES);
+}
+
+berth_status unpack(const char *path, const char *const *patterns, struct unpacked *unpacked,
+                    berth_error *error)
+{
+    CLEANUP(archive_read_freep) struct archive *archive = archive_read_new();
+    CLEANUP(freep) char *folder = NULL;
+    const char *temporary = getenv("TMPDIR");
+    struct text pattern = {0};
+    text_printf(&pattern, "%s/berth-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    TRY(text_take(&pattern, &folder, error));
+    if (!archive)
+        return FAIL_MEMORY(error);
+    /* Only these: for some other filters libarchive would run a program. */
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_zstd(archive);
+    archive_read_support_format_tar(archive);
+    archive_read_support_format_zip(archive);
+    if (archive_read_open_filename(archive, path, BLOCK_BYTES) != ARCHIVE_OK)
+        return access(path, R_OK) != 0 ? FAIL_ERRNO(error, "%s", path)
+                                       : FAIL_AT(error, path, 0, "is no tar or zip archive, or is damaged");
+    if (!mkdtemp(folder))
+        return FAIL_ERRNO(error, "cannot make %s to unpack %s", folder, path);
+    unpacked->folder = STEAL(folder);
+    return error_wrap(error, unpack_entries(archive, patterns, unpacked->folder, error), "%s", path);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)
+{
+    (void)file;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+void unpacked_free(struct unpacked *unpacked)
+{
+    if (unpacked->folder)
+        nftw(unpacked->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    free(unpacked->folder);
+}

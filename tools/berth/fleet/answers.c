@@ -1,0 +1,88 @@
+/* One workload on one node: whether it is admitted, why not, and how many copies fit. */
+#include "base/unknowns.h"
+#include "tools/berth/fleet/survey.h"
+#include "tools/common/play.h"
+
+enum {
+    MOST_COPIES = 10000,
+    LONGEST_PREFIX = 200, /* leaves room for a suffix within Kubernetes' 253 characters */
+};
+
+static berth_status count_copies(berth_node *start, const berth_pod *pod, size_t *copies, berth_error *error)
+{
+    CLEANUP(berth_node_closep) berth_node *node = NULL;
+    TRY(berth_node_fork(start, NULL, &node, error));
+    for (; *copies < MOST_COPIES; ++*copies) {
+        char name[LONGEST_PREFIX + 32];
+        CLEANUP(berth_pod_freep) berth_pod *copy = NULL;
+        CLEANUP(berth_decision_freep) const berth_decision *decision = NULL;
+        snprintf(name, sizeof name, "%.*s-copy%zu", LONGEST_PREFIX, berth_pod_describe(pod)->name,
+                 *copies + 1);
+        TRY(berth_pod_copy(pod, name, &copy, error));
+        TRY(berth_admit(node, copy, BERTH_ADMIT_START, &decision, error));
+        if (!decision->admitted)
+            break;
+    }
+    return BERTH_OK;
+}
+
+/* A source without UIDs may hold a pod of the workload's name under the UID that is derived from it. */
+static berth_status ask_as_new_pod(berth_node *node, const berth_pod *pod, unsigned flags,
+                                   struct verdict *verdict, berth_error *error)
+{
+    const berth_pod_info *info = berth_pod_describe(pod);
+    CLEANUP(berth_view_freep) const berth_view *view = NULL;
+    CLEANUP(berth_pod_freep) berth_pod *renamed = NULL;
+    TRY(berth_node_view(node, &view, error));
+    for (size_t i = 0; !renamed && i < view->pod_count; i++) {
+        char name[LONGEST_PREFIX + 32];
+        if (strcmp(view->pods[i]->decision->uid, info->uid) != 0)
+            continue;
+        snprintf(name, sizeof name, "%.*s-copy", LONGEST_PREFIX, info->name);
+        TRY(berth_pod_copy(pod, name, &renamed, error));
+    }
+    return admit_and_explain(node, renamed ? renamed : pod, flags, verdict, error);
+}
+
+static berth_status ask_node(struct survey *survey, berth_node *node, const berth_pod *pod,
+                             bool finds_retryable, struct node_answer *answer, berth_error *error)
+{
+    CLEANUP(verdict_free) struct verdict verdict = {0};
+    struct arena *arena = &survey->arena;
+    TRY(ask_as_new_pod(node, pod, ADMIT_DRY_RUN | (finds_retryable ? ADMIT_FIXES : 0), &verdict, error));
+    answer->admitted = verdict.decision->admitted;
+    answer->aligned = answer->admitted && !verdict_is_misaligned(&verdict);
+    answer->retryable = verdict.fixes && verdict.fixes->retryable;
+    if (!unknowns_add_all(&answer->unknowns, arena, verdict.decision->unknowns))
+        return FAIL_MEMORY(error);
+    if (answer->admitted)
+        return count_copies(node, pod, &answer->copies, error);
+    const berth_explained_cause *first = verdict.explanation->causes[0];
+    answer->reason = arena_strdup(arena, verdict.decision->reason);
+    answer->cause = first->kind_name;
+    answer->resource = arena_strdup(arena, first->cause->resource ? first->cause->resource : "");
+    answer->message = arena_strdup(arena, first->message);
+    return answer->reason && answer->resource && answer->message ? BERTH_OK : FAIL_MEMORY(error);
+}
+
+berth_status answer_workload(struct survey *survey, struct workload *workload, size_t index, berth_node *node,
+                             berth_error *error)
+{
+    struct node_answer *answer = &workload->answers[index];
+    const struct node_summary *summary = &survey->nodes[index];
+    TRY(berth_fleet_check_rules(survey->cluster->fleet, summary->name, workload->pod, &answer->rule, error));
+    if (answer->rule)
+        answer->reason = "Unschedulable";
+    else if (node)
+        TRY(ask_node(survey, node, workload->pod, survey->finds_retryable && !workload->admitting, answer,
+                     error));
+    else
+        answer->unknowns = summary->unknowns;
+    /* One such node is all that is looked for, and looking is slow. */
+    survey->finds_retryable &= !answer->retryable;
+    workload->admitting += answer->admitted;
+    workload->copies += answer->copies;
+    workload->guessed += answer->unknowns.count > 0;
+    workload->guessed_copies += answer->unknowns.count ? answer->copies : 0;
+    return BERTH_OK;
+}
