@@ -3,12 +3,34 @@
 #include "tools/agent/protocol.h"
 #include "tools/common/help.h"
 
-const struct option_spec option_root_dir = {
-    "root-dir", "DIR", "The folder for every socket and all state. It is made if absent.", .required = true};
+const struct option_spec option_root_dir = {"root-dir", "DIR",
+                                            "The folder for every socket and all state. It is made if "
+                                            "absent. Required, except with --beside-kubelet."};
+
+const struct option_spec option_beside_kubelet = {
+    "beside-kubelet", NULL,
+    "Admit nothing, and change nothing on the node: report what its kubelet has given out as a BerthNode, "
+    "and explain the kubelet's rejections in Events. It needs --node-name."};
+
+const struct option_spec option_host_root = {
+    "host-root", "DIR", "Beside a kubelet: where the node's root is mounted. Default: /."};
+
+const struct option_spec option_kubeconfig = {"kubeconfig", "FILE",
+                                              "Beside a kubelet: a kubeconfig with a token or a client "
+                                              "certificate. Default: the pod's service account."};
+
+const struct option_spec option_kubelet_dir = {
+    "kubelet-dir", "DIR",
+    "Beside a kubelet: its folder, as seen from here. Default: that of the running kubelet, or else "
+    "/var/lib/kubelet under the host's root."};
+
+const struct option_spec option_kubelet_config = {
+    "kubelet-config", "FILE", "Beside a kubelet: its configuration. Default: its file, drop-ins and flags."};
 
 const struct option_spec option_metrics = {
     "metrics", "ADDRESS:PORT",
-    "Serve Prometheus metrics at /metrics on this loopback address, as in 127.0.0.1:9477. Default: none."};
+    "Serve Prometheus metrics at /metrics on this loopback address, as in 127.0.0.1:9477. Beside a kubelet "
+    "it may be any address, or :PORT for all, and has /readyz too. Default: none."};
 
 const struct option_spec option_ignore_unknown = {
     "ignore-unknown-resources", NULL,
@@ -26,18 +48,48 @@ const struct option_spec option_library = {
 const struct option_spec option_version = {"version", NULL, "Show the release.", .letter = 'V'};
 const struct option_spec option_manual = {"manual", NULL, "Print the man page."};
 
+#define BESIDE_OPTIONS &option_host_root, &option_kubeconfig, &option_kubelet_dir, &option_kubelet_config
+
 const struct command agent_command = {
     "berth-agent",
     NULL,
-    "Admit pods on this node, with real device plugins and DRA drivers",
+    "Admit pods on this node, with real device plugins and DRA drivers; or report on its kubelet",
     "It stays in the foreground, logs to standard error, and ends on SIGTERM or SIGINT. Pods survive a "
     "restart. "
     "`berth admit`, `berth remove`, `berth status` and `berth run` talk to it.",
-    WORDS("berth-agent --root-dir /var/lib/berth --policy policy.yaml --metrics 127.0.0.1:9477"),
+    WORDS("berth-agent --root-dir /var/lib/berth --policy policy.yaml --metrics 127.0.0.1:9477",
+          "berth-agent --beside-kubelet --host-root /host --node-name gpu-07"),
     OPTIONS(&option_root_dir, &option_policy, MACHINE_OPTIONS, &option_devices, &option_node_name,
-            &option_metrics, &option_ignore_unknown, &option_accept_changes, &option_library, &option_version,
-            &option_manual),
+            &option_metrics, &option_ignore_unknown, &option_accept_changes, &option_beside_kubelet,
+            BESIDE_OPTIONS, &option_library, &option_version, &option_manual),
 };
+
+static const struct option_spec *first_given(const struct arguments *arguments,
+                                             const struct option_spec *const *specs)
+{
+    while (*specs && !option_given(arguments, *specs))
+        specs++;
+    return *specs;
+}
+
+berth_status agent_check_mode(const struct arguments *arguments, berth_error *error)
+{
+    const struct option_spec *stray;
+    if (option_given(arguments, &option_beside_kubelet)) {
+        stray = first_given(arguments, OPTIONS(&option_root_dir, &option_policy, &option_devices,
+                                               &option_ignore_unknown, &option_accept_changes));
+        return stray ? FAIL(error, BERTH_BAD_INPUT,
+                            "--%s does not go with --beside-kubelet, which reads the kubelet's own folder, "
+                            "configuration and devices",
+                            stray->name)
+                     : BERTH_OK;
+    }
+    if ((stray = first_given(arguments, OPTIONS(BESIDE_OPTIONS))))
+        return FAIL(error, BERTH_BAD_INPUT, "--%s needs --beside-kubelet", stray->name);
+    return option_given(arguments, &option_root_dir)
+               ? BERTH_OK
+               : FAIL(error, BERTH_BAD_INPUT, "--root-dir DIR is required");
+}
 
 void agent_manual(struct text *text)
 {
@@ -48,10 +100,12 @@ void agent_manual(struct text *text)
         {"DIR/" POD_RESOURCES_SOCKET, "The PodResources API."},
         {"DIR/state/", "The saved pods."},
     };
-    text_puts(text, ".TH BERTH-AGENT 8 \"\" \"berth " BERTH_BUILD_VERSION "\" \"System Administration\"\n"
-                    ".nh\n.ad l\n.SH NAME\nberth-agent \\- admit pods on a live node\n"
-                    ".SH SYNOPSIS\n.B berth\\-agent \\-\\-root\\-dir\n.IR DIR \" [\" OPTION ...]\n"
-                    ".SH DESCRIPTION\n");
+    text_puts(text,
+              ".TH BERTH-AGENT 8 \"\" \"berth " BERTH_BUILD_VERSION "\" \"System Administration\"\n"
+              ".nh\n.ad l\n.SH NAME\nberth-agent \\- admit pods on a live node\n"
+              ".SH SYNOPSIS\n.B berth\\-agent \\-\\-root\\-dir\n.IR DIR \" [\" OPTION ...]\n"
+              ".br\n.B berth\\-agent \\-\\-beside\\-kubelet \\-\\-node\\-name\n.IR NAME \" [\" OPTION ...]\n"
+              ".SH DESCRIPTION\n");
     roff_command(text, &agent_command);
     text_puts(text, ".SH FILES\n");
     for (size_t i = 0; i < COUNT_OF(files); i++) {

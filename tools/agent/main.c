@@ -1,4 +1,4 @@
-/* berth-agent: opens a live node, serves it until a signal comes, and closes it. */
+/* berth-agent: opens a live node, or follows a kubelet, until a signal comes. */
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -11,6 +11,7 @@
 #include "base/os.h"
 #include "rpc/socket.h"
 #include "tools/agent/agent.h"
+#include "tools/agent/beside/beside.h"
 #include "tools/agent/command.h"
 #include "tools/agent/log.h"
 #include "tools/common/daemon/http_server.h"
@@ -24,6 +25,7 @@ struct daemon {
     berth_inventory *inventory;
     struct http_server *http;
     struct rpc_server *api, *pod_resources;
+    struct beside *beside;
 };
 
 static berth_status read_inputs(struct daemon *daemon, berth_error *error)
@@ -126,6 +128,7 @@ static void notify_systemd(const char *state)
 static void daemon_close(struct daemon *daemon)
 {
     struct agent *agent = &daemon->agent;
+    beside_close(daemon->beside);
     rpc_server_stop(daemon->api);
     rpc_server_stop(daemon->pod_resources);
     if (agent->node)
@@ -152,16 +155,12 @@ static void keep_memory_low(void)
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
 }
 
-static berth_status serve(struct daemon *daemon, berth_error *error)
+/* `endings` is blocked once nothing is left that may wait for input. */
+static berth_status open_live(struct daemon *daemon, const sigset_t *endings, berth_error *error)
 {
     static const struct http_route route = {"/metrics", PROMETHEUS_TEXT, send_metrics};
     const char *metrics = option_value(&daemon->arguments, &option_metrics);
     daemon->root = option_value(&daemon->arguments, &option_root_dir);
-    keep_memory_low();
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    TRY(log_open(error));
-    TRY(library_load(option_value(&daemon->arguments, &option_library), error));
     TRY(read_inputs(daemon, error));
     TRY(refuse_other_managers(daemon, error));
     if (metrics)
@@ -169,15 +168,30 @@ static berth_status serve(struct daemon *daemon, berth_error *error)
                        http_server_open(&(struct http_options){metrics, .routes = &route, 1, &daemon->agent},
                                         &daemon->http, error),
                        "--metrics"));
+    sigprocmask(SIG_BLOCK, endings, NULL);
+    TRY(open_node(daemon, error));
+    TRY(open_sockets(daemon, error));
+    log_event("berth-agent %s is ready in %s", berth->version(), daemon->root);
+    return BERTH_OK;
+}
 
+static berth_status serve(struct daemon *daemon, berth_error *error)
+{
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGINT);
-    sigprocmask(SIG_BLOCK, &endings, NULL);
-    TRY(open_node(daemon, error));
-    TRY(open_sockets(daemon, error));
-    log_event("berth-agent %s is ready in %s", berth->version(), daemon->root);
+    keep_memory_low();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    TRY(log_open(error));
+    TRY(library_load(option_value(&daemon->arguments, &option_library), error));
+    if (option_given(&daemon->arguments, &option_beside_kubelet)) {
+        sigprocmask(SIG_BLOCK, &endings, NULL);
+        TRY(beside_open(&daemon->arguments, &daemon->beside, error));
+    } else {
+        TRY(open_live(daemon, &endings, error));
+    }
     notify_systemd("READY=1");
     int received;
     sigwait(&endings, &received);
@@ -208,6 +222,8 @@ static berth_status run(char **words, berth_error *error)
     berth_status parsed = arguments_parse(&agent_command, words, &daemon.arguments, error);
     if (say_information(&daemon.arguments, &out))
         return output_commit(&out, STDOUT_FILENO, error);
+    if (parsed == BERTH_OK)
+        parsed = agent_check_mode(&daemon.arguments, error);
     if (parsed != BERTH_OK)
         return FAIL(error, parsed, "%s (see `berth-agent --help`)", error->message);
     return serve(&daemon, error);

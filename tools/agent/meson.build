@@ -19,21 +19,24 @@ agent_shared_dep = declare_dependency(
   dependencies: agent_shared_needs,
 )
 
+agent_sources = files(
+  'admit.c',
+  'agent.c',
+  'api.c',
+  'command.c',
+  'log.c',
+  'main.c',
+  'metrics.c',
+  'pod_resources.c',
+  'transfers.c',
+)
+subdir('beside')
+
 agent_program = executable(
   'berth-agent',
-  files(
-    'admit.c',
-    'agent.c',
-    'api.c',
-    'command.c',
-    'log.c',
-    'main.c',
-    'metrics.c',
-    'pod_resources.c',
-    'transfers.c',
-  ),
+  agent_sources,
   c_args: '-DBERTH_BUILD_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [agent_shared_dep, daemon_dep],
+  dependencies: [agent_shared_dep, apiclient_dep, daemon_dep, kubelet_dep],
   link_depends: libberth,
   # The older kind of run path also serves a dlopen that a sanitizer makes on the program's behalf.
   link_args: '-Wl,--disable-new-dtags',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/os.h"
 #include "tools/common/kubelet/layout.h"
 #include "tools/common/library.h"
 
@@ -10,7 +11,8 @@ struct kubelet {
     const char *folder;
     const char *devices_root; /* the folder that has PLUGINS_FOLDER */
     const char *pod_resources_socket;
-    char **words; /* its command line, up to a NULL; NULL when no process was found */
+    char **words;              /* its command line, up to a NULL; NULL when no process was found */
+    const struct wakeup *stop; /* may be NULL; raising it ends a call to PodResources */
     struct arena arena;
 };
 

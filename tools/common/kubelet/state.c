@@ -52,7 +52,7 @@ static bool ask_pod_resources(const struct kubelet *kubelet, const char *method,
                                              {"resources", "claimResources"},
                                              {0}};
     const struct rpc_call call = {kubelet->pod_resources_socket, &v1__pod_resources_lister__descriptor,
-                                  method, .timeout_ms = CALL_TIMEOUT_MS};
+                                  method, .timeout_ms = CALL_TIMEOUT_MS, .stop = kubelet->stop};
     CLEANUP(arena_free) struct arena arena = {0};
     const void *answer;
     if (rpc_unary(&call, &arena, &answer, status) != RPC_DONE)
