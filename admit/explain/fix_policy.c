@@ -208,13 +208,33 @@ static bool draft_unaligned_devices(struct change *change)
 
 static bool draft_best_effort(struct change *change)
 {
-    return !policy_is(change, "best-effort") && !policy_is(change, "none") &&
-           to_kubelet_policy(change, "best-effort");
+    return !change->config->kubelet_topology_manager.policy && !policy_is(change, "best-effort") &&
+           !policy_is(change, "none") && to_kubelet_policy(change, "best-effort");
 }
 
 static bool draft_none(struct change *change)
 {
-    return !policy_is(change, "none") && change->config->static_memory && to_kubelet_policy(change, "none");
+    return !change->config->kubelet_topology_manager.policy && !policy_is(change, "none") &&
+           change->config->static_memory && to_kubelet_policy(change, "none");
+}
+
+static bool draft_kubelet_best_effort(struct change *change)
+{
+    const char *policy = change->config->kubelet_topology_manager.policy;
+    if (!policy || strcmp(policy, "best-effort") == 0)
+        return false;
+    edit_map(change, "kubeletTopologyManager", "policy", "\"best-effort\"");
+    text_puts(change->message, "set the kubelet's own topologyManagerPolicy to best-effort");
+    return true;
+}
+
+static bool draft_nearest(struct change *change)
+{
+    if (!change->config->kubelet_topology_manager.policy || !change->config->unaligned_pods_wait)
+        return false;
+    json_put_string(change->keys, "unalignedPods", "nearest");
+    text_puts(change->message, "set unalignedPods to nearest");
+    return true;
 }
 
 static bool draft_more_pods(struct change *change)
@@ -265,18 +285,36 @@ static const struct draft {
     {draft_aligned_by_socket, .fallback = true},
     {draft_unaligned_devices, .fallback = true},
     {draft_unpinned_memory},
+    {draft_kubelet_best_effort},
+    {draft_nearest},
     {draft_best_effort},
     {draft_none, .fallback = true},
 };
 
 /* A change that the node refuses, or under which its pods cannot be restored, is no fix. */
-static berth_status fork_with(const struct fix_search *search, const char *keys, berth_node **fork)
+static berth_status fork_with(const berth_node *node, const char *keys, berth_node **fork, berth_error *error)
 {
     CLEANUP(berth_config_freep) berth_config *config = NULL;
-    berth_status status = berth_config_amend(search->fork->config, keys, &config, NULL);
+    berth_status status = berth_config_amend(node->config, keys, &config, NULL);
     if (status == BERTH_OK)
-        status = node_fork(search->fork, config, true, fork, NULL);
-    return status == BERTH_NO_MEMORY ? FAIL_MEMORY(search->error) : BERTH_OK;
+        status = node_fork(node, config, true, fork, NULL);
+    return status == BERTH_NO_MEMORY ? FAIL_MEMORY(error) : BERTH_OK;
+}
+
+/* Beside a stock kubelet, `aligned` has no say in which devices a pod gets, so that is tried too. */
+static berth_status say_how_to_get_aligned(struct fix_search *search, const berth_node *aligned)
+{
+    static const char keys[] = "{kubeletTopologyManager: {policy: best-effort}, unalignedPods: wait}";
+    CLEANUP(node_closep) berth_node *fork = NULL;
+    TRY(fork_with(aligned, keys, &fork, search->error));
+    bool admitted = false;
+    if (fork)
+        TRY(fix_admits(fork, search->pod, &admitted, search->error));
+    text_puts(&search->message,
+              admitted ? "; a stock kubelet gets that policy from `berth-agent --nri`"
+                       : "; this needs berth in place of the kubelet: under `berth-agent --nri` the kubelet "
+                         "chooses the devices, and no aligned place is free beside those");
+    return BERTH_OK;
 }
 
 static berth_status try_draft(struct fix_search *search, const struct draft *draft)
@@ -288,10 +326,9 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     if (!draft->write(&change))
         return keys.failed ? FAIL_MEMORY(search->error) : BERTH_OK;
     json_close(&keys, '}');
-    if (change.needs_berth && !policy_is(&change, ALIGNED))
-        text_puts(&search->message,
-                  "; this needs berth on the node, as a stock kubelet does not have that policy");
-    else if (!keys.failed && !config_say_where(change.config, keys.data, &search->message))
+    bool brings_berth =
+        change.needs_berth && !policy_is(&change, ALIGNED) && !change.config->kubelet_topology_manager.policy;
+    if (!brings_berth && !keys.failed && !config_say_where(change.config, keys.data, &search->message))
         return BERTH_OK;
     berth_fix fix = {.kind = BERTH_FIX_SET_POLICY,
                      .policy = keep_text(&keys, search->arena),
@@ -299,7 +336,9 @@ static berth_status try_draft(struct fix_search *search, const struct draft *dra
     if (!fix.policy)
         return FAIL_MEMORY(search->error);
     CLEANUP(node_closep) berth_node *fork = NULL;
-    TRY(fork_with(search, fix.policy, &fork));
+    TRY(fork_with(search->fork, fix.policy, &fork, search->error));
+    if (fork && brings_berth)
+        TRY(say_how_to_get_aligned(search, fork));
     return fork ? fix_offer_if_admitted(search, fix, fork, search->pod) : BERTH_OK;
 }
 

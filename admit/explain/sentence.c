@@ -49,6 +49,17 @@ static void say_share_fits(const struct sentence *sentence, const struct share *
     say(sentence, one ? " fits" : " fit");
 }
 
+/* Behind a kubelet, its policy's rules are about devices, and it refuses before berth's policy has a say. */
+static bool say_policy(const struct sentence *sentence)
+{
+    const berth_config *config = sentence->node->config;
+    const char *kubelets = config->kubelet_topology_manager.policy;
+    enum width_rule rule = sentence->cause->evidence->rule;
+    bool by_kubelet =
+        kubelets && !config->kubelet_policy && (rule == RULE_OWN_WIDTH || rule == RULE_ONE_NODE);
+    return say(sentence, by_kubelet ? kubelets : config->topology_policy);
+}
+
 static bool field_rule(const struct sentence *sentence)
 {
     static const char *const rules[] = {
@@ -56,8 +67,7 @@ static bool field_rule(const struct sentence *sentence)
         [RULE_OWN_WIDTH] = " allows no more NUMA nodes than the request would take on an empty machine",
         [RULE_ONE_NODE] = " allows only one",
         [RULE_COMMON_WIDTH] = " allows no more NUMA nodes than the widest request needs"};
-    return say(sentence, sentence->node->config->topology_policy) &&
-           say(sentence, rules[sentence->cause->evidence->rule]);
+    return say_policy(sentence) && say(sentence, rules[sentence->cause->evidence->rule]);
 }
 
 static bool field_misnomer(const struct sentence *sentence)
@@ -294,7 +304,7 @@ static int64_t usable(const struct availability *availability)
     X(resource, say(s, c->resource))                                                                         \
     X(detail, say(s, c->detail))                                                                             \
     X(other, say(s, e->other))                                                                               \
-    X(policy, say(s, s->node->config->topology_policy))                                                      \
+    X(policy, say_policy(s))                                                                                 \
     X(where, say_nodes(s, node_numa_set(s->node, c->numa_nodes)))                                            \
     X(elsewhere, say_nodes(s, e->elsewhere))                                                                 \
     X(several, c->width > 1 && field_width(s))                                                               \

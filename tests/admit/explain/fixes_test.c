@@ -20,8 +20,8 @@ static void unequal_widths_are_fixed_by_more_cpus_or_fewer_gpus(void **state)
         "c0 cpu=17 | raise cpu of container c0 from 8 to 17, as request and limit, so that it takes as many "
         "NUMA nodes as the other resources\n"
         "c0 " GPU "=2 | lower " GPU " of container c0 from 3 to 2, as request and limit\n"
-        "{\"topologyManagerPolicy\":\"aligned\"} berth | set topologyManagerPolicy to aligned; this needs "
-        "berth on the node, as a stock kubelet does not have that policy\n"
+        "{\"topologyManagerPolicy\":\"aligned\"} berth | set topologyManagerPolicy to aligned; a stock "
+        "kubelet gets that policy from `berth-agent --nri`\n"
         "{\"topologyManagerPolicy\":\"best-effort\"} | set topologyManagerPolicy to best-effort");
 }
 
