@@ -80,7 +80,11 @@ berth_status config_open_faulty(const berth_config_source *from, berth_config **
     CLEANUP(policy_draft_free) struct policy_draft draft = {0};
     TRY(policy_draft_layer(&draft, &source, from));
     put_version(&draft, from);
-    return build(&draft, config);
+    TRY(build(&draft, config));
+    /* What is missing may be the cause of a problem, and a refused policy has no other way to say so. */
+    for (size_t i = 0; problems->status != BERTH_OK && i < draft.origin.unknowns.count; i++)
+        log_printf(from->log, BERTH_LOG_WARNING, "%s", draft.origin.unknowns.items[i]->message);
+    return BERTH_OK;
 }
 
 berth_status berth_config_read(const berth_config_source *source, berth_config **config, berth_error *error)

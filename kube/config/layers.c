@@ -1,15 +1,17 @@
 /* The configuration in force: a file, then its drop-ins, then flags, as the kubelet layers them. */
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/document/encoding.h"
 #include "kube/config/flags.h"
 #include "kube/config/forms.h"
 #include "kube/config/reading.h"
 
+/* A pipe or a device is not opened on the word of a file. */
 static bool exists(const char *path)
 {
-    return path && access(path, F_OK) == 0;
+    struct stat file;
+    return stat(path, &file) == 0 && (S_ISREG(file.st_mode) || S_ISDIR(file.st_mode));
 }
 
 static berth_status read_text(const struct doc_source *source, char **text)
@@ -102,12 +104,36 @@ static berth_status follow(struct policy_draft *draft, const berth_config_source
                : doc_walk_files(path, ".conf", merge_file, draft, draft->source->error);
 }
 
+/* A word such as $KUBELET_EXTRA_ARGS stands for more flags, unless the text itself sets that variable. */
+static void note_variables(struct policy_draft *draft, const char *text)
+{
+    enum {
+        MOST_VARIABLES = 16
+    };
+    int seen = 0;
+    for (EACH_OF(word, draft->flags.items, draft->flags.count)) {
+        if (*word->text != '$' || ++seen > MOST_VARIABLES)
+            continue;
+        const char *name = word->text + strspn(word->text, "${");
+        const char *assignment = arena_printf(&draft->arena, "%.*s=", (int)strcspn(name, "}"), name);
+        if (*name && !(assignment && strstr(text, assignment)))
+            policy_draft_assume(
+                draft,
+                (berth_unknown){
+                    .kind = BERTH_UNKNOWN_ANYTHING,
+                    .message = arena_printf(
+                        &draft->arena, "the kubelet's flags have %s, which is taken to be empty", word->text),
+                    .remedy = "give the running kubelet's flags, from `ps -o args= -C kubelet`"});
+    }
+}
+
 /* kubeadm's unit, not its file of flags, has the --config. */
 static berth_status read_command_line(struct policy_draft *draft, const berth_config_source *from,
                                       const char *text)
 {
     draft->origin.form = &command_line_form;
-    flags_add_command_line(draft, text, 1);
+    flags_add_command_line(draft, text, text == from->path ? 0 : 1);
+    note_variables(draft, text);
     if (!strstr(text, "KUBELET_") || flags_last_value(draft, "config"))
         return BERTH_OK;
     draft->has_file = true;

@@ -78,3 +78,10 @@ def test_the_page_of_a_long_run_is_bounded_and_keeps_late_rejections(tmp_path):
     assert shown == [*range(200), 801, 802]
     assert "Of 802 steps, 201 are drawn" in page
     assert not re.search(r"src=|href=|@import|url\((?!#)", page)
+
+
+def test_empty_numa_nodes_share_one_line_unless_they_have_a_device(tmp_path):
+    machine = dict(numaNodesWithoutCpus=[dict(memory="1Gi"), dict(count=4)])
+    drawn = words(draw(*node(tmp_path, machine=machine, gpus=[dict(id="gpu0", numaNodes=[5])]), command="topology"))
+    assert re.findall(r"NUMA (\d+)", drawn) == ["0", "1", "2", "5"]
+    assert "3 empty NUMA nodes, without CPUs, memory or devices: 3-4,6" in drawn

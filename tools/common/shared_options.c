@@ -6,8 +6,8 @@
 
 const struct option_spec option_machine = {
     "machine", "FILE",
-    "hwloc XML, machine YAML, a copied tree of /sys and /proc, or an hwloc synthetic string. Default: this "
-    "machine.",
+    "hwloc XML, machine YAML, the output of lscpu, numactl and nvidia-smi, cAdvisor's machine info, a copied "
+    "tree of /sys and /proc, or an hwloc synthetic string. Default: this machine.",
     .letter = 'm'};
 
 const struct option_spec option_hugepages = {
@@ -19,7 +19,9 @@ const struct option_spec option_links = {"links", "FILE",
 
 const struct option_spec option_policy = {
     "policy", "FILE",
-    "A KubeletConfiguration, or just the keys that matter. Default: the kubelet's defaults.", .letter = 'p'};
+    "A KubeletConfiguration, just the keys that matter, the kubelet's flags, or a node's file of OpenShift, "
+    "EKS, GKE, k3s, RKE2 or Talos. Default: the kubelet's defaults.",
+    .letter = 'p'};
 
 const struct option_spec option_devices = {
     "devices", "FILE", "A device inventory: what device plugins would advertise.", .letter = 'd'};

@@ -93,6 +93,21 @@ static void an_allocatable_answer_is_an_inventory_in_either_spelling(void **stat
     assert_lists(server(), "{\"cpu_ids\": [1]}", "");
 }
 
+static void a_count_for_each_numa_node_stands_for_a_list(void **state)
+{
+    (void)state;
+    const berth_machine *machine = machine_at(source_path("examples/machines/superchip.yaml"));
+    berth_inventory *inventory = NULL;
+    assert_lists(machine, GPUS "    perNumaNode: 2", "a.b/gpu: gpu-0@0 gpu-1@0 gpu-2@1 gpu-3@1;");
+    assert_lists(machine, GPUS "    perNumaNode: [0, 1]", "a.b/gpu: gpu-0@1;");
+    const char *const faults[][2] = {{GPUS "    perNumaNode: [1]", "i:4: perNumaNode lists 1 counts, but 2"},
+                                     {GPUS "    perNumaNode: 40000", "limit of 65536"}};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        assert_refused(
+            berth_inventory_parse("i", faults[i][0], strlen(faults[i][0]), machine, NULL, &inventory, &error),
+            faults[i][1]);
+}
+
 static void a_near_miss_gets_a_warning(void **state)
 {
     (void)state;
@@ -212,6 +227,7 @@ int main(void)
         cmocka_unit_test(given_nodes_override_the_address_with_a_warning),
         cmocka_unit_test(a_resource_may_be_selected_from_the_pci_tree),
         cmocka_unit_test(an_allocatable_answer_is_an_inventory_in_either_spelling),
+        cmocka_unit_test(a_count_for_each_numa_node_stands_for_a_list),
         cmocka_unit_test(a_near_miss_gets_a_warning),
         cmocka_unit_test(mistakes_are_named_with_their_place),
         cmocka_unit_test(variables_carry_the_values_of_the_chosen_devices),

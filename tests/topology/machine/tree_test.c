@@ -140,6 +140,37 @@ static void a_kernel_without_numa_has_one_node(void **state)
     assert_export_is_the_same();
 }
 
+static void a_copy_without_each_nodes_meminfo_shares_out_the_machines(void **state)
+{
+    (void)state;
+    for (int node = 0; node <= 4; node++)
+        unlink(at(NODES "node%d/meminfo", node));
+    assert_int_equal(remove_folder(at(NODES "node2")) | remove_folder(at(NODES "node3")), 0);
+    assert_source_refused(root, "proc/meminfo: the copy is incomplete");
+    put(at("proc/meminfo"),
+        "MemTotal: 2097152 kB\nHugePages_Total: 3\nHugepagesize: 2048 kB\nHugetlb: 6144 kB\n");
+    assert_contains(nodes_of(machine_at(root)), "0 memory=1069547520 hugepages-2Mi=4194304 ");
+    assert_contains(nodes_of(machine_at(root)), "1 memory=1071644672 hugepages-2Mi=2097152 ");
+    assert_int_equal(machine_at(root)->info.unknowns.count, 2);
+    put(at("machineinfo.json"),
+        "{\"topology\": [{\"memory\": 8388608, \"cores\": [{\"thread_ids\": [0]}]},"
+        "{\"node_id\": 1, \"memory\": 8388608}, {\"node_id\": 4, \"memory\": 4096}]}");
+    assert_contains(nodes_of(machine_at(root)), "4 memory=4096 ");
+    assert_int_equal(machine_at(root)->info.unknowns.count, 1);
+}
+
+static void an_export_that_lacks_a_superchips_gpu_memory_says_so(void **state)
+{
+    (void)state;
+    CLEANUP(freep) char *whole = NULL, *hidden = NULL;
+    put(at("sys/bus/pci/devices/0000:83:00.0/device"), "0x2342\n");
+    assert_ok(berth_machine_export(root, &whole, &error));
+    assert_int_equal(machine_from(whole)->info.unknowns.count, 0);
+    put(at(NODES "online"), "0\n");
+    assert_ok(berth_machine_export(root, &hidden, &error));
+    assert_contains(machine_from(hidden)->info.unknowns.items[0]->message, "hwloc before 2.11");
+}
+
 static void an_incomplete_or_damaged_copy_names_its_file(void **state)
 {
     (void)state;
@@ -163,6 +194,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_node_whose_cpus_are_offline_takes_none_from_others, make_tree,
                                         remove_tree),
         cmocka_unit_test_setup_teardown(a_kernel_without_numa_has_one_node, make_tree, remove_tree),
+        cmocka_unit_test_setup_teardown(a_copy_without_each_nodes_meminfo_shares_out_the_machines, make_tree,
+                                        remove_tree),
+        cmocka_unit_test_setup_teardown(an_export_that_lacks_a_superchips_gpu_memory_says_so, make_tree,
+                                        remove_tree),
         cmocka_unit_test_setup_teardown(an_incomplete_or_damaged_copy_names_its_file, make_tree, remove_tree),
     };
     return cmocka_run_group_tests(tests, NULL, free_results);

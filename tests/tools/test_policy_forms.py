@@ -1,0 +1,220 @@
+"""The configuration in force: layers, the files of distributions, and fixes in their terms."""
+
+import json
+
+import pytest
+from berth_cli import SOURCE, berth, berth_json, hardware, pod, refusal, write
+
+FORMS = SOURCE / "tests/kube/config/forms"
+GIB, MIB = 1 << 30, 1 << 20
+KIND = dict(apiVersion="kubelet.config.k8s.io/v1beta1", kind="KubeletConfiguration")
+STATIC = dict(cpuManagerPolicy="static", reservedSystemCPUs="0,8")
+
+
+def allocatable(folder, policy, **machine):
+    """By resource, on a machine of 16 CPUs and 32Gi."""
+    answer = berth_json("topology", *hardware(folder, machine), f"--policy={policy}")
+    return {resource["name"]: resource["allocatable"] for resource in answer["resources"]}
+
+
+def kept_memory(folder, policy):
+    return (32 * GIB - allocatable(folder, policy)["memory"]) / MIB
+
+
+def summary(folder, policy):
+    return berth("topology", *hardware(folder), f"--policy={policy}", env={"COLUMNS": "999"}).stdout.splitlines()[1]
+
+
+def policy_fixes(folder, policy, *pods, status=1):
+    answer = berth_json("explain", *hardware(folder), f"--policy={policy}", write(folder / "pods.yaml", *pods), status=status)
+    return [fix["message"] for fix in answer["decisions"][-1]["fixes"] if fix["kind"] == "setPolicy"]
+
+
+def profile(folder, **spec):
+    cpu = dict(reserved="0,8", isolated="1-3,9-11")
+    return write(folder / "profile.yaml", dict(kind="PerformanceProfile", spec=dict(cpu=cpu) | spec))
+
+
+@pytest.mark.parametrize("name, memory, words", [
+    ("kubeadm-flags.env", 100, "write --cpu-manager-policy-options="),
+    ("systemd.conf", 1124, "write --cpu-manager-policy-options="),
+    ("kubeadm.yaml", 100, "write --cpu-manager-policy-options="),
+    ("eks-user-data.txt", 1124, "write cpuManagerPolicyOptions: {} in spec.kubelet.config"),
+    ("eksctl.yaml", 1124, "write cpuManagerPolicyOptions: {} in kubeletExtraConfig"),
+    ("k3s.yaml", 0, "write cpu-manager-policy-options= under kubelet-arg"),
+    ("talos.yaml", 484, "write cpuManagerPolicyOptions: {} in machine.kubelet.extraConfig"),
+    ("profile.yaml", 1100, '{"cpuManagerPolicyOptions":{"full-pcpus-only":"false"}} in the annotation kubeletconfig.exp'),
+])
+def test_each_form_gives_its_keys_and_its_products_defaults_and_gets_fixes_in_its_terms(tmp_path, name, memory, words):
+    assert "single-numa-node, scope container; CPU manager static" in summary(tmp_path, FORMS / name)
+    assert allocatable(tmp_path, FORMS / name)["cpu"] == 14000
+    assert kept_memory(tmp_path, FORMS / name) == memory
+    assert words in policy_fixes(tmp_path, FORMS / name, pod("odd", cpu=3))[0]
+
+
+def test_drop_ins_are_merged_in_order_over_the_file_and_flags_come_last(tmp_path):
+    (tmp_path / "d/sub").mkdir(parents=True)
+    write(tmp_path / "config.yaml", KIND | dict(cpuManagerPolicy="static", maxPods=1, kubeReserved=dict(memory="1Gi")))
+    write(tmp_path / "d/10.conf", KIND | dict(maxPods=2, topologyManagerScope="pod", kubeReserved=dict(cpu="3")))
+    write(tmp_path / "d/sub/20.conf", KIND | dict(maxPods=3, topologyManagerScope=None))
+    write(tmp_path / "d/zz.yaml", KIND | dict(maxPods=4))
+    flags = tmp_path / "flags"
+    flags.write_text("kubelet --config=/etc/elsewhere/config.yaml --config-dir d")
+    assert allocatable(tmp_path, flags) == {"pods": 3, "cpu": 13000, "memory": 31 * GIB - 100 * MIB, "example.com/gpu": 4}
+    assert "scope container" in summary(tmp_path, flags)
+    flags.write_text(flags.read_text() + " --kube-reserved=cpu=1 --kube-reserved=pid=5 --max-pods=9 --max-pods=5")
+    assert allocatable(tmp_path, flags) == {"pods": 5, "cpu": 15000, "memory": 32 * GIB - 100 * MIB, "example.com/gpu": 4}
+    assert allocatable(tmp_path, tmp_path / "d")["pods"] == 3
+
+
+def test_a_problem_and_a_fix_name_the_layer_that_has_the_key(tmp_path):
+    (tmp_path / "d").mkdir()
+    flags = f"--config={write(tmp_path / 'c.yaml', KIND | STATIC)} --config-dir={tmp_path}/d"
+    (tmp_path / "d/a.conf").write_text("kind: KubeletConfiguration\ntopologyManagerPolicy: strict\n")
+    assert "d/a.conf:2: unknown topologyManagerPolicy" in refusal("topology", *hardware(tmp_path), f"--policy={flags}")
+    assert "restricted" in summary(tmp_path, flags + " --topology-manager-policy=restricted")
+    (tmp_path / "d/a.conf").write_text("kind: KubeletConfiguration\ntopologyManagerPolicy: single-numa-node\n")
+    assert policy_fixes(tmp_path, flags, pod("wide", cpu=10))[0].endswith("d/a.conf")
+
+
+@pytest.mark.parametrize("file, drop_in, flags, mebibytes", [
+    (None, None, "--max-pods=5", 0),
+    ({}, None, "", 100),
+    ({}, None, "--eviction-hard=", 0),
+    ({}, None, "--eviction-hard='nodefs.available<5%'", 0),
+    (dict(mergeDefaultEvictionSettings=True), None, "--eviction-hard='nodefs.available<5%'", 0),
+    (dict(mergeDefaultEvictionSettings=True, evictionHard={"nodefs.available": "5%"}), None, "", 100),
+    ({}, dict(evictionHard={"nodefs.available": "5%"}), "", 100),
+    ({}, dict(evictionHard=None), "", 0),
+    ({}, None, "--experimental-allocatable-ignore-eviction", 0),
+])
+def test_the_default_eviction_thresholds_come_with_the_file(tmp_path, file, drop_in, flags, mebibytes):
+    if file is not None:
+        flags += f" --config={write(tmp_path / 'c.yaml', KIND | file)}"
+    if drop_in:
+        flags += f" --config-dir={write(tmp_path / 'a.conf', KIND | drop_in).parent}"
+    assert kept_memory(tmp_path, flags.strip()) == mebibytes
+
+
+def test_feature_gates_add_to_the_files(tmp_path):
+    file = write(tmp_path / "c.yaml", KIND | STATIC | dict(featureGates=dict(CPUManagerPolicyAlphaOptions=True)))
+    flags = f"--config={file} --cpu-manager-policy-options=align-by-socket=true --feature-gates="
+    assert "static" in summary(tmp_path, flags + "Other=true")
+    assert "needs" in refusal("topology", *hardware(tmp_path), f"--policy={flags}CPUManagerPolicyAlphaOptions=false")
+
+
+def test_kubeadms_flags_are_layered_over_the_config_beside_them(tmp_path):
+    write(tmp_path / "config.yaml", KIND | dict(maxPods=7))
+    (tmp_path / "kubeadm-flags.env").write_text((FORMS / "kubeadm-flags.env").read_text())
+    assert allocatable(tmp_path, tmp_path / "kubeadm-flags.env")["pods"] == 7
+
+
+@pytest.mark.parametrize("flags, words", [("--config=/nowhere/kubelet.yaml", "/nowhere/kubelet.yaml, which is not here"),
+                                          ("--max-pods=9 $MORE_ARGS", "$MORE_ARGS")])
+def test_flags_that_lead_to_what_is_not_here_cannot_tell(tmp_path, flags, words):
+    answer = berth_json("simulate", *hardware(tmp_path), f"--policy={flags}", write(tmp_path / "p.yaml", pod("p")), status=3)
+    assert words in answer["decisions"][0]["unknowns"][0]["message"]
+
+
+@pytest.mark.parametrize("flags, words", [
+    ("--kube-reserved=cpu", "write it as --kube-reserved=name=value"),
+    ("--eviction-hard=memory.available=1Gi", "memory.available<100Mi"),
+    ("--reserved-memory=memory=1Gi", "0:memory=1Gi"),
+    ("--feature-gates=A=yes", "Name=true"),
+    ("--max-pods", "--max-pods=110"),
+    ("--max-pods=many", "maxPods must be a whole number"),
+    ("--reserved-cpus=0 --kube-reserved-cgroup=/k", "refuses kubeReservedCgroup together with"),
+])
+def test_a_flag_that_the_kubelet_refuses_is_refused(tmp_path, flags, words):
+    assert words in refusal("topology", *hardware(tmp_path), f"--policy={flags}", env={"COLUMNS": "999"})
+
+
+def test_a_misspelt_flag_gets_a_warning(tmp_path):
+    assert "did you mean --max-pods?" in berth("topology", *hardware(tmp_path), "--policy=--max-pod=5").stderr
+
+
+def test_gke_reserves_by_its_formula_and_gets_only_fixes_that_its_file_can_hold(tmp_path):
+    left = allocatable(tmp_path, FORMS / "gke.yaml")
+    assert (left["cpu"], left["hugepages-2Mi"]) == (16000 - 60 - 10 - 10 - 30, 2 * GIB)
+    assert left["memory"] == 30 * GIB - (1024 + 819 + 819 + 983 + 100) * MIB
+    assert "kubeletConfig.topologyManager.policy: restricted" in policy_fixes(tmp_path, FORMS / "gke.yaml", pod("wide", cpu=10))[0]
+    crowd = [pod(f"p{i}", cpu="1m", memory="1Mi") for i in range(111)]
+    assert policy_fixes(tmp_path, FORMS / "gke.yaml", *crowd) == []
+
+
+def test_what_eks_takes_from_the_instance_type_bears_only_near_the_limit(tmp_path):
+    policy = write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec={}))
+    assert kept_memory(tmp_path, policy) == 255 + 11 * 110 + 100
+    for memory, status in (("1Gi", 0), ("29Gi", 3), ("50Gi", 1)):
+        berth("simulate", *hardware(tmp_path), "-p", policy, write(tmp_path / "p.yaml", pod("p", memory=memory)), status=status)
+
+
+def test_on_eks_reserved_memory_tells_what_was_reserved(tmp_path):
+    config = dict(memoryManagerPolicy="Static", reservedMemory=[dict(numaNode=0, limits=dict(memory="3Gi"))])
+    assert kept_memory(tmp_path, write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec=dict(kubelet=dict(config=config))))) == 3072
+
+
+def test_a_name_picks_one_of_several_node_groups_or_objects(tmp_path):
+    script = "#!/bin/bash\n/etc/eks/bootstrap.sh lab --kubelet-extra-args '--max-pods=6 --v=2'\n"
+    node_config = "kind: NodeConfig\nspec: {kubelet: {config: {maxPods: 7}}}\n"
+    groups = [dict(name="a", maxPodsPerNode=5), dict(name="b", overrideBootstrapCommand=script),
+              dict(name="c", overrideBootstrapCommand=node_config)]
+    file = write(tmp_path / "c.yaml", dict(apiVersion="eksctl.io/v1alpha5", kind="ClusterConfig", managedNodeGroups=groups))
+    assert "FILE#NAME: a, b, c" in refusal("topology", *hardware(tmp_path), "-p", file, env={"COLUMNS": "999"})
+    assert [allocatable(tmp_path, f"{file}#{name}")["pods"] for name in "abc"] == [5, 6, 7]
+    write(file, *(dict(kind="KubeletConfig", metadata=dict(name=f"n{n}"), spec=dict(kubeletConfig=dict(maxPods=n))) for n in (8, 9)))
+    assert allocatable(tmp_path, f"{file}#n9")["pods"] == 9
+
+
+def test_talos_has_a_document_of_its_own_for_the_kubelet(tmp_path):
+    file = write(tmp_path / "t.yaml", dict(version="v1alpha1", machine=dict(type="controlplane")))
+    assert kept_memory(tmp_path, file) == 612
+    own = dict(apiVersion="v1alpha1", kind="KubeletConfig", config=dict(systemReserved=dict(cpu="1")), extraArgs={"max-pods": "4"})
+    write(file, dict(version="v1alpha1", machine=dict(type="controlplane")), own)
+    assert (kept_memory(tmp_path, file), allocatable(tmp_path, file)["pods"]) == (100, 4)
+
+
+def test_a_profile_takes_cpus_offline(tmp_path):
+    file = profile(tmp_path, cpu=dict(reserved="0,8", isolated="1-3,9-11", offlined="4-7,12-15,99"))
+    assert allocatable(tmp_path, file)["cpu"] == 6000
+    berth("simulate", *hardware(tmp_path), "-p", file, write(tmp_path / "p.yaml", pod("p", cpu=8)), status=1)
+
+
+def test_hugepages_that_a_profile_does_not_list_are_in_doubt(tmp_path):
+    wants = pod("p")
+    wants["spec"]["containers"][0]["resources"]["limits"]["hugepages-2Mi"] = "2Mi"
+    arguments = [*hardware(tmp_path, dict(hugepagesPerNumaNode={"2Mi": 8})), write(tmp_path / "p.yaml", wants), "-p"]
+    berth("simulate", *arguments, profile(tmp_path))
+    pages = dict(defaultHugepagesSize="1G", pages=[dict(size="1G", count=2)])
+    berth("simulate", *arguments, profile(tmp_path, hugepages=pages), status=3)
+    pages["pages"].append(dict(size="2M", count=0))
+    berth("simulate", *arguments, profile(tmp_path, hugepages=pages), status=1)
+
+
+@pytest.mark.parametrize("spec, words", [
+    (dict(cpu=dict(reserved="0")), "needs spec.cpu.isolated"),
+    (dict(cpu=dict(reserved="0", isolated="1", offlined="1")), "CPU 1 is in both cpu.offlined and cpu.isolated"),
+    (dict(hugepages=dict(pages=[dict(size="1G", count=1)])), "needs hugepages.defaultHugepagesSize"),
+    (dict(hugepages=dict(defaultHugepagesSize="4M")), 'size "4M" is not valid'),
+    (dict(hugepages=dict(defaultHugepagesSize="1G", pages=[dict(size="1G", count=1)] * 2)), "the same size and node"),
+    (dict(numa=dict(topologyPolicy="aligned")), "only the kubelet's four"),
+    (dict(workloadHints=dict(mixedCpus=True)), "needs cpu.shared"),
+    (dict(workloadHints=dict(highPowerConsumption=True, perPodPowerManagement=True)), "exclude each other"),
+    (dict(workloadHints=dict(realTime=False), realTimeKernel=dict(enabled=True)), "realTime is false"),
+    (dict(nodeSelector=dict(a="", b="")), "only one label"),
+])
+def test_a_profile_that_its_operator_refuses_is_a_problem(tmp_path, spec, words):
+    answer = berth_json("check", *hardware(tmp_path), profile(tmp_path, **spec), status=2)
+    assert len(answer["problems"]) == 1 and words in answer["problems"][0], json.dumps(answer)
+
+
+def test_missing_distances_and_caches_count_only_under_options_that_use_them(tmp_path):
+    machine = tmp_path / "lscpu.txt"
+    machine.write_text("Thread(s) per core: 1\nSocket(s): 1\nOn-line CPU(s) list: 0-11\n"
+                       + "".join(f"NUMA node{n} CPU(s): {4 * n}-{4 * n + 3}\nnode {n} size: 4096 MB\n" for n in range(3)))
+    flags = "--policy=--topology-manager-policy=restricted --cpu-manager-policy=static --reserved-cpus=0"
+    pods = write(tmp_path / "p.yaml", pod("p"))
+    berth("simulate", "-m", machine, flags, pods)
+    for option, words in (("--topology-manager-policy-options=prefer-closest-numa-nodes=true", "numactl -H"),
+                          ("--cpu-manager-policy-options=prefer-align-cpus-by-uncorecache=true", "lscpu -e")):
+        assert words in json.dumps(berth_json("simulate", "-m", machine, f"{flags} {option}", pods, status=3))
