@@ -6,6 +6,7 @@
 #include <berth/config.h>
 
 #include "base/document/document.h"
+#include "base/text.h"
 #include "base/unknowns.h"
 #include "kube/behaviour.h"
 #include "kube/quantity.h"
@@ -165,3 +166,8 @@ struct reservation config_kube_reserved(const berth_config *config, size_t cpu_c
 /* Appends to a fix's message how to write `changes`, a JSON map of keys, in the files that the policy came
  * from. False if those have no way to. */
 bool config_say_where(const berth_config *config, const char *changes, struct text *message);
+
+/* The same for the remedy of a problem: setting `value.key`, at the top or within `map`. Returns `text`'s
+ * string. */
+const char *config_where_to_set(const berth_config *config, const char *map, struct doc_node value,
+                                struct text *text);

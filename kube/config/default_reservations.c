@@ -7,6 +7,7 @@
 #define GIBIBYTE (INT64_C(1) << 30)
 
 enum {
+    NANOS_PER_UNIT = 1000000000,
     EKS_BASE_MEBIBYTES = 255,
     EKS_MEBIBYTES_PER_POD = 11,
     EKS_MOST_PODS = 737,
@@ -31,10 +32,10 @@ static int64_t share_of(int64_t amount, const struct tier *tier)
     return share;
 }
 
-static struct quantity quantity_of(int64_t milli)
+static struct quantity quantity_of(int64_t count, int64_t nanos_each)
 {
-    struct quantity quantity = {milli};
-    quantity.nanos *= 1000000;
+    struct quantity quantity = {count};
+    quantity.nanos *= nanos_each;
     return quantity;
 }
 
@@ -66,11 +67,10 @@ struct reservation config_kube_reserved(const berth_config *config, size_t cpu_c
 {
     struct reservation reserved = config->kube_reserved;
     if (config->default_reservations && leaves_out(config, "cpu"))
-        reserved.cpu = quantity_of(share_of((int64_t)cpu_count * 1000, milli_cpu_tiers));
-    if (config->default_reservations && leaves_out(config, "memory")) {
-        reserved.memory = quantity_of(default_memory(config, memory));
-        reserved.memory.nanos *= 1000;
-    }
+        reserved.cpu =
+            quantity_of(share_of((int64_t)cpu_count * 1000, milli_cpu_tiers), NANOS_PER_UNIT / 1000);
+    if (config->default_reservations && leaves_out(config, "memory"))
+        reserved.memory = quantity_of(default_memory(config, memory), NANOS_PER_UNIT);
     return reserved;
 }
 

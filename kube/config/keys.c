@@ -86,10 +86,13 @@ static void read_cpu_policy(struct reading *reading, struct doc_node *value)
                     config->system_reserved.cpu.nanos > 0 ||
                     (doc_get(config->settings, "defaultReservations") &&
                      !setting_at(config->settings, "kubeReserved/cpu"));
+    CLEANUP(text_free) struct text where = {0};
+    struct doc_node remedy = {DOC_STRING, .key = "reservedSystemCPUs", .text = "0"};
     if (config->static_cpu && !reserves && !config->reservations_faulty)
         PROBLEM(reading, value,
                 "cpuManagerPolicy static needs a reserved CPU; set reservedSystemCPUs, or cpu in "
-                "kubeReserved or systemReserved");
+                "kubeReserved or systemReserved%s",
+                config_where_to_set(config, NULL, remedy, &where));
 }
 
 static void read_memory_policy(struct reading *reading, struct doc_node *value)

@@ -26,9 +26,11 @@ static const enum feature clashes[][2] = {
 
 static void require_gate(struct reading *reading, const struct doc_node *option, enum feature gate)
 {
+    CLEANUP(text_free) struct text where = {0};
+    struct doc_node remedy = {DOC_BOOL, .key = feature_name(gate), .text = "true"};
     if (!reading->config->behaviour.has[gate])
-        PROBLEM(reading, option, "option %s needs \"%s: true\" in featureGates", option->key,
-                feature_name(gate));
+        PROBLEM(reading, option, "option %s needs \"%s: true\" in featureGates%s", option->key,
+                feature_name(gate), config_where_to_set(reading->config, "featureGates", remedy, &where));
 }
 
 static void check_maturity(struct reading *reading, const struct doc_node *option, enum feature feature,

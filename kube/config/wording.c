@@ -71,25 +71,39 @@ static bool put_change(struct text *text, const berth_config *config, const stru
     return !form->only_moved;
 }
 
-bool config_say_where(const berth_config *config, const char *changes, struct text *message)
+static bool put_changes(struct text *message, const berth_config *config, const struct doc_node *changes,
+                        size_t count)
 {
-    CLEANUP(arena_free) struct arena arena = {0};
-    CLEANUP(text_free) struct text place = {0};
-    const struct doc_node *root;
-    if (doc_parse_one(&(struct doc_source){0}, changes, strlen(changes), &arena, &root) != BERTH_OK) {
-        message->failed = true;
-        return true;
-    }
-    const char *joint = "; write ";
-    for (EACH_OF(change, root->items, root->count)) {
+    CLEANUP(text_free) struct text places = {0}, place = {0};
+    for (EACH_OF(change, changes, count)) {
         text_clear(&place);
         if (!put_change(&place, config, change))
             return false;
-        message->failed |= place.failed;
-        if (!place.length)
-            continue;
-        text_printf(message, "%s%s", joint, place.data);
-        joint = ", and ";
+        if (place.length)
+            text_printf(&places, "%s%s", places.length ? ", and " : "; write ", place.data);
     }
+    text_puts(message, text_string(&places));
+    message->failed |= place.failed || places.failed;
     return true;
+}
+
+bool config_say_where(const berth_config *config, const char *changes, struct text *message)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    const struct doc_node *root;
+    if (doc_parse_one(&(struct doc_source){0}, changes, strlen(changes), &arena, &root) == BERTH_OK)
+        return put_changes(message, config, root->items, root->count);
+    message->failed = true;
+    return true;
+}
+
+const char *config_where_to_set(const berth_config *config, const char *map, struct doc_node value,
+                                struct text *text)
+{
+    CLEANUP(policy_draft_free) struct policy_draft scratch = {0};
+    const struct doc_node *old = map ? doc_get(config->settings, map) : NULL;
+    struct doc_node change = old && old->kind == DOC_MAP ? *old : (struct doc_node){DOC_MAP, .key = map};
+    policy_draft_put(&scratch, &change, value);
+    put_changes(text, config, map ? &change : &value, 1);
+    return text_string(text);
 }

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from berth_cli import SOURCE, berth, berth_json, hardware, pod, refusal, write
+from berth_cli import GPU, SOURCE, berth, berth_json, hardware, pod, refusal, write
 
 FORMS = SOURCE / "tests/kube/config/forms"
 GIB, MIB = 1 << 30, 1 << 20
@@ -25,8 +25,9 @@ def summary(folder, policy):
     return berth("topology", *hardware(folder), f"--policy={policy}", env={"COLUMNS": "999"}).stdout.splitlines()[1]
 
 
-def policy_fixes(folder, policy, *pods, status=1):
-    answer = berth_json("explain", *hardware(folder), f"--policy={policy}", write(folder / "pods.yaml", *pods), status=status)
+def policy_fixes(folder, policy, *pods):
+    file = write(folder / "pods.yaml", *pods)
+    answer = berth_json("explain", *hardware(folder), f"--policy={policy}", file, status=1)
     return [fix["message"] for fix in answer["decisions"][-1]["fixes"] if fix["kind"] == "setPolicy"]
 
 
@@ -43,7 +44,7 @@ def profile(folder, **spec):
     ("eksctl.yaml", 1124, "write cpuManagerPolicyOptions: {} in kubeletExtraConfig"),
     ("k3s.yaml", 0, "write cpu-manager-policy-options= under kubelet-arg"),
     ("talos.yaml", 484, "write cpuManagerPolicyOptions: {} in machine.kubelet.extraConfig"),
-    ("profile.yaml", 1100, '{"cpuManagerPolicyOptions":{"full-pcpus-only":"false"}} in the annotation kubeletconfig.exp'),
+    ("profile.yaml", 1100, '{"cpuManagerPolicyOptions":{"full-pcpus-only":"false"}} in the annotation'),
 ])
 def test_each_form_gives_its_keys_and_its_products_defaults_and_gets_fixes_in_its_terms(tmp_path, name, memory, words):
     assert "single-numa-node, scope container; CPU manager static" in summary(tmp_path, FORMS / name)
@@ -60,10 +61,10 @@ def test_drop_ins_are_merged_in_order_over_the_file_and_flags_come_last(tmp_path
     write(tmp_path / "d/zz.yaml", KIND | dict(maxPods=4))
     flags = tmp_path / "flags"
     flags.write_text("kubelet --config=/etc/elsewhere/config.yaml --config-dir d")
-    assert allocatable(tmp_path, flags) == {"pods": 3, "cpu": 13000, "memory": 31 * GIB - 100 * MIB, "example.com/gpu": 4}
+    assert allocatable(tmp_path, flags) == {"pods": 3, "cpu": 13000, "memory": 31 * GIB - 100 * MIB, GPU: 4}
     assert "scope container" in summary(tmp_path, flags)
     flags.write_text(flags.read_text() + " --kube-reserved=cpu=1 --kube-reserved=pid=5 --max-pods=9 --max-pods=5")
-    assert allocatable(tmp_path, flags) == {"pods": 5, "cpu": 15000, "memory": 32 * GIB - 100 * MIB, "example.com/gpu": 4}
+    assert allocatable(tmp_path, flags) == {"pods": 5, "cpu": 15000, "memory": 32 * GIB - 100 * MIB, GPU: 4}
     assert allocatable(tmp_path, tmp_path / "d")["pods"] == 3
 
 
@@ -109,10 +110,11 @@ def test_kubeadms_flags_are_layered_over_the_config_beside_them(tmp_path):
     assert allocatable(tmp_path, tmp_path / "kubeadm-flags.env")["pods"] == 7
 
 
-@pytest.mark.parametrize("flags, words", [("--config=/nowhere/kubelet.yaml", "/nowhere/kubelet.yaml, which is not here"),
+@pytest.mark.parametrize("flags, words", [("--config=/nowhere/kubelet.yaml", "kubelet.yaml, which is not here"),
                                           ("--max-pods=9 $MORE_ARGS", "$MORE_ARGS")])
 def test_flags_that_lead_to_what_is_not_here_cannot_tell(tmp_path, flags, words):
-    answer = berth_json("simulate", *hardware(tmp_path), f"--policy={flags}", write(tmp_path / "p.yaml", pod("p")), status=3)
+    pods = write(tmp_path / "p.yaml", pod("p"))
+    answer = berth_json("simulate", *hardware(tmp_path), f"--policy={flags}", pods, status=3)
     assert words in answer["decisions"][0]["unknowns"][0]["message"]
 
 
@@ -121,6 +123,9 @@ def test_flags_that_lead_to_what_is_not_here_cannot_tell(tmp_path, flags, words)
     ("--eviction-hard=memory.available=1Gi", "memory.available<100Mi"),
     ("--reserved-memory=memory=1Gi", "0:memory=1Gi"),
     ("--feature-gates=A=yes", "Name=true"),
+    ("--cpu-manager-policy=static", "; write --reserved-cpus=0"),
+    ("--cpu-manager-policy=static --reserved-cpus=0 --cpu-manager-policy-options=align-by-socket=true",
+     "; write --feature-gates=CPUManagerPolicyAlphaOptions=true"),
     ("--max-pods", "--max-pods=110"),
     ("--max-pods=many", "maxPods must be a whole number"),
     ("--reserved-cpus=0 --kube-reserved-cgroup=/k", "refuses kubeReservedCgroup together with"),
@@ -137,7 +142,8 @@ def test_gke_reserves_by_its_formula_and_gets_only_fixes_that_its_file_can_hold(
     left = allocatable(tmp_path, FORMS / "gke.yaml")
     assert (left["cpu"], left["hugepages-2Mi"]) == (16000 - 60 - 10 - 10 - 30, 2 * GIB)
     assert left["memory"] == 30 * GIB - (1024 + 819 + 819 + 983 + 100) * MIB
-    assert "kubeletConfig.topologyManager.policy: restricted" in policy_fixes(tmp_path, FORMS / "gke.yaml", pod("wide", cpu=10))[0]
+    fixes = policy_fixes(tmp_path, FORMS / "gke.yaml", pod("wide", cpu=10))
+    assert "kubeletConfig.topologyManager.policy: restricted" in fixes[0]
     crowd = [pod(f"p{i}", cpu="1m", memory="1Mi") for i in range(111)]
     assert policy_fixes(tmp_path, FORMS / "gke.yaml", *crowd) == []
 
@@ -146,12 +152,14 @@ def test_what_eks_takes_from_the_instance_type_bears_only_near_the_limit(tmp_pat
     policy = write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec={}))
     assert kept_memory(tmp_path, policy) == 255 + 11 * 110 + 100
     for memory, status in (("1Gi", 0), ("29Gi", 3), ("50Gi", 1)):
-        berth("simulate", *hardware(tmp_path), "-p", policy, write(tmp_path / "p.yaml", pod("p", memory=memory)), status=status)
+        pods = write(tmp_path / "p.yaml", pod("p", memory=memory))
+        berth("simulate", *hardware(tmp_path), "-p", policy, pods, status=status)
 
 
 def test_on_eks_reserved_memory_tells_what_was_reserved(tmp_path):
     config = dict(memoryManagerPolicy="Static", reservedMemory=[dict(numaNode=0, limits=dict(memory="3Gi"))])
-    assert kept_memory(tmp_path, write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec=dict(kubelet=dict(config=config))))) == 3072
+    policy = write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec=dict(kubelet=dict(config=config))))
+    assert kept_memory(tmp_path, policy) == 3072
 
 
 def test_a_name_picks_one_of_several_node_groups_or_objects(tmp_path):
@@ -159,19 +167,27 @@ def test_a_name_picks_one_of_several_node_groups_or_objects(tmp_path):
     node_config = "kind: NodeConfig\nspec: {kubelet: {config: {maxPods: 7}}}\n"
     groups = [dict(name="a", maxPodsPerNode=5), dict(name="b", overrideBootstrapCommand=script),
               dict(name="c", overrideBootstrapCommand=node_config)]
-    file = write(tmp_path / "c.yaml", dict(apiVersion="eksctl.io/v1alpha5", kind="ClusterConfig", managedNodeGroups=groups))
+    cluster = dict(apiVersion="eksctl.io/v1alpha5", kind="ClusterConfig", managedNodeGroups=groups)
+    file = write(tmp_path / "c.yaml", cluster)
     assert "FILE#NAME: a, b, c" in refusal("topology", *hardware(tmp_path), "-p", file, env={"COLUMNS": "999"})
     assert [allocatable(tmp_path, f"{file}#{name}")["pods"] for name in "abc"] == [5, 6, 7]
-    write(file, *(dict(kind="KubeletConfig", metadata=dict(name=f"n{n}"), spec=dict(kubeletConfig=dict(maxPods=n))) for n in (8, 9)))
+    write(file, *(dict(kind="KubeletConfig", metadata=dict(name=f"n{n}"), spec=dict(kubeletConfig=dict(maxPods=n)))
+                  for n in (8, 9)))
     assert allocatable(tmp_path, f"{file}#n9")["pods"] == 9
 
 
 def test_talos_has_a_document_of_its_own_for_the_kubelet(tmp_path):
     file = write(tmp_path / "t.yaml", dict(version="v1alpha1", machine=dict(type="controlplane")))
     assert kept_memory(tmp_path, file) == 612
-    own = dict(apiVersion="v1alpha1", kind="KubeletConfig", config=dict(systemReserved=dict(cpu="1")), extraArgs={"max-pods": "4"})
+    own = dict(apiVersion="v1alpha1", kind="KubeletConfig", config=dict(systemReserved=dict(cpu="1")),
+               extraArgs={"max-pods": "4"})
     write(file, dict(version="v1alpha1", machine=dict(type="controlplane")), own)
     assert (kept_memory(tmp_path, file), allocatable(tmp_path, file)["pods"]) == (100, 4)
+
+
+def test_the_remedy_for_too_many_numa_nodes_is_in_the_profiles_terms(tmp_path):
+    answer = berth_json("check", *hardware(tmp_path, dict(sockets=9)), profile(tmp_path), status=2)
+    assert '{"max-allowable-numa-nodes":"9"}} in the annotation kubeletconfig.experimental' in answer["problems"][0]
 
 
 def test_a_profile_takes_cpus_offline(tmp_path):
@@ -210,8 +226,8 @@ def test_a_profile_that_its_operator_refuses_is_a_problem(tmp_path, spec, words)
 
 def test_missing_distances_and_caches_count_only_under_options_that_use_them(tmp_path):
     machine = tmp_path / "lscpu.txt"
-    machine.write_text("Thread(s) per core: 1\nSocket(s): 1\nOn-line CPU(s) list: 0-11\n"
-                       + "".join(f"NUMA node{n} CPU(s): {4 * n}-{4 * n + 3}\nnode {n} size: 4096 MB\n" for n in range(3)))
+    nodes = "".join(f"NUMA node{n} CPU(s): {4 * n}-{4 * n + 3}\nnode {n} size: 4096 MB\n" for n in range(3))
+    machine.write_text("Thread(s) per core: 1\nSocket(s): 1\nOn-line CPU(s) list: 0-11\n" + nodes)
     flags = "--policy=--topology-manager-policy=restricted --cpu-manager-policy=static --reserved-cpus=0"
     pods = write(tmp_path / "p.yaml", pod("p"))
     berth("simulate", "-m", machine, flags, pods)

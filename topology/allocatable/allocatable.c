@@ -1,6 +1,7 @@
 #include "topology/allocatable/allocatable.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/id_list.h"
@@ -117,12 +118,18 @@ static void check_numa_limit(struct check *check)
 {
     int64_t limit = check->config->max_numa_nodes;
     int count = check->machine->numa_count;
-    if (limit && count > limit)
-        doc_add_problem(&check->source, place_of(check, "topologyManagerPolicy", NULL),
-                        "the machine has %d NUMA nodes, but topologyManagerPolicy %s allows %" PRId64
-                        "; set max-allowable-numa-nodes: \"%d\" in topologyManagerPolicyOptions, "
-                        "though a stock kubelet can stall on so many",
-                        count, check->config->topology_policy, limit, count);
+    if (!limit || count <= limit)
+        return;
+    CLEANUP(text_free) struct text where = {0};
+    char number[QUANTITY_TEXT_SIZE];
+    snprintf(number, sizeof number, "%d", count);
+    struct doc_node remedy = {DOC_STRING, .key = "max-allowable-numa-nodes", .text = number};
+    doc_add_problem(&check->source, place_of(check, "topologyManagerPolicy", NULL),
+                    "the machine has %d NUMA nodes, but topologyManagerPolicy %s allows %" PRId64
+                    "; set max-allowable-numa-nodes: \"%d\" in topologyManagerPolicyOptions, "
+                    "though a stock kubelet can stall on so many%s",
+                    count, check->config->topology_policy, limit, count,
+                    config_where_to_set(check->config, "topologyManagerPolicyOptions", remedy, &where));
 }
 
 static void refuse_missing_numa(struct check *check, const struct reserved_memory *entry)
