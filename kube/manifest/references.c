@@ -74,7 +74,9 @@ berth_status references_resolve(struct input *input)
             !table_put(&in_force, entry->kept->key, entry))
             return FAIL_MEMORY(input->source.error);
     for (struct entry *entry = reader->head.next; entry; entry = entry->next) {
-        const struct entry *referent = entry->kept ? table_get(&in_force, entry->kept->key) : NULL;
+        if (!entry->kept)
+            continue;
+        const struct entry *referent = table_get(&in_force, entry->kept->key);
         if (entry->kind == ENTRY_REFERENT && !table_put(&in_force, entry->kept->key, entry))
             return FAIL_MEMORY(input->source.error);
         if (entry->kind == ENTRY_WORKLOAD && referent)
