@@ -4,6 +4,7 @@
 #include "admit/explain/notes.h"
 #include "admit/live/entry.h"
 #include "admit/plan/given.h"
+#include "admit/resize/resize.h"
 #include "admit/snapshot/restore.h"
 #include "base/sized.h"
 
@@ -170,6 +171,25 @@ berth_status berth_node_set_inventory(berth_node *node, const berth_inventory *i
 
 /* Pods that already run */
 
+static berth_status resize(berth_node *node, const berth_pod *pod, const berth_decision **decision,
+                           berth_error *error)
+{
+    LOCK_NODE(node);
+    if (node->live)
+        await_resizable(node, pod);
+    return resize_pod(node, pod, decision, error);
+}
+
+berth_status berth_resize(berth_node *node, const berth_pod *pod, const berth_decision **decision,
+                          berth_error *error)
+{
+    TRY(check_finished(pod, error));
+    berth_status status = resize(node, pod, decision, error);
+    if (node->live)
+        shared_pool_announce(node);
+    return status;
+}
+
 static berth_status restore(berth_node *node, const berth_decision *decision, bool started,
                             uint64_t spec_digest, berth_error *error)
 {
@@ -210,7 +230,8 @@ static berth_status restore_snapshot(const berth_snapshot *snapshot, berth_node 
     }
     LOCK_NODE(node);
     TRY(snapshot_adopt_groups(snapshot, node, error));
-    return snapshot_note_gaps(snapshot, node, error);
+    TRY(snapshot_note_gaps(snapshot, node, error));
+    return resize_start(node, error);
 }
 
 static berth_status prepare_for_snapshot(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
@@ -306,6 +327,17 @@ berth_status berth_remove_container(berth_node *node, const char *container_id, 
 
 /* Removal */
 
+/* The removal stands even if this fails, and the queue is tried again at the next one. */
+static void retry_resizes(berth_node *node)
+{
+    berth_error error = BERTH_ERROR_INIT;
+    if (node->live)
+        await_resizable(node, NULL);
+    if (resize_pass(node, &error) != BERTH_OK)
+        log_printf(&node->log, BERTH_LOG_WARNING, "the resizes that wait were not tried again: %s",
+                   error.message);
+}
+
 static berth_status release_pods(berth_node *node, struct pod_selector *selector, berth_error *error)
 {
     LOCK_NODE(node);
@@ -314,6 +346,7 @@ static berth_status release_pods(berth_node *node, struct pod_selector *selector
         await_pod_calls(node, selector);
         TRY(save_removal(node, selector, error));
     }
+    size_t before = node->by_uid.count;
     for (struct admitted_pod *admitted = node_next_selected(node, selector, NULL), *next; admitted;
          admitted = next) {
         next = node_next_selected(node, selector, admitted);
@@ -321,6 +354,8 @@ static berth_status release_pods(berth_node *node, struct pod_selector *selector
             claims_remove_user(node, admitted, false, selector);
         node_release(node, admitted, false);
     }
+    if (node->resizes_wait && node->by_uid.count < before)
+        retry_resizes(node);
     return BERTH_OK;
 }
 

@@ -135,4 +135,5 @@ const berth_policy policy_aligned = {
     .set_option = set_option,
     .close = free,
     .place = place,
+    .resizes_cpus = true,
 };

@@ -136,7 +136,7 @@ void find_new_cpus(struct trial *trial)
         for (size_t i = 0; !trial->out_of_memory && i < held->container_count; i++) {
             int64_t has = 1000 * (int64_t)held->containers[i]->cpus.count, wanted = wanted_cpu(trial, i);
             if (!has || wanted == trial->sizes->parts[i].allocated.request[RESOURCE_CPU] ||
-                held->containers[i]->role == BERTH_ROLE_INIT || (wanted > has) != grows)
+                objection(trial, i) || (wanted > has) != grows)
                 continue;
             containers[i] = resize_container(trial, &state, i, grows);
             trial->out_of_memory |= !containers[i];

@@ -23,6 +23,13 @@ struct trial {
     bool out_of_memory;
 };
 
+/* Such a kubelet has its managers off, so it accepts what fits, and berth's pins follow as far as they can.
+ */
+static inline bool is_behind_kubelet(const berth_node *node)
+{
+    return node->config->kubelet_topology_manager.policy;
+}
+
 /* verdict.c */
 
 MUST_USE berth_status resize_try(berth_node *node, const struct admitted_pod *held, struct arena *arena,

@@ -176,14 +176,16 @@ berth_status resize_try(berth_node *node, const struct admitted_pod *held, struc
         node, held, held->decision.sizes, arena, BERTH_RESIZE_ACCEPTED, held->decision.containers};
     if (!sizes_are_pending(trial->sizes))
         return BERTH_OK;
-    check_support(trial);
-    if (!trial->cause_count)
+    if (!is_behind_kubelet(node))
+        check_support(trial);
+    if (!is_behind_kubelet(node) && !trial->cause_count)
         check_pinned(trial);
     if (!trial->cause_count)
         check_fit(trial);
     if (trial->verdict != BERTH_RESIZE_INFEASIBLE && node->policy.table.resizes_cpus)
         find_new_cpus(trial);
-    else if (trial->verdict != BERTH_RESIZE_INFEASIBLE && node->config->kubelet_policy)
+    else if (trial->verdict != BERTH_RESIZE_INFEASIBLE && node->config->kubelet_policy &&
+             !is_behind_kubelet(node))
         check_managers_again(trial);
     return trial->out_of_memory ? FAIL_MEMORY(error) : BERTH_OK;
 }

@@ -143,7 +143,9 @@
     X(admit_given)                                                                                           \
     X(node_set_inventory)                                                                                    \
     X(node_shared_cpus)                                                                                      \
-    X(node_join)
+    X(node_join)                                                                                             \
+    X(resize)                                                                                                \
+    X(reader_follow_resizes)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

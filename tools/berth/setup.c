@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_writer.h"
+
 const struct option_spec option_snapshot = {
     "snapshot", "DIR",
     "Start from a kubelet's state. The folder's machine, policy and devices are used unless options give "
@@ -37,6 +39,7 @@ berth_status setup_open_machine(struct setup *setup, const struct invocation *ca
 {
     const char *folder = option_value(&call->arguments, &option_snapshot);
     setup->policy_path = option_value(&call->arguments, &option_policy);
+    setup->given_version = option_value(&call->arguments, &option_kubelet_version);
     TRY(open_cluster_start(call, &setup->start, error));
     if (setup->start) {
         setup->machine = (berth_machine *)berth_node_machine(setup->start);
@@ -59,17 +62,36 @@ berth_status setup_open_machine(struct setup *setup, const struct invocation *ca
     return open_machine(&call->arguments, source, &call->log, &setup->machine, error);
 }
 
+berth_config_source setup_config_source(const struct setup *setup, const char *path, const berth_log *log)
+{
+    const char *own = setup->start ? berth_config_kubelet_version(berth_node_config(setup->start))
+                                   : snapshot_info(setup)->kubelet_version;
+    return (berth_config_source){sizeof(berth_config_source), path, .log = log,
+                                 .kubelet_version = setup->given_version, .node_kubelet_version = own};
+}
+
+const char *setup_kubelet_version(const struct setup *setup)
+{
+    if (setup->config)
+        return berth_config_kubelet_version(setup->config);
+    return setup->given_version ? setup->given_version : snapshot_info(setup)->kubelet_version;
+}
+
 berth_status setup_open_policy(struct setup *setup, const struct invocation *call, berth_error *error)
 {
     if (setup->snapshot && !setup->policy_path)
         return BERTH_OK;
-    const berth_config *own = setup->start ? berth_node_config(setup->start) : NULL;
-    if (own && !setup->policy_path)
-        return berth_config_amend(own, "{}", &setup->config, error);
-    berth_config_source source = {sizeof source, setup->policy_path, .log = &call->log,
-                                  .node_kubelet_version = own ? berth_config_kubelet_version(own)
-                                                              : snapshot_info(setup)->kubelet_version};
-    return berth_config_read(&source, &setup->config, error);
+    berth_config_source source = setup_config_source(setup, setup->policy_path, &call->log);
+    if (!setup->start || setup->policy_path)
+        return berth_config_read(&source, &setup->config, error);
+    CLEANUP(text_free) struct text changes = {0};
+    json_open(&changes, NULL, '{');
+    if (setup->given_version)
+        json_put_string(&changes, "kubeletVersion", setup->given_version);
+    json_finish(&changes);
+    return changes.failed
+               ? FAIL_MEMORY(error)
+               : berth_config_amend(berth_node_config(setup->start), changes.data, &setup->config, error);
 }
 
 berth_status setup_open_devices(struct setup *setup, const struct invocation *call, berth_error *error)
@@ -99,6 +121,7 @@ berth_status setup_node(const struct setup *setup, const berth_config *config, c
         .node_name = setup->node_name,
         .reject_unknown_resources = setup->strict_resources,
         .snapshot = setup->snapshot,
+        .kubelet_version = setup->given_version,
     };
     return berth_node_open(&options, node, error);
 }

@@ -46,12 +46,15 @@ static berth_status simulate(struct invocation *call, unsigned flags, berth_erro
 {
     const struct arguments *arguments = &call->arguments;
     CLEANUP(setup_free) struct setup setup = {0};
-    CLEANUP(steps_free) struct step_source steps = {.each = option_given(arguments, &option_each)};
+    CLEANUP(steps_free)
+    struct step_source steps = {.each = option_given(arguments, &option_each), .resizes = true};
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(open_simulation(call, &setup, &node, &steps, error));
     flags |= ADMIT_WARNINGS | (steps.each ? ADMIT_FIXES : 0);
     if (option_given(arguments, &option_require_aligned))
         flags |= ADMIT_MUST_ALIGN;
+    if (setup_kubelet_version(&setup))
+        flags |= ADMIT_EVERY_UPDATE;
     struct player player = {node, berth_machine_describe(setup.machine),
                             flags | (option_given(arguments, &option_timings) ? ADMIT_TIMED : 0)};
     TRY((is_picture(output_format(arguments)) ? print_picture : print_report)(call, &player, &steps, error));

@@ -18,6 +18,8 @@ berth_status steps_read(struct step_source *steps, const char *path, const berth
         TRY(berth_reader_new(log, &steps->reader, error));
     if (steps->each)
         berth_reader_set_each(steps->reader);
+    if (steps->resizes)
+        berth_reader_follow_resizes(steps->reader);
     berth_reader_set_progress(steps->reader, show_reading, NULL);
     TRY(berth_reader_add_path(steps->reader, path, error));
     steps->pod_count = berth_reader_pod_count(steps->reader);

@@ -9,6 +9,7 @@ extern const struct option_spec option_pod;
 struct step_source {
     berth_reader *reader; /* NULL when the pods are a snapshot's */
     bool each;            /* set it before steps_open, for one pod of each template */
+    bool resizes;         /* likewise, to follow MODIFIED events of pods */
     const berth_snapshot *replayed;
     const berth_snapshot_info *snapshot;
     const berth_pod *only; /* the one that --pod names */

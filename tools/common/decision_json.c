@@ -15,6 +15,14 @@ berth_unknowns verdict_unknowns(const struct verdict *verdict)
                                                                  : decision->unknowns;
 }
 
+const char *resize_word(berth_resize_state state)
+{
+#define WORD(state, word) [state] = (word),
+    static const char *const words[] = {BERTH_RESIZE_STATES(WORD)};
+#undef WORD
+    return words[state];
+}
+
 bool verdict_is_misaligned(const struct verdict *verdict)
 {
     return verdict->explanation && verdict->explanation->misalignment_count;
@@ -38,6 +46,8 @@ static void put_container(struct text *text, const berth_placement *container)
         json_put_raw(text, "numaNodes", "null");
     json_put_bool(text, "preferred", container->preferred);
     json_put_id_ranges(text, "cpus", container->cpus);
+    if (container->pod_shared_cpus.count)
+        json_put_id_ranges(text, "podSharedCpus", container->pod_shared_cpus);
     json_put_ids(text, "memoryNodes", container->memory_nodes);
     json_open(text, "devices", '{');
     for (size_t i = 0; i < container->device_count; i++) {
@@ -138,6 +148,14 @@ static void put_misalignments(struct text *text, const berth_explanation *explan
 static void put_admission(struct text *text, const struct verdict *verdict)
 {
     const berth_decision *decision = verdict->decision;
+    if (verdict->is_resize || decision->resize != BERTH_RESIZE_NONE)
+        json_put_string(text, "resize", resize_word(decision->resize));
+    if (verdict->explanation && verdict->explanation->cause_count)
+        causes_json(text, verdict);
+    if (decision->pool && decision->pool->cpus.count)
+        json_put_id_ranges(text, "podCpus", decision->pool->cpus);
+    if (decision->pool && decision->pool->memory_nodes.count)
+        json_put_ids(text, "podMemoryNodes", decision->pool->memory_nodes);
     json_open(text, "containers", '[');
     for (size_t i = 0; i < decision->container_count; i++)
         put_container(text, decision->containers[i]);

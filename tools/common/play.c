@@ -4,6 +4,15 @@
 
 #include "base/os.h"
 
+static berth_status at_pod(const berth_pod *pod, berth_status status, berth_error *error)
+{
+    const berth_pod_info *info = berth->pod_describe(pod);
+    if ((status != BERTH_CONFLICT && status != BERTH_BAD_INPUT) || !info->file)
+        return status;
+    return info->line ? error_wrap(error, status, "%s:%u", info->file, info->line)
+                      : error_wrap(error, status, "%s", info->file);
+}
+
 berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned flags,
                                struct verdict *verdict, berth_error *error)
 {
@@ -18,10 +27,7 @@ berth_status admit_and_explain(berth_node *node, const berth_pod *pod, unsigned 
     int64_t start = clock_now();
     berth_status status = berth->admit(node, pod, admit_flags, &verdict->decision, error);
     int64_t taken = clock_now() - start;
-    if (status == BERTH_CONFLICT && info->file)
-        return info->line ? error_wrap(error, status, "%s:%u", info->file, info->line)
-                          : error_wrap(error, status, "%s", info->file);
-    TRY(status);
+    TRY(at_pod(pod, status, error));
     verdict->nanoseconds = flags & ADMIT_TIMED ? MAX(taken, 1) : 0;
     verdict->must_be_aligned = flags & ADMIT_MUST_ALIGN;
     verdict->kubelet_reason = info->kubelet_reason;
@@ -41,18 +47,37 @@ void verdict_free(struct verdict *verdict)
     berth->decision_free(verdict->decision);
 }
 
+static berth_status give_verdict(struct player *player, struct verdict *verdict, berth_error *error)
+{
+    tally_add(&player->tally, verdict);
+    if (player->decided)
+        TRY(player->decided(player, verdict, error));
+    if (player->report)
+        report_add(player->report, verdict);
+    return BERTH_OK;
+}
+
+/* BERTH_NOT_FOUND when the node does not hold the pod. */
+static berth_status play_resize(struct player *player, const berth_pod *pod, berth_error *error)
+{
+    CLEANUP(verdict_free) struct verdict verdict = {.machine = player->machine, .is_resize = true};
+    int64_t start = clock_now();
+    TRY(at_pod(pod, berth->resize(player->node, pod, &verdict.decision, error), error));
+    int64_t taken = clock_now() - start;
+    if (verdict.decision->resize == BERTH_RESIZE_NONE && !(player->flags & ADMIT_EVERY_UPDATE))
+        return BERTH_OK;
+    verdict.nanoseconds = player->flags & ADMIT_TIMED ? MAX(taken, 1) : 0;
+    TRY(berth->explain(player->node, verdict.decision, &verdict.explanation, error));
+    return give_verdict(player, &verdict, error);
+}
+
 static berth_status play_admission(struct player *player, const berth_pod *pod, berth_error *error)
 {
     CLEANUP(verdict_free) struct verdict verdict = {.machine = player->machine, .alike = player->alike};
     TRY(admit_and_explain(player->node, pod, player->flags, &verdict, error));
     if (player->snapshot && verdict.kubelet_reason && verdict.decision->admitted)
         TRY(berth->snapshot_look_back(player->snapshot, player->node, pod, &verdict.hindsight, error));
-    tally_add(&player->tally, &verdict);
-    if (player->decided)
-        TRY(player->decided(player, &verdict, error));
-    if (player->report)
-        report_add(player->report, &verdict);
-    return BERTH_OK;
+    return give_verdict(player, &verdict, error);
 }
 
 /* Whether the node has given the step's name, or its UID, to another pod than the step means. */
@@ -88,8 +113,13 @@ static berth_status play_removal(struct player *player, const berth_step *step, 
     return BERTH_OK;
 }
 
-berth_status play_step(struct player *player, const berth_step *step, berth_error *error)
+static berth_status dispatch(struct player *player, const berth_step *step, berth_error *error)
 {
+    if (step->kind == BERTH_STEP_RESIZE || (step->modified && !(player->flags & ADMIT_DRY_RUN))) {
+        berth_status status = play_resize(player, step->pod, error);
+        if (status != BERTH_NOT_FOUND)
+            return status;
+    }
     switch (step->kind) {
     case BERTH_STEP_ADMIT:
         return play_admission(player, step->pod, error);
@@ -99,9 +129,40 @@ berth_status play_step(struct player *player, const berth_step *step, berth_erro
         return berth->node_apply(player->node, step->object, error);
     case BERTH_STEP_RETRACT:
         return berth->node_retract(player->node, step->object, error);
-    case BERTH_STEP_RESIZE:
-        break;
+    case BERTH_STEP_RESIZE: /* of a pod that was rejected */
+        return BERTH_OK;
     }
     return FAIL(error, BERTH_BAD_INPUT,
                 "the library gave a step that this program does not know; upgrade it");
+}
+
+/* Reports the resizes that waited before a step about another pod, and no longer do. */
+static berth_status report_late_resizes(struct player *player, const berth_step *step,
+                                        const berth_view *before, berth_error *error)
+{
+    CLEANUP(release_view) const berth_view *after = NULL;
+    TRY(berth->node_view(player->node, &after, error));
+    for (size_t i = 0; i < before->pod_count; i++) {
+        const berth_decision *waited = before->pods[i]->decision;
+        if (waited->resize != BERTH_RESIZE_DEFERRED ||
+            (strcmp(waited->name, step->name) == 0 &&
+             strcmp(waited->namespace_name, step->namespace_name) == 0))
+            continue;
+        for (size_t at = 0; at < after->pod_count; at++) {
+            const berth_decision *now = after->pods[at]->decision;
+            if (now->resize != BERTH_RESIZE_DEFERRED && strcmp(now->uid, waited->uid) == 0)
+                report_late_resize(player->report, now);
+        }
+    }
+    return BERTH_OK;
+}
+
+berth_status play_step(struct player *player, const berth_step *step, berth_error *error)
+{
+    CLEANUP(release_view) const berth_view *before = NULL;
+    bool makes_a_pass = step->kind == BERTH_STEP_REMOVE || step->kind == BERTH_STEP_RESIZE;
+    if (makes_a_pass && player->tally.resizes && player->report && player->report->format == FORMAT_TEXT)
+        TRY(berth->node_view(player->node, &before, error));
+    TRY(dispatch(player, step, error));
+    return before ? report_late_resizes(player, step, before, error) : BERTH_OK;
 }

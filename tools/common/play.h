@@ -8,10 +8,11 @@ enum {
     ADMIT_DRY_RUN = 1 << 0,
     ADMIT_FIXES = 1 << 1,
     ADMIT_TIMED = 1 << 2,
-    ADMIT_NO_CAUSES = 1 << 3,  /* do not explain a rejection */
-    ADMIT_NO_START = 1 << 4,   /* leave AddContainer to the caller */
-    ADMIT_MUST_ALIGN = 1 << 5, /* as --require-aligned */
-    ADMIT_WARNINGS = 1 << 6,   /* note where a stock kubelet breaks; ADMIT_FIXES notes all else */
+    ADMIT_NO_CAUSES = 1 << 3,    /* do not explain a rejection */
+    ADMIT_NO_START = 1 << 4,     /* leave AddContainer to the caller */
+    ADMIT_MUST_ALIGN = 1 << 5,   /* as --require-aligned */
+    ADMIT_WARNINGS = 1 << 6,     /* note where a stock kubelet breaks; ADMIT_FIXES notes all else */
+    ADMIT_EVERY_UPDATE = 1 << 7, /* a MODIFIED event gets a verdict even if the pod has never been resized */
 };
 
 /* Fills an empty verdict, except `machine` and `alike`. Free it after a failure too. */

@@ -11,6 +11,12 @@ enum {
 
 void tally_add(struct tally *tally, const struct verdict *verdict)
 {
+    if (verdict->is_resize) {
+        tally->resizes += verdict->decision->resize != BERTH_RESIZE_NONE;
+        tally->guessed_resizes +=
+            verdict->decision->resize != BERTH_RESIZE_NONE && verdict->decision->unknowns.count;
+        return;
+    }
     tally->admitted += verdict->decision->admitted;
     tally->rejected += !verdict->decision->admitted;
     if (verdict_unknowns(verdict).count)
@@ -23,19 +29,23 @@ enum exit_status tally_exit_status(const struct tally *tally, bool require_align
 {
     if (tally->rejected > tally->guessed_rejected || (require_aligned && tally->misaligned))
         return EXIT_NO;
-    return tally->guessed_admitted || tally->guessed_rejected || tally->unread ? EXIT_UNKNOWN : EXIT_YES;
+    return tally->guessed_admitted || tally->guessed_rejected || tally->guessed_resizes || tally->unread
+               ? EXIT_UNKNOWN
+               : EXIT_YES;
 }
 
 void say_tally(struct output *out, const struct tally *tally)
 {
     size_t admitted = tally->admitted - tally->guessed_admitted,
            rejected = tally->rejected - tally->guessed_rejected;
-    size_t guessed = tally->guessed_admitted + tally->guessed_rejected;
+    size_t guessed = tally->guessed_admitted + tally->guessed_rejected + tally->guessed_resizes;
     say(out, BOLD, "%zu pod%s admitted", admitted, plural(admitted));
     if (tally->misaligned)
         say(out, NOTABLE, " (%zu not aligned)", tally->misaligned);
     say_text(out, PLAIN, ", ");
     say(out, rejected ? BAD : BOLD, "%zu rejected", rejected);
+    if (tally->resizes)
+        say(out, PLAIN, "; %zu verdict%s on resizes", tally->resizes, plural(tally->resizes));
     if (guessed)
         say(out, NOTABLE, "; cannot tell for %zu", guessed);
     if (tally->unread)
@@ -127,15 +137,33 @@ static unsigned notes_on_node(const berth_notes *notes)
     return kinds & (1U << BERTH_NOTE_KUBELET_STALLS | 1U << BERTH_NOTE_KUBELET_GIVES_TAKEN_CPUS);
 }
 
+/* Only exclusive CPUs can have changed. */
+static void say_resize(struct output *out, const berth_decision *decision)
+{
+    bool accepted = decision->resize == BERTH_RESIZE_ACCEPTED;
+    say(out, accepted ? GOOD : NOTABLE, "%s/%s", decision->namespace_name, decision->name);
+    next_cell(out);
+    say(out, accepted ? GOOD : NOTABLE, "resize: %s", resize_word(decision->resize));
+    for (size_t i = 0; accepted && i < decision->container_count; i++) {
+        const berth_placement *container = decision->containers[i];
+        if (!container->cpus.count || container->role == BERTH_ROLE_INIT)
+            continue;
+        say(out, PLAIN, "; %s has CPUs ", container->name);
+        say_ids(out, container->cpus, "");
+    }
+    end_row(out);
+}
+
 void report_add(struct report *report, const struct verdict *verdict)
 {
     if (report->format == FORMAT_JSON) {
         json_line(&report->out->text);
         verdict_json(&report->out->text, NULL, verdict);
         output_relieve(report->out);
-    } else if (!add_repeat(report, verdict)) {
-        start_rows(report, !verdict->decision->admitted);
-        if (verdict->decision->admitted && !report->tally.admitted)
+    } else if (!(verdict->is_resize && verdict->decision->resize == BERTH_RESIZE_NONE) &&
+               !add_repeat(report, verdict)) {
+        start_rows(report, !verdict->decision->admitted || verdict->decision->cause_count);
+        if (verdict->decision->admitted && !verdict->is_resize && !report->tally.admitted)
             verdict_headings(report->out);
         struct verdict shown = *verdict;
         uint64_t unknowns = hash_unknowns(verdict->decision);
@@ -143,7 +171,9 @@ void report_add(struct report *report, const struct verdict *verdict)
         report->last_unknowns = unknowns ? unknowns : report->last_unknowns;
         shown.notes_said = report->notes_said;
         report->notes_said |= notes_on_node(verdict->notes);
-        verdict_rows(report->out, &shown);
+        if (verdict->is_resize)
+            say_resize(report->out, verdict->decision);
+        (verdict->is_resize ? verdict_details : verdict_rows)(report->out, &shown);
     }
     tally_add(&report->tally, verdict);
 }
@@ -158,6 +188,14 @@ void report_removal(struct report *report, const char *namespace_name, const cha
     next_cell(report->out);
     say_text(report->out, FAINT, "removed");
     end_row(report->out);
+}
+
+void report_late_resize(struct report *report, const berth_decision *decision)
+{
+    report->last_rejection = 0;
+    start_rows(report, false);
+    say_resize(report->out, decision);
+    report->tally.resizes++;
 }
 
 void report_end(struct report *report)

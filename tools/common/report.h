@@ -8,8 +8,9 @@
 struct tally {
     size_t admitted, rejected; /* guesses too */
     size_t guessed_admitted, guessed_rejected;
-    size_t misaligned; /* among the admitted, and for certain */
-    size_t unread;     /* objects that ask for resources, and gave no pod */
+    size_t resizes, guessed_resizes; /* they are not among the admitted */
+    size_t misaligned;               /* among the admitted, and for certain */
+    size_t unread;                   /* objects that ask for resources, and gave no pod */
 };
 
 void tally_add(struct tally *tally, const struct verdict *verdict);
@@ -36,4 +37,7 @@ void report_add(struct report *report, const struct verdict *verdict);
 
 /* Prints that a pod was removed. JSON output leaves removals out. */
 void report_removal(struct report *report, const char *namespace_name, const char *name);
+
+/* For text: prints that a resize which waited has got another verdict. */
+void report_late_resize(struct report *report, const berth_decision *decision);
 void report_end(struct report *report);

@@ -23,6 +23,11 @@ const struct option_spec option_policy = {
     "EKS, GKE, k3s, RKE2 or Talos. Default: the kubelet's defaults.",
     .letter = 'p'};
 
+const struct option_spec option_kubelet_version = {
+    "kubelet-version", "VERSION",
+    "Decide as this kubelet, from 1.30 to 1.36; a Node's spelling will do. Default: the policy's "
+    "kubeletVersion, then the node's own, then 1.34."};
+
 const struct option_spec option_devices = {
     "devices", "FILE", "A device inventory: what device plugins would advertise.", .letter = 'd'};
 

@@ -13,7 +13,7 @@ enum format {
 };
 
 extern const struct option_spec option_machine, option_hugepages, option_links;
-extern const struct option_spec option_policy, option_devices, option_node_name;
+extern const struct option_spec option_policy, option_kubelet_version, option_devices, option_node_name;
 extern const struct option_spec option_output; /* text or json */
 extern const struct option_spec option_output_or_picture;
 extern const struct option_spec option_timings, option_require_aligned;

@@ -18,6 +18,7 @@ struct verdict {
     const char *kubelet_reason;        /* why a real kubelet rejected this pod */
     size_t alike;                      /* how many such pods it rejected, when known */
     int64_t nanoseconds;               /* 0 when not timed */
+    bool is_resize;                    /* of a held pod's new document, and not of an admission */
     bool must_be_aligned;              /* so what leaves its alignment open leaves the verdict open */
     bool unknowns_are_said;            /* for the verdict before it */
     unsigned notes_said; /* a bit for each kind of note that is about the node, and has been shown */
@@ -25,6 +26,9 @@ struct verdict {
 
 /* None when the verdict is certain. */
 berth_unknowns verdict_unknowns(const struct verdict *verdict);
+
+/* The kubelet's word. */
+const char *resize_word(berth_resize_state state);
 
 bool verdict_is_misaligned(const struct verdict *verdict);
 bool verdict_matches_kubelet(const struct verdict *verdict);
