@@ -1,2 +1,9 @@
 # Tests whose names start with "cluster" run one at a time, and skip unless KUBE_BIN is set.
-python_tests += {'cluster_rig': files('test_rig.py')}
+python_tests += {
+  'cluster_deploy': files('test_deploy.py'),
+  'cluster_events': files('test_events.py'),
+  'cluster_reports': files('test_reports.py'),
+  'cluster_restarts': files('test_restarts.py'),
+  'cluster_rig': files('test_rig.py'),
+  'cluster_workload': files('test_workload.py'),
+}

@@ -126,14 +126,15 @@ class StandIn:
                 self.save()
             return decision.get("reason")
 
-    def release(self, uid):
+    def release(self, uid, save=True):
         with self.lock:
             if uid not in self.running:
                 return
             pod, decision = self._ended[uid] = self.running.pop(uid)
             self._steps = [*self._steps, dict(type="DELETED", object=self._step_for(pod))] if self.running else []
             self._charge_memory(pod, decision, -1)
-            self.save()
+            if save:
+                self.save()
 
     @staticmethod
     def _blocks(pod, decision):
