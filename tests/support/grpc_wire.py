@@ -46,10 +46,14 @@ def _message_class(descriptor):
     return _factory.GetPrototype(descriptor)
 
 
+def message_type(name):
+    return _message_class(_pool.FindMessageTypeByName(name))
+
+
 def message_types(method):
     """The classes of the request and the response of "package.Service/Method"."""
     if method == REGISTER:
-        return [_message_class(_pool.FindMessageTypeByName(f"v1beta1.{n}")) for n in ("RegisterRequest", "Empty")]
+        return [message_type(f"v1beta1.{n}") for n in ("RegisterRequest", "Empty")]
     service, name = method.split("/")
     found = _pool.FindServiceByName(service).methods_by_name[name]
     return [_message_class(found.input_type), _message_class(found.output_type)]

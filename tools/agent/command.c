@@ -5,12 +5,17 @@
 
 const struct option_spec option_root_dir = {"root-dir", "DIR",
                                             "The folder for every socket and all state. It is made if "
-                                            "absent. Required, except with --beside-kubelet."};
+                                            "absent. Required, except beside a kubelet without --nri."};
 
 const struct option_spec option_beside_kubelet = {
     "beside-kubelet", NULL,
     "Admit nothing, and change nothing on the node: report what its kubelet has given out as a BerthNode, "
     "and explain the kubelet's rejections in Events. It needs --node-name."};
+
+const struct option_spec option_nri = {"nri", "SOCKET",
+                                       "Beside a kubelet whose CPU and memory managers are off: pin "
+                                       "containers as a plugin of the container runtime, "
+                                       "usually at /var/run/nri/nri.sock. It needs --policy and --root-dir."};
 
 const struct option_spec option_host_root = {
     "host-root", "DIR", "Beside a kubelet: where the node's root is mounted. Default: /."};
@@ -48,7 +53,8 @@ const struct option_spec option_library = {
 const struct option_spec option_version = {"version", NULL, "Show the release.", .letter = 'V'};
 const struct option_spec option_manual = {"manual", NULL, "Print the man page."};
 
-#define BESIDE_OPTIONS &option_host_root, &option_kubeconfig, &option_kubelet_dir, &option_kubelet_config
+#define BESIDE_OPTIONS                                                                                       \
+    &option_nri, &option_host_root, &option_kubeconfig, &option_kubelet_dir, &option_kubelet_config
 
 const struct command agent_command = {
     "berth-agent",
@@ -76,8 +82,14 @@ berth_status agent_check_mode(const struct arguments *arguments, berth_error *er
 {
     const struct option_spec *stray;
     if (option_given(arguments, &option_beside_kubelet)) {
-        stray = first_given(arguments, OPTIONS(&option_root_dir, &option_policy, &option_devices,
-                                               &option_ignore_unknown, &option_accept_changes));
+        bool pins = option_given(arguments, &option_nri);
+        if (pins && !(option_given(arguments, &option_root_dir) && option_given(arguments, &option_policy)))
+            return FAIL(error, BERTH_BAD_INPUT,
+                        "--nri needs --policy FILE, by which it pins, and --root-dir DIR for its state");
+        stray = pins ? NULL : first_given(arguments, OPTIONS(&option_root_dir, &option_policy));
+        if (!stray)
+            stray = first_given(arguments,
+                                OPTIONS(&option_devices, &option_ignore_unknown, &option_accept_changes));
         return stray ? FAIL(error, BERTH_BAD_INPUT,
                             "--%s does not go with --beside-kubelet, which reads the kubelet's own folder, "
                             "configuration and devices",

@@ -7,7 +7,7 @@
 extern const struct command agent_command;
 extern const struct option_spec option_root_dir, option_metrics, option_ignore_unknown, option_library;
 extern const struct option_spec option_accept_changes, option_version, option_manual;
-extern const struct option_spec option_beside_kubelet, option_host_root, option_kubeconfig;
+extern const struct option_spec option_beside_kubelet, option_nri, option_host_root, option_kubeconfig;
 extern const struct option_spec option_kubelet_dir, option_kubelet_config;
 
 /* Refuses an option that the chosen mode has no use for. */

@@ -31,6 +31,7 @@ agent_sources = files(
   'transfers.c',
 )
 subdir('beside')
+subdir('nri')
 
 agent_program = executable(
   'berth-agent',

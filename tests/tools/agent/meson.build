@@ -5,3 +5,4 @@ python_tests += {
   'agent_crashes': files('test_crashes.py', 'test_staying_up.py'),
   'agent_identity': files('test_identity.py'),
 }
+subdir('nri')

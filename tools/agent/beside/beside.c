@@ -16,6 +16,7 @@ enum {
 static berth_status note_pod(void *context, const struct api_object *pod, berth_error *error)
 {
     struct beside *beside = context;
+    TRY(pinning_note_pod(beside->pinning, pod, error));
     LOCK(&beside->news.lock);
     wakeup_raise(&beside->changed);
     return pods_note(&beside->news.pods, pod, error);
@@ -24,6 +25,7 @@ static berth_status note_pod(void *context, const struct api_object *pod, berth_
 static void note_pods_caught_up(void *context, bool caught_up)
 {
     struct beside *beside = context;
+    pinning_note_caught_up(beside->pinning, caught_up);
     LOCK(&beside->news.lock);
     wakeup_raise(&beside->changed);
     beside->news.pods.caught_up = caught_up;
@@ -80,6 +82,7 @@ static void send_metrics(void *context, struct http_exchange *exchange)
     replays_put_metrics(&beside->replays, page);
     events_put_metrics(beside->events, page);
     publisher_put_metrics(beside->publisher, page);
+    pinning_put_metrics(beside->pinning, page);
     put_single(page, "berth_kubelet_would_not_start", "gauge",
                "1 while the kubelet would refuse its checkpoints at its next start.",
                beside->start_warning.stands);
@@ -147,6 +150,9 @@ berth_status beside_open(const struct arguments *arguments, struct beside **open
                     &beside->events, error));
     beside->replays.events = beside->events;
     TRY(publisher_open(beside->client, beside->node_name, &beside->publisher, error));
+    if (option_given(arguments, &option_nri))
+        TRY(pinning_open(&beside->reading, beside->client, beside->events, &beside->changed, &beside->pinning,
+                         error));
     if (metrics)
         TRY(serve_http(beside, metrics, error));
     TRY(open_watches(beside, error));
@@ -168,6 +174,7 @@ void beside_close(struct beside *beside)
     api_watch_close(beside->pod_watch);
     api_watch_close(beside->node_watch);
     http_server_close(beside->http);
+    pinning_close(beside->pinning);
     publisher_close(beside->publisher);
     events_close(beside->events);
     api_client_close(beside->client);

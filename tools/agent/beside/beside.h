@@ -12,6 +12,7 @@
 #include "tools/agent/beside/publisher.h"
 #include "tools/agent/beside/replay.h"
 #include "tools/agent/beside/start_warning.h"
+#include "tools/agent/nri/pinning.h"
 #include "tools/common/daemon/http_server.h"
 
 /* What the API server has told. */
@@ -32,6 +33,7 @@ struct beside {
     struct cluster_news news;
     struct publisher *publisher;
     struct events *events;
+    struct pinning *pinning; /* NULL without --nri */
     struct http_server *http;
     struct wakeup changed, stop;
     pthread_t thread;

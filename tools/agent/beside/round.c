@@ -99,7 +99,14 @@ static berth_status report(struct beside *beside, struct round *round, berth_err
 {
     const struct cluster_news *news = &beside->news;
     CLEANUP(release_text) char *json = NULL;
-    TRY(berth->report_write(round->node, beside->node_name, NULL, &json, error));
+    CLEANUP(release_node) berth_node *joined = NULL;
+    TRY(pinning_join(beside->pinning, round->node, &joined, error));
+    if (joined) {
+        berth->view_free(STEAL(round->view));
+        TRY(berth->node_view(joined, &round->view, error));
+    }
+    TRY(berth->report_write(joined ? joined : round->node, beside->node_name, joined ? "nri" : NULL, &json,
+                            error));
     if (news->node_deleted)
         publisher_withdraw(beside->publisher);
     else
@@ -113,6 +120,7 @@ static berth_status report(struct beside *beside, struct round *round, berth_err
 static berth_status run_round(struct beside *beside, struct round *round, berth_error *error)
 {
     read_host(beside, round);
+    pinning_follow_kubelet(beside->pinning, &beside->reading);
     int64_t again = start_warning_update(&beside->start_warning, &beside->reading, beside->events);
     round->next = MIN(round->next, again);
     LOCK(&beside->news.lock);

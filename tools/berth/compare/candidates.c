@@ -18,6 +18,7 @@ static const struct topology_choice {
     const char *policy;
     const char *option, *value;
     unsigned needs;
+    const char *unaligned_pods; /* set for those that pin through NRI, behind a kubelet under best-effort */
 } topology_choices[] = {
     {"none"},
     {"best-effort"},
@@ -26,6 +27,8 @@ static const struct topology_choice {
     {"restricted", "prefer-closest-numa-nodes", "true", MANY_NODES},
     {"single-numa-node"},
     {"aligned"},
+    {"aligned", .unaligned_pods = "nearest"},
+    {"aligned", .unaligned_pods = "wait"},
     {"aligned", "numa-allocation-strategy", "most-allocated", SEVERAL_NODES},
     {"aligned", "numa-allocation-strategy", "least-allocated", SEVERAL_NODES},
     {"aligned", "alignment", "socket", SPLIT_SOCKETS},
@@ -79,7 +82,9 @@ static bool is_kubelet_policy(const char *name)
 static bool needs_berth(const json_t *settings)
 {
     return !is_kubelet_policy(setting(settings, "topologyManagerPolicy", "none")) ||
-           setting(settings, "topologyManagerPolicyPlugin", NULL);
+           setting(settings, "topologyManagerPolicyPlugin", NULL) ||
+           json_object_get(settings, "kubeletTopologyManager") ||
+           json_is_true(json_object_get(settings, "allowPinAnnotation"));
 }
 
 /* Takes `*config` when a node opens under it. */
@@ -150,6 +155,12 @@ static char *write_changes(const struct base *base, struct variant variant)
                                      variant.topology->policy, "topologyManagerScope",
                                      variant.pod_scope ? "pod" : "container", "topologyManagerPolicyOptions",
                                      topology_options(base, variant.topology), "topologyManagerPolicyPlugin");
+    const char *unaligned_pods = variant.topology->unaligned_pods;
+    changes = with(changes, "kubeletTopologyManager",
+                   unaligned_pods ? json_pack("{s:s}", "policy", "best-effort") : json_null());
+    changes = with(changes, "unalignedPods", unaligned_pods ? json_string(unaligned_pods) : json_null());
+    if (is_kubelet_policy(variant.topology->policy))
+        changes = with(changes, "allowPinAnnotation", json_null());
     if (variant.cpu->option)
         changes = with(changes, "cpuManagerPolicyOptions",
                        with(copy_map(base->settings, "cpuManagerPolicyOptions"), variant.cpu->option,
@@ -160,11 +171,18 @@ static char *write_changes(const struct base *base, struct variant variant)
     return changes ? json_dumps(changes, 0) : NULL;
 }
 
+static const char *family_of(const struct topology_choice *choice)
+{
+    return choice->unaligned_pods ? "aligned through NRI" : choice->policy;
+}
+
 static const char *name_variant(struct arena *arena, struct variant variant)
 {
     const struct topology_choice *topology = variant.topology;
     CLEANUP(text_free) struct text name = {0};
-    text_printf(&name, "%s%s", topology->policy, variant.pod_scope ? ", pod scope" : "");
+    text_printf(&name, "%s%s", family_of(topology), variant.pod_scope ? ", pod scope" : "");
+    if (topology->unaligned_pods && strcmp(topology->unaligned_pods, "wait") == 0)
+        text_puts(&name, ", waiting");
     if (topology->option && strcmp(topology->value, "true") == 0)
         text_printf(&name, ", %s", topology->option);
     else if (topology->option)
@@ -181,7 +199,7 @@ static berth_status add_variant(struct comparison *comparison, const struct base
     if (!changes)
         return FAIL_MEMORY(error);
     CLEANUP(berth_config_freep) berth_config *config = NULL;
-    struct candidate named = {name_variant(&comparison->arena, variant), variant.topology->policy};
+    struct candidate named = {name_variant(&comparison->arena, variant), family_of(variant.topology)};
     berth_status status = berth_config_amend(base->config, changes, &config, error);
     if (status == BERTH_OK)
         status = add_candidate(comparison, &config, named, NULL, error);

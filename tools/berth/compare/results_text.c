@@ -17,7 +17,9 @@ const char measures_explained[] =
     "Aligned pods are admitted with each container's CPUs, memory and devices together. Stranded is what was "
     "free at the end, although a rejected pod asked for it.";
 
-const char needs_berth_explained[] = "Needs berth on the node: a stock kubelet does not have this policy.";
+const char needs_berth_explained[] =
+    "Needs berth on the node. Rows \"through NRI\" are what `berth-agent --nri` gives beside a stock "
+    "kubelet, which chooses the devices; in the others berth takes the kubelet's place.";
 
 void say_method(struct output *out, const struct comparison *comparison)
 {

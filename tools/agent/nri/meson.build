@@ -1,0 +1,13 @@
+# All but the threads and the agent around them, for the benchmark too.
+nri_plugin_sources = files(
+  'devices.c',
+  'events.c',
+  'placement.c',
+  'records.c',
+  'session.c',
+  'specs.c',
+  'synchronize.c',
+  'told_pod.c',
+  'updates.c',
+)
+agent_sources += nri_plugin_sources + files('foresee.c', 'nri.c', 'pinning.c', 'saved.c')
