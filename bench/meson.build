@@ -4,6 +4,7 @@ subdir('admit')
 subdir('agent')
 subdir('claims')
 subdir('explain')
+subdir('fleet')
 subdir('inputs')
 subdir('state')
 

@@ -10,7 +10,7 @@
 #include "topology/machine/change.h"
 #include "topology/machine/machine_builder.h"
 
-static const char run_the_agent[] = "run berth-agent on the node: kubectl apply -k deploy/";
+static const char run_the_agent[] = "run berth-agent on the node, as `kubectl apply -k deploy/` does";
 
 static bool is_hugepages(const char *resource)
 {
@@ -221,9 +221,8 @@ static berth_status add_unknowns(const struct zones *zones, bool has_node, bool 
          "a Node does not tell the kubelet's policies or what lies on each NUMA node, so only the fit check "
          "is made"},
         {!zones->bare, BERTH_UNKNOWN_HELD, "cpu,memory,hugepages,devices",
-         "a NodeResourceTopology does not tell what init containers hold, the memory groups, the cores or "
-         "the "
-         "policy's options, so there are taken to be none"},
+         "a NodeResourceTopology tells neither what init containers hold, nor the memory groups, the cores "
+         "or the policy's options; and some exporters charge memory on several NUMA nodes to each in full"},
         {!zones->bare && !zones->scope, BERTH_UNKNOWN_PLACE, "cpu,memory,hugepages,devices",
          "the NodeResourceTopology does not tell the scope, which is taken to be container"},
         {!has_node, BERTH_UNKNOWN_AMOUNT, NULL,

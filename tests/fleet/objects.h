@@ -18,3 +18,6 @@ void put_report(berth_fleet *fleet, berth_node *node, const char *name);
  * members of a YAML map, or empty. Valid until the next call. */
 const char *pod_object(const char *name, const char *limits, const char *metadata, const char *spec,
                        const char *status);
+
+/* 256 CPUs, 64 GPUs and 110 pinned pods, with names and ids as long as real ones. */
+berth_node *open_full_node(void);

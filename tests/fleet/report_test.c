@@ -130,32 +130,10 @@ static void a_report_of_format_1_still_opens(void **state)
 static void a_full_node_takes_under_32_kib(void **state)
 {
     (void)state;
-    struct text inventory = {0};
-    text_puts(&inventory, "{kind: DeviceInventory, resources: {example.com/gpu: [");
-    for (int i = 0; i < 64; i++)
-        text_printf(&inventory, "{id: GPU-5f0c1a9e-77aa-4b1c-9d2e-0123456789%02d, numaNodes: [%d]},", i,
-                    i / 32);
-    text_puts(&inventory, "]}}");
-    berth_node *node = open_node(
-        "{kind: Machine, sockets: 2, coresPerNumaNode: 64, threadsPerCore: 2, memoryPerNumaNode: 512Gi}",
-        PINNING("single-numa-node"), inventory.data);
-    for (int i = 0; i < 110; i++) {
-        char name[64];
-        berth_pod *pod, *like = make_pod("like", i < 64 ? "cpu=2 memory=4Gi example.com/gpu=1" : "cpu=2");
-        const berth_decision *decision;
-        snprintf(name, sizeof name, "inference-server-llama-7d9f8b6c5d-x%04d", i);
-        assert_ok(berth_pod_copy(like, name, &pod, &error));
-        assert_ok(berth_admit(node, pod, BERTH_ADMIT_START, &decision, &error));
-        assert_true(decision->admitted);
-        berth_decision_free(decision);
-        berth_pod_free(pod);
-        berth_pod_free(like);
-    }
+    berth_node *node = open_full_node();
     char *json = report_of(node, "n");
-    print_message("%zu bytes\n", strlen(json));
     assert_true(strlen(json) < 32 << 10);
     free(json);
-    text_free(&inventory);
     berth_node_close(node);
 }
 

@@ -1,6 +1,7 @@
 #include "tools/berth/cluster/must_gather.h"
 
 #include <fnmatch.h>
+#include <jansson.h>
 #include <unistd.h>
 
 #include "base/unknowns.h"
@@ -11,14 +12,19 @@ DEFINE_CLEANUP(berth_snapshot *, berth_snapshot_free)
 DEFINE_CLEANUP(berth_machine *, berth_machine_free)
 DEFINE_CLEANUP(berth_inventory *, berth_inventory_free)
 
+static const char remedy[] = "run berth-agent in the cluster, or `berth collect` on the node";
+
 static const char *const sysinfo_files[] = {
     "machineinfo.json",
     "proc/meminfo",
     "sys/devices/system/node/*",
     "sys/devices/system/cpu/online",
     "sys/devices/system/cpu/*/online",
-    "sys/devices/system/cpu/*/topology/*",
-    "sys/devices/system/cpu/*/cache/index3/*",
+    "sys/devices/system/cpu/*/topology/physical_package_id",
+    "sys/devices/system/cpu/*/topology/thread_siblings*",
+    "sys/devices/system/cpu/*/cache/index?/level",
+    "sys/devices/system/cpu/*/cache/index3/id",
+    "sys/devices/system/cpu/*/cache/index3/shared_cpu_*",
     "sys/kernel/mm/hugepages/*",
     "sys/devices/pci*/numa_node",
     NULL,
@@ -47,8 +53,7 @@ berth_status gathered_read(struct gathered *node, const struct doc_node **docume
 berth_status gathered_note(struct gathered *node, berth_unknown_kind kind, const char *resources,
                            const char *message, berth_error *error)
 {
-    berth_unknown unknown = {sizeof unknown, kind, resources, message,
-                             "run berth-agent in the cluster, or `berth collect` on the node"};
+    berth_unknown unknown = {sizeof unknown, kind, resources, message, remedy};
     return unknowns_add(&node->unknowns, &node->arena, &unknown) ? BERTH_OK : FAIL_MEMORY(error);
 }
 
@@ -159,6 +164,20 @@ static berth_status open_gathered(struct gathered *node, berth_node **opened, be
     return settle_pods(node, *opened, error);
 }
 
+/* The library's remedies are for a snapshot's folder, and so are replaced. */
+static berth_status add_report(struct cluster *cluster, const char *name, berth_node *opened,
+                               berth_error *error)
+{
+    CLEANUP(berth_text_freep) char *written = NULL;
+    TRY(berth_report_write(opened, name, NULL, &written, error));
+    json_auto_t *report = json_loads(written, 0, NULL);
+    const json_t *unknowns = json_object_get(json_object_get(report, "status"), "unknowns");
+    for (size_t i = 0; i < json_array_size(unknowns); i++)
+        json_object_set_new(json_array_get(unknowns, i), "remedy", json_string(remedy));
+    CLEANUP(freep) char *json = json_dumps(report, JSON_COMPACT);
+    return json ? berth_fleet_put(cluster->fleet, NULL, name, json, strlen(json), error) : FAIL_MEMORY(error);
+}
+
 static berth_status add_node(struct cluster *cluster, const char *top, const char *folder, berth_error *error)
 {
     CLEANUP(berth_node_closep) berth_node *opened = NULL;
@@ -166,9 +185,9 @@ static berth_status add_node(struct cluster *cluster, const char *top, const cha
     berth_error problem = BERTH_ERROR_INIT;
     berth_status status = open_gathered(&node, &opened, &problem);
     arena_free(&node.arena);
-    if (status == BERTH_OK && !opened)
-        return BERTH_OK;
-    return cluster_add_report(cluster, node.name, status == BERTH_OK ? opened : NULL, &problem, error);
+    if (status != BERTH_OK)
+        return cluster_add_report(cluster, node.name, NULL, &problem, error);
+    return opened ? add_report(cluster, node.name, opened, error) : BERTH_OK;
 }
 
 struct object_walk {

@@ -26,7 +26,7 @@ static void print_survey(struct output *out, enum format format, const struct su
         json_open(&out->text, NULL, '{');
         nodes_json(out, survey);
         workloads_json(out, survey);
-        unknowns_json(&out->text, "unread", survey->unread);
+        unknowns_json(&out->text, "unknowns", survey->unread);
         json_finish(&out->text);
     } else if (has_files) {
         say_workloads(out, survey);

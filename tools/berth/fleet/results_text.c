@@ -60,7 +60,6 @@ void say_totals(struct output *out, const struct survey *survey)
     if (reports < survey->node_count)
         say(out, NOTABLE, " %zu of the nodes %s no BerthNode.", survey->node_count - reports,
             survey->node_count - reports == 1 ? "has" : "have");
-    say_text(out, FAINT, " What is free is given by NUMA node, as 4|0, where the kubelet pins it.");
     end_line(out, 0);
 }
 
@@ -117,6 +116,8 @@ static void say_group(struct output *out, const struct node_group *group)
 
 void say_groups(struct output *out, const struct survey *survey)
 {
+    say_line(out, 0, FAINT,
+             "The columns show what is free: by NUMA node, as 4|0, where the kubelet pins it.");
     FOR_EACH_VALUE (const struct node_group, group, &survey->groups)
         say_group(out, group);
 }
@@ -167,26 +168,28 @@ static void say_misaligned(struct output *out, const struct survey *survey)
         say_line(out, 2, FAINT, "and %zu more, which -o json lists", count - listed);
 }
 
-static void say_missing_facts(struct output *out, const struct survey *survey)
+void say_missing_facts(struct output *out, const struct survey *survey, const struct workload *workload)
 {
     CLEANUP(buckets_free) struct buckets gaps = {0};
     for (size_t i = 0; i < survey->node_count; i++) {
-        const struct node_summary *node = &survey->nodes[i];
-        for (size_t at = 0; at < node->unknowns.count; at++)
-            buckets_add(&gaps, node->unknowns.items[at]->message, node->name, node->unknowns.items[at], out);
+        berth_unknowns unknowns = workload ? workload->answers[i].unknowns : survey->nodes[i].unknowns;
+        for (size_t at = 0; at < unknowns.count; at++)
+            buckets_add(&gaps, unknowns.items[at]->message, survey->nodes[i].name, unknowns.items[at], out);
     }
     buckets_sort(&gaps);
     if (gaps.by_key.count)
-        say_line(out, 0, BOLD, "Facts that are missing:");
+        say_line(out, workload ? 2 : 0, BOLD, "Facts that are missing:");
     const struct bucket *gap;
     for (size_t i = 0; i < MOST_LISTED && (gap = buckets_at(&gaps, i)); i++) {
-        const berth_unknown *unknown = gap->example;
-        say_text(out, PLAIN, "  ");
+        const struct bucket *next = i + 1 < MOST_LISTED ? buckets_at(&gaps, i + 1) : NULL;
+        const char *remedy = ((const berth_unknown *)gap->example)->remedy;
+        const char *next_remedy = next ? ((const berth_unknown *)next->example)->remedy : NULL;
+        say_text(out, NOTABLE, "  ? ");
         say_names(out, gap);
-        say(out, PLAIN, ": %s.", unknown->message);
-        if (unknown->remedy)
-            say(out, FAINT, " To know: %s", unknown->remedy);
+        say(out, PLAIN, ": %s", gap->key);
         end_line(out, 4);
+        if (remedy && !(next_remedy && strcmp(remedy, next_remedy) == 0))
+            say_line(out, 4, FAINT, "to settle it: %s", remedy);
     }
     if (gaps.by_key.count > MOST_LISTED)
         say_line(out, 2, FAINT, "and %zu more, which -o json lists", gaps.by_key.count - MOST_LISTED);
@@ -197,5 +200,5 @@ void say_findings(struct output *out, const struct survey *survey)
     end_row(out);
     say_stranded(out, survey);
     say_misaligned(out, survey);
-    say_missing_facts(out, survey);
+    say_missing_facts(out, survey, NULL);
 }

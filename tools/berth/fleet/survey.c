@@ -37,6 +37,14 @@ static bool keep_total(const berth_view *view, struct resource_total *total, str
     return arena_keep_string(arena, &total->name);
 }
 
+static size_t count_bound(const berth_fleet_node *node)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < node->pod_count; i++)
+        count += node->pods[i]->state == BERTH_POD_BOUND;
+    return count;
+}
+
 static berth_status keep_view(const berth_view *view, struct node_summary *summary, struct arena *arena,
                               berth_error *error)
 {
@@ -48,16 +56,15 @@ static berth_status keep_view(const berth_view *view, struct node_summary *summa
     summary->numa_nodes = (berth_id_list){ids, view->machine->numa_count};
     summary->totals = arena_copy(arena, totals.items, totals.count * sizeof *totals.items);
     summary->total_count = totals.count;
+    /* Without a report, a pod of the view may stand for many. */
+    summary->pod_count =
+        summary->info->source == BERTH_SOURCE_REPORT ? view->pod_count : count_bound(summary->info);
     bool kept = ids && summary->policy && summary->totals && arena_keep_string(arena, &summary->version) &&
                 unknowns_add_all(&summary->unknowns, arena, view->unknowns);
     for (size_t i = 0; kept && i < view->machine->numa_count; i++)
         ids[i] = view->machine->numa_nodes[i]->id;
-    for (size_t i = 0; kept && i < totals.count; i++) {
-        struct resource_total *total = &summary->totals[i];
-        if (strcmp(total->name, "pods") == 0)
-            summary->pod_count = (size_t)view->resources[i]->requested;
-        kept = keep_total(view, total, arena);
-    }
+    for (size_t i = 0; kept && i < totals.count; i++)
+        kept = keep_total(view, &summary->totals[i], arena);
     return kept ? BERTH_OK : FAIL_MEMORY(error);
 }
 

@@ -90,6 +90,9 @@ void say_totals(struct output *out, const struct survey *survey);
 void say_groups(struct output *out, const struct survey *survey);
 void say_findings(struct output *out, const struct survey *survey);
 
+/* Those that bear on a workload, or with NULL all that the nodes have. */
+void say_missing_facts(struct output *out, const struct survey *survey, const struct workload *workload);
+
 /* Whether a resource has a place in a node's row. */
 bool is_shown(const struct resource_total *total);
 

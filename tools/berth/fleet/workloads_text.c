@@ -45,9 +45,11 @@ static void say_headline(struct output *out, const struct survey *survey, const 
     else
         say(out, workload->guessed ? NOTABLE : BAD, "%snone of %zu node%s admits it now.",
             workload->guessed ? "perhaps " : "", survey->node_count, plural(survey->node_count));
-    if (workload->guessed)
-        say(out, NOTABLE, " For %zu node%s, with %zu of the copies, that is a guess.", workload->guessed,
-            plural(workload->guessed), workload->guessed_copies);
+    if (workload->guessed) {
+        say(out, NOTABLE, " For %zu node%s that is a guess", workload->guessed, plural(workload->guessed));
+        say(out, NOTABLE, workload->guessed_copies ? ", and so are %zu of the copies." : ".",
+            workload->guessed_copies);
+    }
     end_line(out, 2);
 }
 
@@ -64,7 +66,6 @@ static void say_bucket(struct output *out, const struct bucket *bucket)
         say_text(out, PLAIN, example->message);
         end_line(out, 6);
     }
-    say_unknowns(out, 4, "Cannot tell:", example->unknowns);
 }
 
 static void say_workload(struct output *out, const struct survey *survey, const struct workload *workload)
@@ -86,6 +87,7 @@ static void say_workload(struct output *out, const struct survey *survey, const 
         for (size_t at = 0; (bucket = buckets_at(both[i], at)); at++)
             say_bucket(out, bucket);
     }
+    say_missing_facts(out, survey, workload);
     const char *rule;
     for (size_t i = 0; (rule = berth_pod_unmodelled_rule(workload->pod, i)); i++)
         say(out, NOTABLE, "%s%s",

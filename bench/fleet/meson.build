@@ -1,0 +1,1 @@
+benchmarks += {'fleet': files('../../tests/fleet/objects.c', 'fleet.c')}

@@ -1,0 +1,198 @@
+"""A cluster without BerthNodes: NodeResourceTopology, snapshots and must-gathers."""
+
+import base64
+import io
+import json
+import shutil
+import tarfile
+
+import pytest
+import yaml
+
+from berth_cli import EXAMPLES, GPU, POLICY, SHARED, berth, berth_json, needs_shared, pod, refusal, write
+from cluster_objects import bound, by_name, node_object, report, save
+
+GIB = 1 << 30
+
+
+def topology(name, **members):
+    def zone(i, cpus, gpus):
+        resources = [dict(name="cpu", capacity=8, allocatable=8 - 2 * (i == 0), available=cpus),
+                     dict(name=GPU, capacity="2", allocatable="2", available=str(gpus))]
+        return dict(name=f"node-{i}", type="Node", resources=resources)
+
+    return dict(apiVersion="topology.node.k8s.io/v1alpha2", kind="NodeResourceTopology", metadata=dict(name=name),
+                topologyPolicies=["SingleNUMANodePodLevel"], zones=[zone(1, 8, -1), zone(0, 2, 2)]) | members
+
+
+def fleet_nodes(*arguments):
+    return by_name(berth_json("fleet", *arguments)["nodes"])
+
+
+def allocatable(node):
+    return {resource["name"]: resource["allocatable"] for resource in node["resources"]}
+
+
+def test_the_best_source_counts(tmp_path):
+    objects = [report("a"), topology("a"), node_object("a"), topology("b"), node_object("b"), node_object("c")]
+    assert [node["source"] for node in fleet_nodes(*save(tmp_path, *objects)).values()] == [
+        "BerthNode", "NodeResourceTopology", "Node"]
+
+
+def test_a_topology_gives_a_guess_and_its_node_the_fit_check(tmp_path):
+    cluster = save(tmp_path / "c", topology("a"), node_object("a", allocatable={GPU: 4}),
+                   bound("old", "a", cpu=4, gpus=2))
+    assert by_name(fleet_nodes(*cluster)["a"]["resources"])["cpu"]["freeByNumaNode"] == [2000, 8000]
+    pods = write(tmp_path / "pods.yaml", pod("fits", gpus=1), pod("apart", cpu=4, gpus=1), pod("huge", cpu=15))
+    nodes = [answer["nodes"][0] for answer in berth_json("fleet", *cluster, pods, status=1)["pods"]]
+    verdicts = [(node["admitted"], node.get("certain", True)) for node in nodes]
+    assert verdicts == [(True, False), (False, False), (False, True)]
+
+
+def test_attributes_override_the_older_word_for_the_policy(tmp_path):
+    attributes = [dict(name="topologyManagerPolicy", value="restricted"), dict(name="other", value="x")]
+    node = fleet_nodes(*save(tmp_path, topology("a", attributes=attributes)))["a"]
+    assert (node["policy"], node["scope"]) == ("restricted", "pod")
+
+
+@pytest.mark.parametrize("change, words", [(dict(zones=[dict(name="socket-0", type="Node")]), "such as node-0"),
+                                           (dict(zones=[]), "no zone"), (dict(topologyPolicies=["Odd"]), "Odd")])
+def test_a_malformed_topology_says_why(tmp_path, change, words):
+    assert words in fleet_nodes(*save(tmp_path, topology("a", **change)))["a"]["unknowns"][0]["message"]
+
+
+@pytest.mark.parametrize("described, status", [(topology("a"), 3), (report("a"), 0), (node_object("a"), 3)])
+def test_a_clusters_object_is_taken_as_a_machine(tmp_path, described, status):
+    arguments = ["-m", write(tmp_path / "node.yaml", described), write(tmp_path / "pod.yaml", pod("p"))]
+    assert berth_json("simulate", *arguments, status=status)["decisions"][0]["admitted"]
+
+
+@needs_shared
+def test_the_exporters_samples_load():
+    nodes = fleet_nodes("--cluster", SHARED / "samples/nrt")
+    assert by_name(nodes["wide-b"]["resources"])["cpu"]["freeByNumaNode"] == [7000, 0, 16000, 16000]
+    assert [node["source"] for node in nodes.values()] == ["NodeResourceTopology"] * 3
+
+
+def test_a_folder_of_snapshots_answers_as_each_does(tmp_path):
+    snapshot = EXAMPLES / "snapshots/gpu-server"
+    shutil.copytree(snapshot, tmp_path / "one")
+    shutil.copytree(snapshot, tmp_path / "spoilt")
+    (tmp_path / "spoilt/cpu_manager_state").write_text("{")
+    nodes = fleet_nodes("--cluster", tmp_path)
+    assert "cpu_manager_state" in nodes.pop("spoilt")["unknowns"][0]["message"]
+    node, = nodes.values()
+    own = berth_json("topology", "--snapshot", snapshot)["resources"]
+    assert [(each["free"], each.get("freeByNumaNode")) for each in node["resources"]] == [
+        (each["free"], each.get("freeByNumaNode")) for each in own]
+    rejected, *_ = berth_json("explain", "--snapshot", snapshot, status=1)["decisions"]
+    again, = berth_json("explain", "--cluster", tmp_path, f"pod/{rejected['name']}", status=1)["decisions"]
+    assert again["causes"] == rejected["causes"]
+
+
+@needs_shared
+@pytest.mark.parametrize("sample", ["bare-metal", "profiled"])
+def test_a_real_must_gathers_allocatable_equals_the_nodes(sample):
+    def amount(name, text):
+        units = dict(Ki=1 << 10, Mi=1 << 20, Gi=GIB, m=1 / 1000)
+        digits = text.rstrip("KMGim")
+        return round(int(digits) * units.get(text[len(digits):], 1) * (1000 if name == "cpu" else 1))
+
+    top = SHARED / "samples/must-gather" / sample
+    nodes = fleet_nodes("--cluster", top)
+    for path in top.glob("*/cluster-scoped-resources/core/nodes/*.yaml"):
+        node, told = nodes.pop(path.stem), yaml.safe_load(path.read_text())["status"]["allocatable"]
+        assert node["source"] == "BerthNode"
+        assert allocatable(node) == {name: amount(name, text) for name, text in told.items()}
+        assert any(unknown["kind"] == "policy" for unknown in node["unknowns"]) == (sample == "bare-metal")
+    assert not nodes
+
+
+def pack(path, files, links=()):
+    with tarfile.open(path, "w:gz") as archive:
+        for name, target in dict(links).items():
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.linkname = tarfile.SYMTYPE, str(target)
+            archive.addfile(entry)
+        for name, content in files.items():
+            entry, content = tarfile.TarInfo(name), content if isinstance(content, bytes) else content.encode()
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return path
+
+
+def data_url(text):
+    return "data:text/plain;charset=utf-8;base64," + base64.b64encode(text.encode()).decode()
+
+
+def must_gather(tmp_path, rendered="rendered-cnf-1"):
+    """One node whose policy is in its MachineConfig, with four virtual functions of which a pod has one."""
+    cores = [[dict(core_id=c, socket_id=i, thread_ids=[c, c + 8]) for c in range(4 * i, 4 * i + 4)] for i in range(2)]
+    info = dict(num_cores=16,
+                topology=[dict(node_id=i, memory=16 * GIB, cores=cores[i], hugepages=[]) for i in range(2)])
+    sysinfo = pack(tmp_path / "sysinfo.tgz", {"machineinfo.json": json.dumps(info),
+                                              "sys/devices/pci0000:80/0000:80:01.0/0000:81:00.0/numa_node": "1\n"})
+    node = node_object("w", allocatable={"openshift.io/vf": "4"})
+    node["metadata"]["annotations"] = {"machineconfiguration.openshift.io/currentConfig": rendered}
+    kubelet = POLICY | dict(kind="KubeletConfiguration",
+                            reservedMemory=[dict(numaNode=0, limits=dict(memory="1124Mi"))])
+    files = {"/etc/kubernetes/kubelet.conf": data_url(json.dumps(kubelet)),
+             "/etc/node-sizing-enabled.env": "data:,NODE_SIZING_ENABLED%3Dfalse%0ASYSTEM_RESERVED_MEMORY%3D1Gi%0A"}
+    storage = dict(files=[dict(path=path, contents=dict(source=url)) for path, url in files.items()])
+    functions = [dict(vfID=i, pciAddress=f"0000:81:01.{i}") for i in range(6)]
+    groups = [dict(resourceName="vf", vfRange="0-3")]
+    state = dict(spec=dict(interfaces=[dict(pciAddress="0000:81:00.0", vfGroups=groups)]),
+                 status=dict(interfaces=[dict(pciAddress="0000:81:00.0", Vfs=functions)]))
+    place = dict(nodes=[dict(ID=1)])
+    dpdk = dict(name="c", cpu_ids=[4, 12], memory=[dict(memory_type="memory", size=GIB, topology=place)],
+                devices=[dict(resource_name="openshift.io/vf", device_ids=["0000:81:01.0"], topology=place)])
+    gather = dict(name="probe", memory=[dict(memory_type="memory", size=GIB, topology=place)])
+    held = [dict(name=name, namespace="ns", containers=[container]) for name, container in
+            [("dpdk", dpdk), ("web", dict(name="c")), ("perf-node-gather-daemonset-x", gather)]]
+    listed = [dict(name="web", namespace="ns", containers=[dict(name="c", resources=dict(requests=dict(cpu="1500m")))])]
+    documents = {
+        "cluster-scoped-resources/core/nodes/w.yaml": node,
+        "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/rendered-cnf-1.yaml":
+            dict(spec=dict(config=dict(storage=storage))),
+        "namespaces/openshift-sriov-network-operator/sriovnetwork.openshift.io/sriovnetworknodestates/w.yaml": state,
+        "nodes/w/podresources.json": dict(pod_resources=held), "nodes/w/pods_info.json": listed}
+    return {f"top/image/{name}": json.dumps(document) for name, document in documents.items()} | {
+        "top/image/nodes/w/sysinfo.tgz": sysinfo.read_bytes(), "top/image/namespaces/ns/core/pods.yaml": "items: [{"}
+
+
+def test_a_must_gather_in_an_archive_gives_policy_pods_and_virtual_functions(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    archive = pack(tmp_path / "gathered.tar.gz", must_gather(tmp_path))
+    node = by_name(berth_json("fleet", "--cluster", archive, env=dict(TMPDIR=str(tmp_path / "scratch")))["nodes"])["w"]
+    resources = by_name(node["resources"])
+    assert (node["policy"], node["pods"]) == ("single-numa-node", 2)
+    assert resources["memory"]["freeByNumaNode"] == [16 * GIB - (1124 << 20), 15 * GIB]
+    assert resources["cpu"]["requested"] == 3500 and resources["openshift.io/vf"]["freeByNumaNode"] == [0, 3]
+    assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_no_path_of_an_archive_leads_out_of_its_folder(tmp_path):
+    outside, scratch = tmp_path / "outside", tmp_path / "scratch"
+    outside.mkdir()
+    scratch.mkdir()
+    env = dict(TMPDIR=str(scratch))
+    for name in ("../../outside/a.yaml", f"{outside}/a.yaml", "top/../../../outside/a.yaml"):
+        assert "leads out" in refusal("fleet", "--cluster", pack(tmp_path / "a.tgz", {name: "{}"}), env=env)
+    linked = pack(tmp_path / "a.tgz", {"link/a.yaml": json.dumps(report("a"))}, links=dict(link=outside))
+    berth("fleet", "--cluster", linked, env=env)
+    assert not list(outside.iterdir()) and not list(scratch.iterdir())
+
+
+def test_no_name_in_an_object_leads_to_another_file(tmp_path):
+    files = must_gather(tmp_path, rendered="../machineconfigs/rendered-cnf-1")
+    node = fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files))["w"]
+    assert any(unknown["kind"] == "policy" for unknown in node["unknowns"])
+
+
+def test_a_damaged_archive_says_so(tmp_path):
+    files = must_gather(tmp_path)
+    whole = pack(tmp_path / "a.tgz", files).read_bytes()
+    (tmp_path / "a.tgz").write_bytes(whole[:len(whole) // 2])
+    assert "damaged" in refusal("fleet", "--cluster", tmp_path / "a.tgz")
+    node = fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files | {"top/image/nodes/w/sysinfo.tgz": "text"}))["w"]
+    assert node["source"] == "Node" and "sysinfo.tgz" in json.dumps(node["unknowns"])
