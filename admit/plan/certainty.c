@@ -39,7 +39,8 @@ static bool may_change_fit(const berth_plan *plan, const berth_unknown *unknown,
 {
     if (plan->refusal.stage != NOT_REFUSED && plan->refusal.stage < REFUSED_BY_FIT)
         return false;
-    if (!fit_find(&plan->node->fit, request.resource) && fit_ignores(plan->node, request.resource))
+    if (unknown->margin && !fit_find(&plan->node->fit, request.resource) &&
+        fit_ignores(plan->node, request.resource))
         return false;
     int64_t left = left_after(plan, request);
     return !unknown->margin || (left < unknown->margin && left >= -unknown->margin);

@@ -230,14 +230,12 @@ berth_status snapshot_compare(const berth_snapshot *snapshot, const berth_node *
     if (has_emptied_shared_pool(snapshot))
         log_printf(&snapshot->log, BERTH_LOG_WARNING,
                    "%s: has an empty shared pool, on which the kubelet would not start again: end a pod that "
-                   "has CPUs "
-                   "of its own; if the kubelet is down, drain the node and delete cpu_manager_state",
+                   "has CPUs of its own; if the kubelet is down, drain the node and delete cpu_manager_state",
                    snapshot->paths[CPU_STATE]);
     if (snapshot_shows_partitioning(snapshot, node) && !snapshot->names_management_resource)
         log_printf(&snapshot->log, BERTH_LOG_WARNING,
                    "%s: keeps the reserved CPUs out of the shared pool, so OpenShift's workload partitioning "
-                   "is assumed; "
-                   "without that or strict-cpu-reservation, a kubelet refuses this checkpoint",
+                   "is assumed; without that or strict-cpu-reservation, a kubelet refuses this checkpoint",
                    snapshot->paths[CPU_STATE]);
     return BERTH_OK;
 }

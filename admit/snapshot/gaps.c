@@ -116,6 +116,9 @@ static void note_unseen_holders(struct gaps *gaps, enum snapshot_file file)
     const berth_snapshot *snapshot = gaps->snapshot;
     const struct manager *manager = &managers[file];
     bool reported = snapshot->paths[POD_RESOURCES];
+    /* A pod that is recognised by its memory alone may have been mistaken for a like one that is gone. */
+    bool may_be_mistaken =
+        has_unlisted_entries(snapshot, MEMORY_STATE, false) && has_unlisted_entries(snapshot, file, true);
     if (!snapshot->paths[file] && (!reported || file != MEMORY_STATE))
         note(gaps, BERTH_UNKNOWN_HELD, manager->resources, collect_remedy,
              "%s has no %s, so the %s of %s are not known", snapshot->folder, manager->file,
@@ -125,7 +128,8 @@ static void note_unseen_holders(struct gaps *gaps, enum snapshot_file file)
         note(gaps, BERTH_UNKNOWN_HELD, manager->resources, gaps->list_remedy,
              "%s does not say which pods still run, so every entry of the checkpoints counts as held",
              snapshot->folder);
-    else if (reported && file != MEMORY_STATE && has_unlisted_entries(snapshot, file, false))
+    else if (reported && file != MEMORY_STATE &&
+             (has_unlisted_entries(snapshot, file, false) || may_be_mistaken))
         note(gaps, BERTH_UNKNOWN_HELD, manager->resources, gaps->list_remedy,
              "the checkpoints of %s have entries that PodResources lacks; they count as free, but may be an "
              "init container's",
@@ -206,6 +210,20 @@ static void note_uncounted_hugepages(struct gaps *gaps)
     }
 }
 
+/* No file has the disk's size, so requests for it pass. That is a gap once the kubelet has refused one. */
+static void note_unknown_storage(struct gaps *gaps)
+{
+    const berth_snapshot_info *info = &gaps->snapshot->info;
+    for (EACH_OF(rejected, info->rejected, info->rejected_count))
+        if (gaps->node->allocatable.ephemeral_storage < 0 &&
+            strcmp((*rejected)->pod->info.kubelet_reason, "OutOfephemeral-storage") == 0)
+            note(gaps, BERTH_UNKNOWN_AMOUNT, "ephemeral-storage",
+                 "add ephemeralStorageCapacity to the policy, from the capacity that `kubectl describe node` "
+                 "shows",
+                 "the kubelet has run out of ephemeral-storage, whose size is not known; any request for it "
+                 "passes");
+}
+
 berth_status snapshot_note_gaps(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
 {
     struct gaps gaps = {snapshot, node};
@@ -229,6 +247,7 @@ berth_status snapshot_note_gaps(const berth_snapshot *snapshot, berth_node *node
              snapshot->folder);
     note_claims(&gaps);
     note_uncounted_hugepages(&gaps);
+    note_unknown_storage(&gaps);
     arena_free(&gaps.scratch);
     return gaps.out_of_memory || !gaps.list_remedy ? FAIL_MEMORY(error) : BERTH_OK;
 }

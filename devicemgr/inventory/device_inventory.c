@@ -154,10 +154,21 @@ static berth_status select_devices(struct inventory_builder *builder, struct lis
             bits_has(accepted[SELECT_DEVICE], pci->info.device_id))
             TRY(inventory_builder_add(builder, resource, listed));
     }
+    const char *name = resource->resource.name;
     if (!resource->device_count)
-        doc_warn(source, selector, "no PCI device of the machine matches %s%s", resource->resource.name,
-                 advice_on_pci(machine));
-    return BERTH_OK;
+        doc_warn(source, selector, "no PCI device of the machine matches %s%s", name, advice_on_pci(machine));
+    if (machine->pci_count)
+        return BERTH_OK;
+    berth_unknown unknown = {
+        0, BERTH_UNKNOWN_AMOUNT, name,
+        arena_printf(&builder->scratch,
+                     "%s selects %s among PCI devices, which the machine does not list; none counts",
+                     source->file, name),
+        "export the machine with `lstopo --disallowed --whole-io node.xml`, or list the devices in the "
+        "inventory"};
+    return unknowns_add(&builder->inventory->unknowns, &builder->inventory->arena, &unknown)
+               ? BERTH_OK
+               : FAIL_MEMORY(source->error);
 }
 
 /* One count for each NUMA node with CPUs, or a list of them. The ids are "gpu-0" and so on, of one length. */

@@ -49,11 +49,13 @@ static void put_resource(struct text *text, const berth_snapshot *snapshot, stru
     }
     json_open(text, devices[0]->resource, '[');
     for (EACH_OF(device, devices, count))
-        put_device(text, *device,
-                   guesses && !(*device)->given
-                       ? guess_place(machine, counts)
-                       : (berth_id_list){(*device)->numa_nodes, (*device)->numa_count},
-                   snapshot->paths[DEVICE_STATE] != NULL);
+        /* One that only a stale entry names may be gone for good. */
+        if ((*device)->registered || (*device)->held)
+            put_device(text, *device,
+                       guesses && !(*device)->given
+                           ? guess_place(machine, counts)
+                           : (berth_id_list){(*device)->numa_nodes, (*device)->numa_count},
+                       snapshot->paths[DEVICE_STATE] != NULL);
     json_close(text, ']');
 }
 

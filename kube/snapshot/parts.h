@@ -35,12 +35,9 @@ const struct berth_sizes *snapshot_sizes(berth_snapshot *snapshot, const struct 
 /* running.c */
 MUST_USE berth_status find_running_pods(berth_snapshot *snapshot, berth_error *error);
 
-/* recognition.c: finds the checkpoints' pod for one of PodResources. Each is false when out of memory. */
-MUST_USE bool index_marks(berth_snapshot *snapshot, struct table *bearers);
-
-/* Leaves `found` alone when the checkpoints do not have the pod. */
-MUST_USE bool recognise(struct arena *arena, const struct holder *reported, const struct table *bearers,
-                        struct holder **found);
+/* recognition.c: finds the checkpoints' pod for each of PodResources that the pod list lacks, and marks it as
+ * running. False when out of memory. */
+MUST_USE bool recognise_reported_pods(berth_snapshot *snapshot);
 
 /* decisions.c */
 struct member {

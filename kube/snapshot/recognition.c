@@ -54,30 +54,34 @@ static bool index_holder(struct arena *arena, struct holder *holder, struct tabl
     return true;
 }
 
-bool index_marks(berth_snapshot *snapshot, struct table *bearers)
+static bool recognise(struct arena *arena, struct holder *reported, enum mark mark,
+                      const struct table *bearers)
 {
-    for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
-        if (!(*holder)->listed && !index_holder(&snapshot->arena, *holder, bearers))
+    for (size_t i = 0; i < reported->holding_count && !reported->checkpointed; i++) {
+        const char *key = mark_of(arena, &reported->holdings[i], mark);
+        if (!key)
             return false;
+        const struct bearer *bearer = table_get(bearers, key);
+        while (bearer && bearer->holder->running)
+            bearer = bearer->next;
+        if (bearer) {
+            reported->checkpointed = bearer->holder;
+            bearer->holder->running = true;
+        }
+    }
     return true;
 }
 
-bool recognise(struct arena *arena, const struct holder *reported, const struct table *bearers,
-               struct holder **found)
+/* Mark by mark, so that no pod takes by its memory an entry that another can claim by its CPUs. */
+bool recognise_reported_pods(berth_snapshot *snapshot)
 {
-    for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
-        for (size_t i = 0; i < reported->holding_count; i++) {
-            const char *key = mark_of(arena, &reported->holdings[i], mark);
-            if (!key)
+    CLEANUP(table_free) struct table bearers = {0};
+    for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
+        if (!(*holder)->listed && !index_holder(&snapshot->arena, *holder, &bearers))
+            return false;
+    for (enum mark mark = 0; mark < MARK_COUNT; mark++)
+        for (EACH_OF(holder, snapshot->reported.all, snapshot->reported.count))
+            if (!(*holder)->listed && !recognise(&snapshot->arena, *holder, mark, &bearers))
                 return false;
-            const struct bearer *bearer = table_get(bearers, key);
-            while (bearer && bearer->holder->running)
-                bearer = bearer->next;
-            if (bearer) {
-                *found = bearer->holder;
-                return true;
-            }
-        }
-    }
     return true;
 }

@@ -90,12 +90,10 @@ static bool add_listed(berth_snapshot *snapshot, const struct listed_pod *listed
 }
 
 /* PodResources leaves out init containers, whose CPUs and devices stay held: the checkpoints have those. */
-static bool add_reported(berth_snapshot *snapshot, const struct holder *reported, const struct table *bearers)
+static bool add_reported(berth_snapshot *snapshot, const struct holder *reported)
 {
     struct arena *arena = &snapshot->arena;
-    struct holder *checkpointed = NULL;
-    if (!recognise(arena, reported, bearers, &checkpointed))
-        return false;
+    const struct holder *checkpointed = reported->checkpointed;
     size_t more = checkpointed ? checkpointed->holding_count : 0, count = 0;
     struct member *members = ARENA_NEW(arena, struct member, reported->holding_count + more);
     char *derived = arena_alloc(arena, UID_SIZE);
@@ -113,8 +111,6 @@ static bool add_reported(berth_snapshot *snapshot, const struct holder *reported
                             BERTH_ROLE_APP};
     if (snapshot->paths[POD_LIST] && !snapshot->unlisted_count++)
         snapshot->first_unlisted = reported;
-    if (checkpointed)
-        checkpointed->running = true;
     berth_decision named = {0, reported->namespace_name, reported->name,
                             checkpointed ? checkpointed->key : derived};
     struct running_pod *running = add_pod(snapshot, false, named, members, count);
@@ -182,16 +178,15 @@ static void report_stale_entries(const berth_snapshot *snapshot)
  * unless they are all there is. */
 static bool add_all(berth_snapshot *snapshot)
 {
-    CLEANUP(table_free) struct table bearers = {0};
     bool kept = true, has_witness = snapshot->paths[POD_LIST] || snapshot->paths[POD_RESOURCES];
     for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
         if (!listed->elsewhere)
             kept &= add_listed(snapshot, listed);
     if (snapshot->reported.count)
-        kept &= index_marks(snapshot, &bearers);
+        kept &= recognise_reported_pods(snapshot);
     for (EACH_OF(holder, snapshot->reported.all, snapshot->reported.count))
         if (!(*holder)->listed)
-            kept &= add_reported(snapshot, *holder, &bearers);
+            kept &= add_reported(snapshot, *holder);
     for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
         if ((*holder)->holding_count && !(*holder)->listed && !(*holder)->running)
             kept &= add_checkpointed(snapshot, *holder, has_witness);

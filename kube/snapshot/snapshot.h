@@ -66,6 +66,7 @@ struct holder {
     const char *name;
     struct holding *holdings;
     size_t holding_count;
+    struct holder *checkpointed; /* of an unlisted pod of PodResources, if it was recognised there */
     bool running;
     bool listed; /* the pod list has it, running or not */
 };

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from kubelet_host import check_the_readmes_recipe
 from shipping import BUILD, HOST, POD, POD_CPUS, SOURCE, node_arguments, run
 
 OPTIONS = {entry["name"]: entry["value"] for entry in json.loads(run("meson", "introspect", "--buildoptions", BUILD))}
@@ -73,6 +74,11 @@ def test_the_installed_program_admits_a_pod_without_the_checkout(prefix):
     assert f"libberth.so.1 => {prefix}/" in run("ldd", program)
     arguments = node_arguments(prefix / "share")
     assert POD_CPUS in run(program, "simulate", *arguments, "-o", "json", "-", input=POD, cwd="/")
+
+
+@pytest.mark.skipif(OPTIONS["prefix"] == "/usr", reason="a build for /usr has no run path")
+def test_the_readmes_recipe_for_a_node_works_as_installed(prefix, tmp_path):
+    check_the_readmes_recipe(prefix / "bin", tmp_path)
 
 
 @pytest.mark.parametrize("page, words", [("man1/berth.1", "--machine"), ("man8/berth-agent.8", "--root-dir")])

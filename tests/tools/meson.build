@@ -10,6 +10,7 @@ python_tests += {
     'test_snapshot.py',
     'test_terminal.py',
     'test_topology.py',
+    'test_unknowns.py',
     'test_usage.py',
   ),
   'cli_policy_forms': files('test_policy_forms.py'),

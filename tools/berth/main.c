@@ -54,7 +54,7 @@ static void say_overview(struct output *out)
     text_printf(&out->text, "  %s\n\n", explain_command.examples[0]);
     say_line(out, 0, PLAIN,
              "`berth COMMAND --help` has a command's options. The exit status is 0 when every pod was "
-             "admitted, 1 when some were rejected, and 2 for bad input or usage.");
+             "admitted, 1 when some were rejected, 2 for bad input or usage, and 3 when berth cannot tell.");
 }
 
 static berth_status find_command(const char *name, const struct command **found, berth_error *error)

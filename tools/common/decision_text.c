@@ -272,6 +272,16 @@ static void say_doubts(struct output *out, const struct verdict *verdict)
         say_line(out, INDENT, NOTABLE, "The best guess:");
 }
 
+static bool is_beyond_berth(const char *reason)
+{
+    static const char *const reasons[] = {"NodeAffinity",    "NodeName", "NodePorts",      "TaintToleration",
+                                          "SysctlForbidden", "AppArmor", "InvalidNodeInfo"};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if (strcmp(reason, reasons[i]) == 0)
+            return true;
+    return false;
+}
+
 static void say_kubelet_verdict(struct output *out, const struct verdict *verdict)
 {
     bool same = verdict_matches_kubelet(verdict);
@@ -284,7 +294,9 @@ static void say_kubelet_verdict(struct output *out, const struct verdict *verdic
     if (verdict->alike > 1)
         say(out, PLAIN, " and %zu like it", verdict->alike - 1);
     say(out, PLAIN, " with %s.", verdict->kubelet_reason);
-    if (verdict->hindsight && verdict->hindsight->message)
+    if (is_beyond_berth(verdict->kubelet_reason))
+        say_text(out, PLAIN, " berth does not check that; see the pod's status.message.");
+    else if (verdict->hindsight && verdict->hindsight->message)
         say(out, PLAIN, " It would fit now, but %s.", verdict->hindsight->message);
     else if (certain && !same)
         say_text(out, PLAIN,

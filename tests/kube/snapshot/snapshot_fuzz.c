@@ -22,6 +22,22 @@ static const char *const companions[SNAPSHOT_FILE_COUNT] = {
                  "spec: {initContainers: [{name: fetch}], containers: [{name: main}]}",
 };
 
+/* With the policy and the devices that the snapshot implies. */
+static void open_and_look_back(const berth_snapshot *snapshot, const berth_machine *machine)
+{
+    berth_node *node;
+    if (berth_node_open(&(berth_node_options){sizeof(berth_node_options), machine, .snapshot = snapshot},
+                        &node, NULL) != BERTH_OK)
+        return;
+    const berth_hindsight *hindsight = NULL;
+    if (snapshot->info.rejected_count &&
+        berth_snapshot_look_back(snapshot, node, snapshot->info.rejected[0]->pod, &hindsight, NULL) !=
+            BERTH_OK)
+        abort();
+    berth_hindsight_free(hindsight);
+    berth_node_close(node);
+}
+
 static void restore(const berth_snapshot *snapshot)
 {
     static berth_machine *machine;
@@ -30,6 +46,8 @@ static void restore(const berth_snapshot *snapshot)
         (berth_machine_parse("m", machine_text, strlen(machine_text), NULL, &machine, NULL) != BERTH_OK ||
          berth_config_parse("p", policy_text, strlen(policy_text), NULL, &config, NULL) != BERTH_OK))
         abort();
+    open_and_look_back(snapshot, machine);
+    berth_snapshot_check_start(snapshot, machine, config, NULL);
     CLEANUP(freep) char *devices = NULL;
     berth_inventory *inventory = NULL;
     if (berth_snapshot_inventory(snapshot, &devices, NULL) != BERTH_OK)

@@ -9,6 +9,7 @@ import yaml
 
 from berth_cli import GPU, POLICY, SHARED, berth, berth_json, needs_shared, pod, refusal, split_gpus, write
 from device_plugin import DevicePlugin
+from kubelet_host import check_the_readmes_recipe, hardware_files, lay_out
 from live_node import GPU_NODES
 
 CASES = [json.loads(line) for path in SHARED.glob("conformance/snapshots.jsonl")
@@ -16,30 +17,8 @@ CASES = [json.loads(line) for path in SHARED.glob("conformance/snapshots.jsonl")
 CPU_STATE = '{"policyName":"none","defaultCpuSet":"","checksum":1}'
 
 
-def lay_out(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
-
-
 def contents(root):
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in root.rglob("*")}
-
-
-def hardware_files():
-    """The /sys and /proc of berth_cli's machine."""
-    files = {"sys/devices/system/cpu/online": "0-15\n", "proc/cpuinfo": "", "proc/meminfo": "MemTotal: 33554432 kB\n"}
-    for cpu in range(16):
-        folder, socket = f"sys/devices/system/cpu/cpu{cpu}/topology", cpu % 8 // 4
-        files |= {f"{folder}/physical_package_id": f"{socket}\n", f"{folder}/core_id": f"{cpu % 4}\n",
-                  f"{folder}/thread_siblings": f"{0x101 << cpu % 8:04x}\n",
-                  f"{folder}/core_siblings": f"{0xf0f << 4 * socket:04x}\n"}
-    for node in range(2):
-        folder = f"sys/devices/system/node/node{node}"
-        files |= {f"{folder}/cpumap": f"{0xf0f << 4 * node:04x}\n", f"{folder}/distance": ["10 21\n", "21 10\n"][node],
-                  f"{folder}/meminfo": f"Node {node} MemTotal: 16777216 kB\n"}
-    return files
 
 
 @pytest.fixture
@@ -126,3 +105,23 @@ def test_nothing_is_written_without_a_kubelet_into_its_folder_or_over_an_earlier
     collect(host)
     before = contents(snapshot)
     assert "already" in collect(host, status=2)[1] and contents(snapshot) == before
+
+
+def test_the_device_checkpoint_is_in_the_usual_folder_whatever_the_root_dir(host):
+    devices = "device-plugins/kubelet_internal_checkpoint"
+    lay_out(host, {"proc/7/cmdline": "kubelet\0--root-dir=/data/kubelet\0", "data/kubelet/cpu_manager_state": CPU_STATE,
+                   f"var/lib/kubelet/{devices}": '{"Data": {}}'})
+    snapshot, _ = collect(host, "--kubelet-version", "v1.35.6-eks-1a2b3c")
+    assert (snapshot / devices).read_text() == '{"Data": {}}'
+    assert yaml.safe_load((snapshot / "kubelet-config.yaml").read_text())["kubeletVersion"] == "v1.35.6-eks-1a2b3c"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_under_sudo_the_snapshot_belongs_to_the_user(host):
+    lay_out(host, {"var/lib/kubelet/device-plugins/kubelet_internal_checkpoint": '{"Data": {}}'})
+    snapshot, _ = collect(host, env=dict(SUDO_UID="1234", SUDO_GID="99"))
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in [snapshot, *snapshot.rglob("*")]} == {(1234, 99)}
+
+
+def test_the_readmes_recipe_works(tmp_path):
+    check_the_readmes_recipe(os.environ["BERTH_BUILD"], tmp_path)

@@ -133,7 +133,7 @@ static void hwloc_never_prints_or_crashes_on_a_changed_digit(void **state)
     close(printed);
 }
 
-static void disallowed_cpus_are_read_and_absent_ones_get_a_warning(void **state)
+static void disallowed_cpus_are_read_and_absent_ones_are_unknown(void **state)
 {
     (void)state;
     const berth_machine *machine =
@@ -141,8 +141,8 @@ static void disallowed_cpus_are_read_and_absent_ones_get_a_warning(void **state)
     assert_int_equal(machine->cpu_count, 8);
     assert_false(machine->info.cpus[0]->allowed);
     assert_true(machine->info.cpus[2]->allowed);
-    assert_contains(text_string(&warnings), "lacks CPUs 8-11");
-    assert_contains(text_string(&warnings), "--disallowed");
+    assert_contains(machine->info.unknowns.items[0]->message, "lacks CPUs 8-11");
+    assert_contains(machine->info.unknowns.items[0]->remedy, "--disallowed");
 }
 
 static void real_machines_load_whole(void **state)
@@ -219,7 +219,7 @@ int main(void)
         cmocka_unit_test(powershell_may_save_xml_as_utf_16_with_crlf),
         cmocka_unit_test(damage_is_named_with_its_line),
         cmocka_unit_test(hwloc_never_prints_or_crashes_on_a_changed_digit),
-        cmocka_unit_test(disallowed_cpus_are_read_and_absent_ones_get_a_warning),
+        cmocka_unit_test(disallowed_cpus_are_read_and_absent_ones_are_unknown),
         cmocka_unit_test(real_machines_load_whole),
         cmocka_unit_test(a_synthetic_string_is_a_machine),
         cmocka_unit_test(a_bad_synthetic_string_is_refused_with_its_cause),

@@ -23,14 +23,17 @@ static berth_status run_manual(struct invocation *call, berth_error *error)
     const struct command *command;
     for (size_t i = 0; (command = command_at(i)); i++)
         put_command(text, command);
-    text_puts(text, ".SH EXIT STATUS\n"
-                    ".TP\n0\nEvery pod was admitted.\n"
-                    ".TP\n1\nSome pod was rejected.\n"
-                    ".TP\n2\nBad input or usage, or the output could not be written.\n"
-                    ".SH ENVIRONMENT\n"
-                    ".TP\n.B NO_COLOR\nTurns colour off on a terminal too.\n"
-                    ".TP\n.B COLUMNS\nThe width at which lines are wrapped.\n"
-                    ".SH SEE ALSO\n.BR lstopo (1)\n");
+    text_puts(
+        text,
+        ".SH EXIT STATUS\n"
+        ".TP\n0\nEvery pod was admitted.\n"
+        ".TP\n1\nSome pod was rejected.\n"
+        ".TP\n2\nBad input or usage, or the output could not be written.\n"
+        ".TP\n3\nA fact is missing, so some verdict is only a guess, and no pod was rejected for certain.\n"
+        ".SH ENVIRONMENT\n"
+        ".TP\n.B NO_COLOR\nTurns colour off on a terminal too.\n"
+        ".TP\n.B COLUMNS\nThe width at which lines are wrapped.\n"
+        ".SH SEE ALSO\n.BR lstopo (1)\n");
     return BERTH_OK;
 }
 

@@ -5,18 +5,33 @@
 #include "topology/machine/hwloc_topology.h"
 #include "topology/machine/read/xml_filter.h"
 
-static void warn_of_absent(const struct machine_builder *builder, const char *what,
-                           hwloc_const_bitmap_t complete, hwloc_const_bitmap_t present)
+/* The XML does not say whether they are offline, or were outside lstopo's cgroup. */
+static berth_status note_absent(struct machine_builder *builder, const char *what, const char *resources,
+                                hwloc_const_bitmap_t complete, hwloc_const_bitmap_t present)
 {
     CLEANUP(hwloc_bitmap_freep) hwloc_bitmap_t absent = hwloc_bitmap_alloc();
-    if (!absent || hwloc_bitmap_andnot(absent, complete, present) != 0 || hwloc_bitmap_iszero(absent))
-        return;
+    if (!absent || hwloc_bitmap_andnot(absent, complete, present) != 0)
+        return FAIL_MEMORY(builder->error);
+    if (hwloc_bitmap_iszero(absent))
+        return BERTH_OK;
     char list[256];
     hwloc_bitmap_list_snprintf(list, sizeof list, absent);
-    log_printf(builder->log, BERTH_LOG_WARNING,
-               "%s: the export lacks %s %s. Unless they are offline, lstopo ran in a container: "
-               "run it again with --disallowed",
-               builder->source, what, list);
+    berth_unknown unknown = {
+        0, BERTH_UNKNOWN_AMOUNT, resources,
+        arena_printf(&builder->machine->arena,
+                     "%s lacks %s %s; they count as offline, but lstopo may have run in a container",
+                     builder->source, what, list),
+        "run lstopo again with --disallowed; if they are offline, `berth collect` writes a machine.xml "
+        "without them"};
+    return machine_assume(builder->machine, unknown) ? BERTH_OK : FAIL_MEMORY(builder->error);
+}
+
+/* With SMT off, each core has one thread, and the others are listed as absent. */
+static bool has_smt_off(hwloc_topology_t topology)
+{
+    int present = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    return present > 0 && present == hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) &&
+           hwloc_bitmap_weight(hwloc_topology_get_complete_cpuset(topology)) == 2 * present;
 }
 
 /* On Grace Hopper and Grace Blackwell, each GPU's memory is eight NUMA nodes. */
@@ -49,10 +64,11 @@ berth_status machine_builder_read_xml(struct machine_builder *builder, const cha
         hwloc_topology_load(topology) != 0)
         return BUILDER_FAIL(builder,
                             "hwloc cannot read this XML; `HWLOC_XML_VERBOSE=1 lstopo -i FILE` says why");
-    warn_of_absent(builder, "CPUs", hwloc_topology_get_complete_cpuset(topology),
-                   hwloc_topology_get_topology_cpuset(topology));
-    warn_of_absent(builder, "NUMA nodes", hwloc_topology_get_complete_nodeset(topology),
-                   hwloc_topology_get_topology_nodeset(topology));
     TRY(machine_builder_read_topology(builder, topology));
+    if (!has_smt_off(topology))
+        TRY(note_absent(builder, "CPUs", "cpu", hwloc_topology_get_complete_cpuset(topology),
+                        hwloc_topology_get_topology_cpuset(topology)));
+    TRY(note_absent(builder, "NUMA nodes", "memory,hugepages", hwloc_topology_get_complete_nodeset(topology),
+                    hwloc_topology_get_topology_nodeset(topology)));
     return note_hidden_gpu_memory(builder);
 }
