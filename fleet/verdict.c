@@ -33,7 +33,7 @@ static numa_set numa_in_use(const berth_plan *plan)
 {
     numa_set used = 0;
     for (size_t i = 0; i < plan->pod->container_count; i++) {
-        const struct placed *placed = &plan->placed[i];
+        const struct placed *placed = plan->pools ? &plan->pools->placed : &plan->placed[i];
         used |= placed->memory_nodes;
         FOR_EACH_BIT (cpu, placed->cpus, placed->cpus ? plan->node->cpus.layout.words : 0)
             used |= numa_only(plan->node->machine->cpus[cpu].numa);

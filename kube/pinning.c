@@ -80,7 +80,7 @@ bool managers_see_whole_pod(const berth_config *config, const struct berth_pod *
 enum pinning pod_pinning(const berth_config *config, const struct berth_pod *pod)
 {
     const bool *has = config->behaviour.has;
-    if (pod_is_pod_level(pod) && !has[GATE_POD_LEVEL_RESOURCES])
+    if (pod_is_pod_level(pod) && !has[GATE_POD_LEVEL_RESOURCES] && !has[RULE_POD_LEVEL_IS_NOT_PINNED])
         return all_stand_alone(pod) ? PINS_ALL : PINS_NOTHING;
     if (!pod->guaranteed)
         return PINS_NOTHING;

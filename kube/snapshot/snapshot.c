@@ -172,6 +172,26 @@ static berth_status read_file(berth_snapshot *snapshot, const struct given_files
     return snapshot_parse(snapshot, file, found.path, given ? found.text : bytes, found.length, error);
 }
 
+/* `berth collect` records the version in the configuration, and it holds under any other policy too. A fault
+ * in that file is reported when a node is opened with it. */
+static berth_status read_recorded_version(berth_snapshot *snapshot, berth_error *error)
+{
+    struct file_content file = snapshot->descriptions[CONFIG_FILE];
+    CLEANUP(freep) char *bytes = NULL;
+    CLEANUP(arena_free) struct arena tree = {0};
+    const struct doc_node *root = NULL;
+    berth_status status =
+        file.path && !file.text ? doc_read_file(file.path, &bytes, &file.length, NULL) : BERTH_OK;
+    if (file.path && status == BERTH_OK)
+        status = doc_parse_one(&(struct doc_source){file.path}, bytes ? bytes : file.text, file.length, &tree,
+                               &root);
+    const struct doc_node *version = status == BERTH_OK ? doc_get(root, "kubeletVersion") : NULL;
+    if (version && version->text &&
+        !(snapshot->info.kubelet_version = arena_strdup(&snapshot->arena, version->text)))
+        status = BERTH_NO_MEMORY;
+    return status == BERTH_NO_MEMORY ? FAIL_MEMORY(error) : BERTH_OK;
+}
+
 static berth_status read_files(const char *folder, const struct given_files *given, const berth_log *log,
                                berth_snapshot **snapshot, berth_error *error)
 {
@@ -186,6 +206,7 @@ static berth_status read_files(const char *folder, const struct given_files *giv
     }
     for (enum snapshot_file file = 0; file < SNAPSHOT_FILE_COUNT; file++)
         TRY(read_file(opened, given, file, error));
+    TRY(read_recorded_version(opened, error));
     TRY(snapshot_finish(opened, error));
     *snapshot = STEAL(opened);
     return BERTH_OK;

@@ -93,7 +93,9 @@ static berth_status add_outline(struct session *session, const struct verdict *v
         return FAIL_MEMORY(error);
     *slot = outline;
     outline->admitted = decision->admitted;
-    outline->misaligned = verdict_is_misaligned(verdict);
+    outline->misaligned = !verdict->is_resize && verdict_is_misaligned(verdict);
+    if (verdict->is_resize)
+        outline->resize = (char *)resize_word(decision->resize);
     outline->pod = pod_message(decision, arena);
     outline->reason = arena_strdup(arena, decision->admitted ? "" : decision->reason);
     for (size_t i = 0; i < decision->container_count; i++) {
@@ -109,7 +111,7 @@ static berth_status add_outline(struct session *session, const struct verdict *v
 static berth_status note_verdict(struct player *player, struct verdict *verdict, berth_error *error)
 {
     struct session *session = player->context;
-    if (!session->request->dry_run)
+    if (!session->request->dry_run && !verdict->is_resize)
         metrics_count_admission(&session->agent->metrics, verdict->decision, verdict->nanoseconds);
     log_decision(verdict, session->request->dry_run, verdict->nanoseconds);
     if (!session->request->timings)
@@ -193,6 +195,7 @@ static berth_status play_documents(struct session *session, struct output *out, 
     CLEANUP(release_node) berth_node *copy = NULL;
     TRY(berth->reader_new(&session->notes, &reader, error));
     session->reader = reader;
+    berth->reader_follow_resizes(reader);
     TRY(resume_and_read(session, error));
     if (request->dry_run)
         TRY(berth->node_fork(session->agent->node, NULL, &copy, error));
@@ -209,6 +212,8 @@ static berth_status play_documents(struct session *session, struct output *out, 
         .removed = note_removal,
         .context = session,
     };
+    if (berth->config_kubelet_version(session->agent->config))
+        player.flags |= ADMIT_EVERY_UPDATE;
     log_copy_to(&session->notes);
     berth_status status = play_steps(session, &player, error);
     log_copy_to(NULL);

@@ -65,9 +65,9 @@ const struct command agent_command = {
     "`berth admit`, `berth remove`, `berth status` and `berth run` talk to it.",
     WORDS("berth-agent --root-dir /var/lib/berth --policy policy.yaml --metrics 127.0.0.1:9477",
           "berth-agent --beside-kubelet --host-root /host --node-name gpu-07"),
-    OPTIONS(&option_root_dir, &option_policy, MACHINE_OPTIONS, &option_devices, &option_node_name,
-            &option_metrics, &option_ignore_unknown, &option_accept_changes, &option_beside_kubelet,
-            BESIDE_OPTIONS, &option_library, &option_version, &option_manual),
+    OPTIONS(&option_root_dir, &option_policy, &option_kubelet_version, MACHINE_OPTIONS, &option_devices,
+            &option_node_name, &option_metrics, &option_ignore_unknown, &option_accept_changes,
+            &option_beside_kubelet, BESIDE_OPTIONS, &option_library, &option_version, &option_manual),
 };
 
 static const struct option_spec *first_given(const struct arguments *arguments,
@@ -88,8 +88,8 @@ berth_status agent_check_mode(const struct arguments *arguments, berth_error *er
                         "--nri needs --policy FILE, by which it pins, and --root-dir DIR for its state");
         stray = pins ? NULL : first_given(arguments, OPTIONS(&option_root_dir, &option_policy));
         if (!stray)
-            stray = first_given(arguments,
-                                OPTIONS(&option_devices, &option_ignore_unknown, &option_accept_changes));
+            stray = first_given(arguments, OPTIONS(&option_devices, &option_kubelet_version,
+                                                   &option_ignore_unknown, &option_accept_changes));
         return stray ? FAIL(error, BERTH_BAD_INPUT,
                             "--%s does not go with --beside-kubelet, which reads the kubelet's own folder, "
                             "configuration and devices",

@@ -5,3 +5,6 @@
 #include "tools/common/verdict.h"
 
 void log_decision(const struct verdict *verdict, bool dry_run, int64_t nanoseconds);
+
+/* For berth_node_options.resized. */
+void log_resized(void *context, const berth_decision *decision);

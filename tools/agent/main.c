@@ -35,7 +35,9 @@ static berth_status read_inputs(struct daemon *daemon, berth_error *error)
     const char *devices = option_value(arguments, &option_devices);
     TRY(open_machine(arguments, option_value(arguments, &option_machine), &daemon_log, &agent->machine,
                      error));
-    TRY(berth->config_open(option_value(arguments, &option_policy), &daemon_log, &agent->config, error));
+    berth_config_source policy = {sizeof policy, option_value(arguments, &option_policy), .log = &daemon_log,
+                                  .kubelet_version = option_value(arguments, &option_kubelet_version)};
+    TRY(berth->config_read(&policy, &agent->config, error));
     return devices ? berth->inventory_open(devices, agent->machine, &daemon_log, &daemon->inventory, error)
                    : BERTH_OK;
 }
@@ -74,6 +76,7 @@ static berth_status open_node(struct daemon *daemon, berth_error *error)
         .log = &daemon_log,
         .node_name = option_value(&daemon->arguments, &option_node_name),
         .reject_unknown_resources = !option_given(&daemon->arguments, &option_ignore_unknown),
+        .resized = log_resized,
     };
     berth_live_options live = {sizeof live, daemon->root, .context = &agent->metrics,
                                .plugin_called = metrics_count_call,

@@ -190,13 +190,17 @@ static void add_container(struct answer *answer, V1__Pod *owner, const berth_dec
     message->n_devices = held.n_devices;
     if (answer->v1alpha1)
         return;
-    for (size_t i = 0; i < container->cpus.count; i++)
-        add_cpu(answer, &held, container->cpus.ids[i]);
+    berth_id_list cpus = container->cpus.count ? container->cpus : container->pod_shared_cpus;
+    for (size_t i = 0; i < cpus.count; i++)
+        add_cpu(answer, &held, cpus.ids[i]);
     message->cpu_ids = held.cpu_ids;
     message->n_cpu_ids = held.n_cpu_ids;
-    for (size_t i = 0; i < container->block_count; i++)
-        add_memory(answer, &held, container->blocks[i]->type, container->blocks[i]->bytes,
-                   container->blocks[i]->numa_nodes);
+    /* A pool's memory is listed once, since exporters add up the containers'. */
+    bool is_last = container == pod->containers[pod->container_count - 1];
+    const berth_placement *charged = pod->pool && is_last ? pod->pool : container;
+    for (size_t i = 0; i < charged->block_count; i++)
+        add_memory(answer, &held, charged->blocks[i]->type, charged->blocks[i]->bytes,
+                   charged->blocks[i]->numa_nodes);
     message->memory = held.memory;
     message->n_memory = held.n_memory;
     for (size_t i = 0; i < pod->claim_count; i++)

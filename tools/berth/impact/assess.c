@@ -23,6 +23,12 @@ static berth_status open_drained(berth_node *node, const berth_view *view, const
     return berth_node_fork(copy, config, drained, error);
 }
 
+/* To itself, or together with the other containers of its pod. */
+static bool has_own_cpus(const berth_placement *placement)
+{
+    return placement->cpus.count || placement->pod_shared_cpus.count;
+}
+
 static unsigned lost_pinning(const berth_decision *before, const berth_decision *after)
 {
     unsigned losses = 0;
@@ -31,7 +37,7 @@ static unsigned lost_pinning(const berth_decision *before, const berth_decision 
             const berth_placement *old = before->containers[i], *new = after->containers[at];
             if (strcmp(old->name, new->name) != 0)
                 continue;
-            losses |= (unsigned)(old->cpus.count && !new->cpus.count) << LOSS_CPUS;
+            losses |= (unsigned)(has_own_cpus(old) && !has_own_cpus(new)) << LOSS_CPUS;
             losses |= (unsigned)(old->memory_nodes.count && !new->memory_nodes.count) << LOSS_MEMORY;
         }
     }

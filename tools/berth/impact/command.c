@@ -19,7 +19,10 @@ static berth_status run_on_cluster(struct invocation *call, berth_error *error)
         return FAIL(error, BERTH_BAD_INPUT,
                     "impact needs a node's running pods: give --snapshot, a folder from `berth collect`, or "
                     "ask a cluster");
-    TRY(berth_config_open(option_value(arguments, &option_new_policy), &call->log, &config, error));
+    berth_config_source source = {sizeof source, option_value(arguments, &option_new_policy),
+                                  .log = &call->log,
+                                  .kubelet_version = option_value(arguments, &option_kubelet_version)};
+    TRY(berth_config_read(&source, &config, error));
     return impact_on_cluster(call, config, option_given(arguments, &option_no_loss), error);
 }
 
@@ -37,6 +40,7 @@ static berth_status run_impact(struct invocation *call, berth_error *error)
     const berth_snapshot_info *snapshot = berth_snapshot_describe(setup.snapshot);
     const berth_config_source source = {
         sizeof source, option_value(arguments, &option_new_policy), .log = &call->log,
+        .kubelet_version = setup.given_version,
         .node_kubelet_version =
             setup.config ? berth_config_kubelet_version(berth_node_config(node)) : snapshot->kubelet_version};
     TRY(berth_config_read(&source, &config, error));
