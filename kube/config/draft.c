@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "kube/config/flags.h"
 #include "kube/config/reading.h"
 
 enum {
@@ -96,25 +96,13 @@ void policy_draft_patch(struct policy_draft *draft, struct doc_node *map, const 
     map->count = by_key.count;
 }
 
-/* The key that a flag's spelling stands for, as "cpu-manager-policy" does; or NULL. */
-static const char *key_of_flag(const char *flag)
-{
-    char joined[LONGEST_KEY + 1];
-    size_t length = 0;
-    for (; *flag && length < LONGEST_KEY; flag++)
-        if (!strchr("-_", *flag))
-            joined[length++] = *flag;
-    joined[length] = '\0';
-    return config_near_key(joined);
-}
-
 /* The kubelet ignores what it does not know, so such a setting would be lost in silence. */
 static void warn_if_lost(const struct doc_source *source, const struct doc_node *item)
 {
     const char *meant = config_near_key(item->key);
     bool like_flag = strpbrk(item->key, "-_");
-    if (!meant && like_flag)
-        meant = key_of_flag(item->key);
+    if (!meant && !config_is_key(item->key))
+        meant = flags_key_meant(item->key);
     if (meant)
         doc_warn(source, item, "unknown key \"%s\" is ignored; did you mean \"%s\"?", item->key, meant);
     else if (like_flag && item->text)

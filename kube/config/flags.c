@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kube/config/forms.h"
+#include "kube/config/reading.h"
 
 enum {
     LONGEST_NAME = 63
@@ -250,6 +251,27 @@ void flags_apply(struct policy_draft *draft)
             set_from_flag(draft, &flags[i], &settings[i]);
     if (ignores_eviction)
         policy_draft_set(draft, "evictionHard", DOC_MAP, NULL, ignores_eviction);
+}
+
+static void drop_dashes(const char *word, char joined[LONGEST_NAME + 1])
+{
+    size_t length = 0;
+    for (; *word && length < LONGEST_NAME; word++)
+        if (!strchr("-_", *word))
+            joined[length++] = *word;
+    joined[length] = '\0';
+}
+
+const char *flags_key_meant(const char *word)
+{
+    char given[LONGEST_NAME + 1], name[LONGEST_NAME + 1];
+    drop_dashes(word, given);
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        drop_dashes(flags[i].name, name);
+        if (strcasecmp(given, name) == 0)
+            return flags[i].key;
+    }
+    return config_near_key(given);
 }
 
 static const struct flag *flag_of_key(const char *key)

@@ -16,6 +16,9 @@ const char *flags_last_value(const struct policy_draft *draft, const char *name)
 /* Each flag replaces its key, but --feature-gates adds to it. A malformed one is noted as a problem. */
 void flags_apply(struct policy_draft *draft);
 
+/* The key that a word such as "max-pods" or "reservedCpus" stands for, being like a flag's name; or NULL. */
+const char *flags_key_meant(const char *word);
+
 /* Whether `key` is among those that flags set. */
 bool flags_have_set(const struct policy_origin *origin, const char *key);
 

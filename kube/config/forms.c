@@ -49,6 +49,8 @@ static const struct moved_key gke_keys[] = {
     {0},
 };
 static const struct moved_key eksctl_keys[] = {{"maxPods", "maxPodsPerNode"}, {0}};
+static const struct moved_key karpenter_keys[] = {
+    {"maxPods", "spec/kubelet/maxPods"}, {"podsPerCore", "spec/kubelet/podsPerCore"}, {0}};
 static const struct moved_key profile_keys[] = {
     {"topologyManagerPolicy", "spec/numa/topologyPolicy"},
     {"reservedSystemCPUs", "spec/cpu/reserved"},
@@ -58,6 +60,10 @@ static const struct moved_key profile_keys[] = {
 };
 
 const struct form command_line_form = {.flags = ""};
+
+static const struct form user_data_form = {
+    .settings = "spec/kubelet/config", .flags = "", .defaults = EKS_DEFAULTS};
+static const struct form bootstrap_form = {.flags = "--kubelet-extra-args", .defaults = EKS_DEFAULTS};
 
 /* The first that matches counts. */
 static const struct form forms[] = {
@@ -75,6 +81,8 @@ static const struct form forms[] = {
      .adds_up = true},
     {"ClusterConfig", "eksctl.io/v1alpha5", .settings = "kubeletExtraConfig", .moved = eksctl_keys,
      .defaults = EKS_DEFAULTS, .read = form_read_eksctl},
+    {"EC2NodeClass", .settings = "spec/userData", .moved = karpenter_keys, .defaults = EKS_DEFAULTS,
+     .read = form_read_karpenter},
     /* The answer of /configz */
     {"", .marks = {"kubeletconfig"}, .settings = "", .read = read_configz},
     /* GKE's node system configuration */
@@ -124,6 +132,17 @@ static bool has_form(const struct doc_node *object, const char *kind, const char
     return !form->marks[0];
 }
 
+static berth_status set_defaults(struct policy_draft *draft, const struct form *form, unsigned line)
+{
+    const struct doc_node *defaults;
+    if (!form->defaults)
+        return BERTH_OK;
+    TRY(doc_parse_one(draft->source, form->defaults, strlen(form->defaults), &draft->arena, &defaults));
+    set_lines((struct doc_node *)defaults, line);
+    policy_draft_patch(draft, &draft->settings, defaults);
+    return BERTH_OK;
+}
+
 /* The objects of one file. */
 struct file_reader {
     struct policy_draft *draft;
@@ -139,12 +158,8 @@ static berth_status read_form(struct file_reader *reader, const struct form *for
         return DOC_FAIL(draft->source, object, "this is a second policy; a file may hold only one%s",
                         setting_at(object, "metadata/name") ? ", unless FILE#NAME picks one by its name"
                                                             : "");
-    if (!reader->form && form->defaults) {
-        const struct doc_node *defaults;
-        TRY(doc_parse_one(draft->source, form->defaults, strlen(form->defaults), &draft->arena, &defaults));
-        set_lines((struct doc_node *)defaults, object->line);
-        policy_draft_patch(draft, &draft->settings, defaults);
-    }
+    if (!reader->form)
+        TRY(set_defaults(draft, form, object->line));
     if (!reader->form || setting_at(object, form->settings))
         reader->form = form;
     draft->origin.form = form;
@@ -214,9 +229,11 @@ berth_status policy_draft_read(struct policy_draft *draft, const char *text)
 {
     const struct doc_source *source = draft->source;
     struct file_reader reader = {draft};
-    const char *parts;
-    TRY(eks_unwrap_user_data(draft, text, &parts));
-    text = parts ? parts : text;
+    if (is_eks_user_data(text)) {
+        draft->origin.form = strstr(text, "NodeConfig") ? &user_data_form : &bootstrap_form;
+        TRY(set_defaults(draft, draft->origin.form, 0));
+        return eks_read_user_data(draft, text, 0);
+    }
     TRY(doc_parse_each(source, text, strlen(text), read_document, &reader));
     if (reader.form || reader.has_kubeadm_flags)
         return BERTH_OK;

@@ -35,12 +35,14 @@ extern const struct form command_line_form;
 typedef berth_status form_reader(struct policy_draft *draft, const struct doc_node *object);
 
 /* products.c */
-form_reader form_read_eksctl, form_read_gke, form_read_k3s, form_read_talos, form_read_talos_kubelet;
+form_reader form_read_gke, form_read_k3s, form_read_talos, form_read_talos_kubelet;
 
-/* Sets `documents` to the NodeConfig parts of EC2 user data, on their own lines; or to NULL if it is not
- * MIME. */
-MUST_USE berth_status eks_unwrap_user_data(struct policy_draft *draft, const char *text,
-                                           const char **documents);
+/* eks.c */
+form_reader form_read_eksctl, form_read_karpenter;
+bool is_eks_user_data(const char *text);
+
+/* Reads NodeConfig documents, a script that calls bootstrap.sh, or MIME parts of both kinds. */
+MUST_USE berth_status eks_read_user_data(struct policy_draft *draft, const char *text, unsigned lines_before);
 
 /* openshift.c */
 form_reader form_read_kubelet_config, form_read_profile;

@@ -158,7 +158,10 @@ static berth_status read_first(struct policy_draft *draft, const berth_config_so
         flags_add_word(draft, "--config-dir=.", &draft->settings);
     else
         TRY(read_text(draft->source, &text));
-    if (text && is_command_line(text))
+    /* Lines that end in a carriage return alone. */
+    for (char *at = text && !strchr(text, '\n') ? text : NULL; at && (at = strchr(at, '\r'));)
+        *at = '\n';
+    if (text && is_command_line(text) && !is_eks_user_data(text))
         return read_command_line(draft, from, text);
     draft->has_file = true;
     return text ? policy_draft_read(draft, text) : BERTH_OK;

@@ -3,6 +3,7 @@ engine_sources += files(
   'config.c',
   'default_reservations.c',
   'draft.c',
+  'eks.c',
   'flags.c',
   'forms.c',
   'gates.c',

@@ -9,6 +9,7 @@ FORMS = SOURCE / "tests/kube/config/forms"
 GIB, MIB = 1 << 30, 1 << 20
 KIND = dict(apiVersion="kubelet.config.k8s.io/v1beta1", kind="KubeletConfiguration")
 STATIC = dict(cpuManagerPolicy="static", reservedSystemCPUs="0,8")
+BOOTSTRAP = "#!/bin/sh\n/etc/eks/bootstrap.sh x \\\n--kubelet-extra-args '--cpu-manager-policy=static --max-pods=6'\n"
 
 
 def allocatable(folder, policy, **machine):
@@ -160,6 +161,29 @@ def test_on_eks_reserved_memory_tells_what_was_reserved(tmp_path):
     config = dict(memoryManagerPolicy="Static", reservedMemory=[dict(numaNode=0, limits=dict(memory="3Gi"))])
     policy = write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec=dict(kubelet=dict(config=config))))
     assert kept_memory(tmp_path, policy) == 3072
+
+
+@pytest.mark.parametrize("text", [
+    BOOTSTRAP,
+    BOOTSTRAP.replace("\n", "\r"),
+    f'MIME-Version: 1.0\n\n--//\nContent-Type: text/x-shellscript\n\n{BOOTSTRAP}\n--//--\n',
+    json.dumps(dict(kind="EC2NodeClass", spec=dict(userData=BOOTSTRAP))),
+])
+def test_bootstrap_sh_gets_the_reservations_of_eks(tmp_path, text):
+    (tmp_path / "user-data").write_text(text)
+    left = allocatable(tmp_path, tmp_path / "user-data")
+    assert (left["pods"], left["cpu"]) == (6, 16000 - 110)
+
+
+def test_user_data_that_edits_the_kubelets_file_cannot_tell(tmp_path):
+    file = tmp_path / "user-data"
+    file.write_text(BOOTSTRAP + "sed -i s/none/static/ /etc/kubernetes/kubelet/config.json\n")
+    berth("simulate", *hardware(tmp_path), "-p", file, write(tmp_path / "p.yaml", pod("p")), status=3)
+
+
+def test_a_key_that_is_spelt_like_its_flag_gets_a_warning(tmp_path):
+    file = write(tmp_path / "c.yaml", KIND | dict(reservedCpus="0"))
+    assert '"reservedSystemCPUs"?' in berth("topology", *hardware(tmp_path), "-p", file).stderr
 
 
 def test_a_name_picks_one_of_several_node_groups_or_objects(tmp_path):

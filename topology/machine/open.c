@@ -24,6 +24,13 @@ static berth_status read_text(struct machine_builder *builder, const char *bytes
 {
     CLEANUP(freep) char *text = NULL;
     TRY(encoding_to_utf8(&(struct doc_source){builder->source, NULL, builder->error}, bytes, length, &text));
+    /* cAdvisor's JSON may come with a prompt or a Markdown fence. */
+    char *start = strstr(text, "\"num_cores\"") ? strchr(text, '{') : NULL, *end = strrchr(text, '}');
+    if (start && end && start < end) {
+        for (char *at = text; at < start; at++)
+            *at = *at == '\n' ? '\n' : ' ';
+        end[1] = '\0';
+    }
     char first = text[strspn(text, " \t\r\n")];
     if (first == '<')
         return machine_builder_read_xml(builder, text);

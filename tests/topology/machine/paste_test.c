@@ -82,6 +82,8 @@ static void quotes_fences_wrapping_and_other_languages_change_nothing(void **sta
 {
     (void)state;
     const berth_machine *machine = machine_from(NUMACTL);
+    assert_same_machine(machine_from(edited(SMI, "GPU0\tGPU1\tGPU2\tNIC0", "GPU0GPU1GPU2NIC0")),
+                        machine_from(SMI));
     assert_same_machine(machine_from(joined("Here it is:\n```\n", joined(NUMACTL, "```\nThanks"))), machine);
     assert_same_machine(machine_from(edited(NUMACTL, "node 1 size", "> > node 1 size")), machine);
     assert_same_machine(machine_from(edited(NUMACTL, "0 1 4 5",
@@ -157,6 +159,7 @@ static void cadvisors_machine_info_is_a_whole_machine(void **state)
         machine_from("{\"num_cores\": 2, \"memory_capacity\": 4096, \"num_sockets\": 1, \"hugepages\": null,"
                      "\"topology\": [{\"cores\": [{\"thread_ids\": [0, 1]}]}]}"),
         "amount:hugepages ");
+    assert_same_machine(machine_from(joined("$ cat machineinfo.json\n", joined(CADVISOR, "$ "))), machine);
     assert_machine_refused(edited(CADVISOR, "[3]", "[2]"),
                            "topology[1].cores[1].thread_ids[0]: this CPU is in two cores");
 }

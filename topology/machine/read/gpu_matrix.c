@@ -52,7 +52,12 @@ static int number_after(const char *prefix, const char *word)
 static berth_status read_heading(struct gpu_matrix *matrix, const struct doc_source *source, unsigned number,
                                  char *rest)
 {
-    for (const char *word = "GPU0"; word && strcmp(word, "CPU") != 0; word = next_word(&rest)) {
+    for (size_t length; *(rest += strspn(rest, " ")) && strncmp(rest, "CPU ", 4) != 0; rest += length) {
+        /* Names run together where a paste has lost its tabs. */
+        size_t digits = strncmp(rest, "GPU", 3) == 0 ? strspn(rest + 3, DIGITS) : 0;
+        length = digits ? 3 + digits : strcspn(rest, " ");
+        char word[MATRIX_NAME_SIZE];
+        snprintf(word, sizeof word, "%.*s", (int)MIN(length, sizeof word - 1), rest);
         if (strcmp(word, "X") == 0)
             return MATRIX_FAIL("the heading of the matrix (GPU0 GPU1 ...) is missing");
         if (matrix->column_count == MOST_MATRIX_COLUMNS)
@@ -61,7 +66,7 @@ static berth_status read_heading(struct gpu_matrix *matrix, const struct doc_sou
             matrix->gpu_count == matrix->column_count && number_after("GPU", word) == matrix->gpu_count;
         if (matrix->gpu_count > MOST_GPUS)
             return MATRIX_FAIL("more GPUs than the limit of %d", MOST_GPUS);
-        snprintf(matrix->names[matrix->column_count++], MATRIX_NAME_SIZE, "%s", word);
+        memcpy(matrix->names[matrix->column_count++], word, strlen(word) + 1);
     }
     return BERTH_OK;
 }
@@ -118,11 +123,12 @@ static berth_status read_row(struct gpu_matrix *matrix, const struct doc_source 
 berth_status gpu_matrix_read_line(struct gpu_matrix *matrix, const struct doc_source *source, unsigned number,
                                   char *line)
 {
+    line += strspn(line, " ");
+    if (!matrix->gpu_count && strncmp(line, "GPU0", 4) == 0 && strchr(" G", line[4]))
+        return read_heading(matrix, source, number, line);
     int gpu = number_after("GPU", next_word(&line));
     if (gpu < 0)
         return BERTH_OK;
-    if (gpu == 0 && !matrix->gpu_count)
-        return read_heading(matrix, source, number, line);
     if (gpu != matrix->rows || gpu >= matrix->gpu_count)
         return MATRIX_FAIL("GPU%d is out of place: one matrix has a heading, then each GPU in order", gpu);
     return read_row(matrix, source, number, line);

@@ -290,7 +290,7 @@ static berth_status read_line(struct paste *paste, char *line)
     paste->section = ANYWHERE;
     /* nvidia-smi prints other matrices too, which have no affinities. */
     if (gpus->gpu_count ? gpus->rows < gpus->gpu_count
-                        : starts_with(line, "GPU0 ") && strstr(line, "CPU Affinity")) {
+                        : starts_with(line, "GPU0") && strstr(line, "CPU Affinity")) {
         paste->found = true;
         return gpu_matrix_read_line(gpus, &outline->source, outline->line, line);
     }
