@@ -48,6 +48,9 @@ void say_tally(struct output *out, const struct tally *tally)
         say(out, PLAIN, "; %zu verdict%s on resizes", tally->resizes, plural(tally->resizes));
     if (guessed)
         say(out, NOTABLE, "; cannot tell for %zu", guessed);
+    if (tally->guessed_admitted && tally->guessed_rejected)
+        say(out, NOTABLE, " (at a guess, %zu pod%s admitted and %zu rejected)", tally->guessed_admitted,
+            plural(tally->guessed_admitted), tally->guessed_rejected);
     if (tally->unread)
         say_text(out, NOTABLE, "; some of the input is not judged");
     say_text(out, PLAIN, ".");
