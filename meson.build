@@ -86,7 +86,7 @@ run_path = get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,' + '$ORIGIN/..' /
 berth_dep = declare_dependency(dependencies: libberth_dep, link_args: run_path)
 
 subdir('tools')
-programs = [berth_program, agent_program]
+programs = [berth_program, agent_program, scheduler_program]
 alias_target('programs', libberth, programs)
 subdir('examples')
 subdir('packaging')

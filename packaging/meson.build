@@ -21,6 +21,7 @@ endif
 printed = {
   'berth.1': [[berth_program, 'manual'], get_option('mandir') / 'man1'],
   'berth-agent.8': [[agent_program, '--manual'], get_option('mandir') / 'man8'],
+  'berth-scheduler.8': [[scheduler_program, '--manual'], get_option('mandir') / 'man8'],
   'berth': [[berth_program, 'completion', 'bash'], data_dir / 'bash-completion/completions'],
   '_berth': [[berth_program, 'completion', 'zsh'], data_dir / get_option('zsh_completions')],
   'berth.fish': [[berth_program, 'completion', 'fish'], data_dir / 'fish/vendor_completions.d'],

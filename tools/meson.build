@@ -1,3 +1,4 @@
 subdir('common')
 subdir('agent')
 subdir('berth')
+subdir('scheduler')

@@ -1,0 +1,277 @@
+/* Bind: lets a pod through only if its kubelet is sure to admit it. Filter counts pods that are not reported
+ * yet by replaying them, which can be wrong, so here each node's pods go one at a time, after the report of
+ * the earlier ones; and each terminating pod is tried as gone and as still there. */
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "tools/common/daemon/log.h"
+#include "tools/scheduler/scheduler.h"
+
+enum {
+    MOST_TRIED_BOTH_WAYS = 5, /* the terminating pods beyond these go or stay together */
+    BINDING_TIMEOUT_MS = 15000,
+};
+
+struct bind {
+    struct bind *next;
+    struct scheduler *scheduler;
+    char namespace_name[NAME_SIZE], name[NAME_SIZE], uid[NAME_SIZE], node[NAME_SIZE];
+    int64_t deadline; /* of all its waits */
+    bool is_sent;
+    enum bind_outcome outcome;
+};
+
+/* One pod that a node's report lacks, and since when bind has known that. */
+struct awaited_report {
+    char node[NAME_SIZE], uid[NAME_SIZE];
+    int64_t since;
+};
+
+static const struct bind *find_bind(const struct scheduler *scheduler, const char *uid)
+{
+    const struct bind *bind = scheduler->binds;
+    while (bind && strcmp(bind->uid, uid) != 0)
+        bind = bind->next;
+    return bind;
+}
+
+bool is_being_bound(const struct scheduler *scheduler, const char *uid)
+{
+    return find_bind(scheduler, uid);
+}
+
+static bool waits_its_turn(const struct scheduler *scheduler, const berth_fleet_pod *pod)
+{
+    const struct bind *bind = pod->state == BERTH_POD_ASSUMED ? find_bind(scheduler, pod->uid) : NULL;
+    return bind && !bind->is_sent;
+}
+
+static bool is_on_node(const berth_fleet_pod *pod)
+{
+    return pod->state == BERTH_POD_ASSUMED || pod->state == BERTH_POD_BOUND;
+}
+
+static bool is_awaited(const struct scheduler *scheduler, const berth_fleet_pod *pod)
+{
+    return pod && is_on_node(pod) && !pod->reported && !pod->terminating && !waits_its_turn(scheduler, pod);
+}
+
+void bind_node_changed(struct scheduler *scheduler, const char *name)
+{
+    const struct awaited_report *awaited = table_get(&scheduler->awaited_reports, name);
+    if (awaited && !is_awaited(scheduler, berth_fleet_find_pod(scheduler->fleet, awaited->uid)))
+        free(table_remove(&scheduler->awaited_reports, name));
+}
+
+size_t count_quiet_nodes(const struct scheduler *scheduler)
+{
+    size_t count = 0;
+    FOR_EACH_VALUE (const struct awaited_report, awaited, &scheduler->awaited_reports)
+        count += clock_now() > awaited->since + scheduler->report_wait;
+    return count;
+}
+
+/* Sets `until` to when the node's next report is no longer waited for; to 0 if none is due. */
+static berth_status find_awaited_report(struct scheduler *scheduler, const berth_fleet_node *node,
+                                        int64_t *until, berth_error *error)
+{
+    bind_node_changed(scheduler, node->name);
+    struct awaited_report *awaited = table_get(&scheduler->awaited_reports, node->name);
+    for (size_t i = 0; !awaited && node->source == BERTH_SOURCE_REPORT && i < node->pod_count; i++) {
+        if (!is_awaited(scheduler, node->pods[i]))
+            continue;
+        if (!table_reserve(&scheduler->awaited_reports, 1) || !(awaited = calloc(1, sizeof *awaited)))
+            return FAIL_MEMORY(error);
+        strncat(awaited->node, node->name, NAME_SIZE - 1);
+        strncat(awaited->uid, node->pods[i]->uid, NAME_SIZE - 1);
+        awaited->since = clock_now();
+        table_put(&scheduler->awaited_reports, awaited->node, awaited);
+    }
+    *until = awaited ? awaited->since + scheduler->report_wait : 0;
+    return BERTH_OK;
+}
+
+/* False once the bind has waited as long as it may. */
+static bool wait_for_change(struct bind *bind, int64_t until)
+{
+    struct scheduler *scheduler = bind->scheduler;
+    if (scheduler->is_stopping || clock_now() >= bind->deadline) {
+        bind->outcome = BIND_WAITED_TOO_LONG;
+        return false;
+    }
+    condition_wait(&scheduler->changed, &scheduler->lock, MIN(until, bind->deadline));
+    return true;
+}
+
+/* The scheduler may have heard of the pod first. */
+static berth_status wait_for_pod(struct bind *bind, berth_error *error)
+{
+    while (!scheduler_is_current(bind->scheduler) || !berth_fleet_find_pod(bind->scheduler->fleet, bind->uid))
+        if (!wait_for_change(bind, DEADLINE_NEVER))
+            return FAIL(error, BERTH_BAD_STATE,
+                        "the pod is gone, or berth has not caught up with the API server");
+    return BERTH_OK;
+}
+
+static bool is_first_for_node(const struct bind *bind)
+{
+    for (const struct bind *other = bind->scheduler->binds; other != bind; other = other->next)
+        if (!other->is_sent && strcmp(other->node, bind->node) == 0)
+            return false;
+    return true;
+}
+
+static berth_status wait_for_earlier_pods(struct bind *bind, berth_error *error)
+{
+    for (;;) {
+        const berth_fleet_node *node;
+        int64_t until;
+        TRY(berth_fleet_find_node(bind->scheduler->fleet, bind->node, &node, error));
+        TRY(find_awaited_report(bind->scheduler, node, &until, error));
+        bool has_report = until <= clock_now();
+        if (has_report && is_first_for_node(bind) && scheduler_is_current(bind->scheduler))
+            return BERTH_OK;
+        if (!wait_for_change(bind, has_report ? DEADLINE_NEVER : until))
+            return FAIL(error, BERTH_BAD_STATE, "node %s has not yet reported its earlier pods", bind->node);
+    }
+}
+
+static berth_status check_without(struct bind *bind, const berth_pod *pod, const char *const *uids,
+                                  size_t count, berth_error *error)
+{
+    const berth_verdict *verdict;
+    berth_what_if what_if = {sizeof what_if, uids, count};
+    TRY(berth_fleet_ask_if(bind->scheduler->fleet, bind->node, pod, &what_if, BERTH_ASK_CAUSE, &verdict,
+                           error));
+    if (passes(bind->scheduler, verdict))
+        return BERTH_OK;
+    CLEANUP(text_free) struct text words = {0};
+    put_refusal(&words, verdict);
+    bind->outcome = BIND_WOULD_BE_REJECTED;
+    return FAIL(error, BERTH_CONFLICT, "node %s has changed since the filter: %s", bind->node,
+                words.failed ? "" : text_string(&words) + strlen(MESSAGE_PREFIX));
+}
+
+/* More room does not always help: an init container may then bind the pod to other NUMA nodes. */
+static berth_status check_each_way(struct bind *bind, const berth_pod *pod, berth_error *error)
+{
+    const berth_fleet_node *node;
+    TRY(berth_fleet_find_node(bind->scheduler->fleet, bind->node, &node, error));
+    CLEANUP(freep) const char **gone = calloc(node->pod_count + 1, sizeof *gone);
+    if (!gone)
+        return FAIL_MEMORY(error);
+    for (unsigned way = 0; way < 1U << MIN(node->terminating_count, MOST_TRIED_BOTH_WAYS); way++) {
+        size_t count = 0, terminating = 0;
+        for (size_t i = 0; i < node->pod_count; i++) {
+            const berth_fleet_pod *other = node->pods[i];
+            bool is_terminating = is_on_node(other) && other->terminating;
+            if (waits_its_turn(bind->scheduler, other) ||
+                (is_terminating && way >> MIN(terminating, MOST_TRIED_BOTH_WAYS - 1) & 1))
+                gone[count++] = other->uid;
+            terminating += is_terminating;
+        }
+        TRY(check_without(bind, pod, gone, count, error));
+    }
+    return BERTH_OK;
+}
+
+/* The pod counts on its node from the start, so that the filter sends no other pod to the same room. */
+static berth_status check(struct bind *bind, berth_error *error)
+{
+    berth_fleet *fleet = bind->scheduler->fleet;
+    CLEANUP(berth_pod_freep) berth_pod *pod = NULL;
+    TRY(wait_for_pod(bind, error));
+    berth_status status = berth_fleet_copy_pod(fleet, bind->uid, &pod, error);
+    if (status != BERTH_OK)
+        return status == BERTH_NOT_FOUND && !bind->scheduler->refuses_uncertain ? BERTH_OK : status;
+    const berth_verdict *verdict;
+    TRY(berth_fleet_forget(fleet, bind->uid, error));
+    TRY(berth_fleet_ask(fleet, bind->node, pod, BERTH_ASK_SCORE, &verdict, error));
+    /* What takes nothing from a NUMA node fits whatever the order, and changes no other pod's place. */
+    bool depends_on_order = !verdict->admitted || verdict->width;
+    TRY(berth_fleet_assume(fleet, pod, bind->node, error));
+    if (depends_on_order)
+        TRY(wait_for_earlier_pods(bind, error));
+    return check_each_way(bind, pod, error);
+}
+
+static berth_status send_binding(const struct bind *bind, berth_error *error)
+{
+    CLEANUP(text_free) struct text path = {0}, body = {0};
+    text_puts(&path, "/api/v1/namespaces/");
+    api_put_escaped(&path, bind->namespace_name);
+    text_puts(&path, "/pods/");
+    api_put_escaped(&path, bind->name);
+    text_puts(&path, "/binding");
+    text_puts(&body, "{\"apiVersion\":\"v1\",\"kind\":\"Binding\"");
+    json_open(&body, "metadata", '{');
+    json_put_string(&body, "name", bind->name);
+    json_put_string(&body, "uid", bind->uid);
+    json_close(&body, '}');
+    json_open(&body, "target", '{');
+    json_put_string(&body, "kind", "Node");
+    json_put_string(&body, "name", bind->node);
+    json_close(&body, '}');
+    json_finish(&body);
+    if (path.failed || body.failed)
+        return FAIL_MEMORY(error);
+    struct api_request request = {"POST", path.data, body.data, .deadline = deadline_in(BINDING_TIMEOUT_MS)};
+    return api_call(bind->scheduler->client, &request, NULL, error);
+}
+
+static berth_status run_bind(struct bind *bind, berth_error *error)
+{
+    struct scheduler *scheduler = bind->scheduler;
+    LOCK(&scheduler->lock);
+    if (is_being_bound(scheduler, bind->uid))
+        return FAIL(error, BERTH_CONFLICT, "the pod is being bound already");
+    struct bind **link = &scheduler->binds;
+    while (*link)
+        link = &(*link)->next;
+    *link = bind;
+    berth_status status = check(bind, error);
+    if (status == BERTH_OK) {
+        bind->is_sent = true;
+        pthread_mutex_unlock(&scheduler->lock);
+        status = send_binding(bind, error);
+        pthread_mutex_lock(&scheduler->lock);
+    }
+    for (link = &scheduler->binds; *link != bind;)
+        link = &(*link)->next;
+    *link = bind->next;
+    /* A binding that got no answer may have happened. It counts until the pod shows up, bound or in a filter.
+     */
+    bool may_be_bound = bind->is_sent && (status == BERTH_OK || status == BERTH_SYSTEM_ERROR);
+    if (!may_be_bound && berth_fleet_forget(scheduler->fleet, bind->uid, NULL) != BERTH_OK)
+        status = FAIL_MEMORY(error);
+    scheduler->bind_outcomes[status == BERTH_OK ? BIND_DONE : bind->outcome]++;
+    pthread_cond_broadcast(&scheduler->changed);
+    return status;
+}
+
+berth_status verb_bind(struct scheduler *scheduler, struct http_exchange *exchange, berth_error *error)
+{
+    struct json_span body = {exchange->body, exchange->body + exchange->length};
+    struct bind bind = {
+        .scheduler = scheduler, .deadline = clock_now() + scheduler->bind_wait, .outcome = BIND_FAILED};
+    const struct {
+        const char *key;
+        char *value;
+    } fields[] = {{"PodNamespace", bind.namespace_name},
+                  {"PodName", bind.name},
+                  {"PodUID", bind.uid},
+                  {"Node", bind.node}};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (!span_copy_string(body, fields[i].key, fields[i].value, NAME_SIZE) || !*fields[i].value)
+            return FAIL(error, BERTH_BAD_INPUT, "the call has no valid %s", fields[i].key);
+    /* A refusal is an answer, which the scheduler shows in the pod's event. */
+    CLEANUP(text_free) struct text message = {0};
+    if (run_bind(&bind, error) != BERTH_OK) {
+        log_event("did not bind %s/%s: %s", bind.namespace_name, bind.name, error->message);
+        text_printf(&message, MESSAGE_PREFIX "%s", error->message);
+    }
+    json_open(&exchange->answer, NULL, '{');
+    json_put_string(&exchange->answer, "Error", text_string(&message));
+    json_finish(&exchange->answer);
+    return message.failed ? FAIL_MEMORY(error) : BERTH_OK;
+}

@@ -1,0 +1,190 @@
+/* Follows the cluster: feeds the fleet from watches, and works out changed nodes before they are asked about.
+ */
+#include <sched.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "tools/common/daemon/log.h"
+#include "tools/scheduler/scheduler.h"
+
+bool scheduler_is_current(const struct scheduler *scheduler)
+{
+    for (size_t i = 0; i < WATCHED_COUNT; i++)
+        if (!scheduler->watched[i].is_current)
+            return false;
+    return true;
+}
+
+static berth_status change_fleet(const struct watched *watched, const struct api_object *object,
+                                 berth_error *error)
+{
+    berth_fleet *fleet = watched->scheduler->fleet;
+    if (!object->deleted)
+        return berth_fleet_put(fleet, watched->watcher.kind, object->name, object->json, object->length,
+                               error);
+    CLEANUP(text_free) struct text json = {0};
+    text_puts(&json, "{\"metadata\":{");
+    json_put_string(&json, "namespace", object->namespace_name);
+    json_put_string(&json, "name", object->name);
+    json_put_string(&json, "uid", object->uid);
+    text_puts(&json, "}}");
+    return json.failed ? FAIL_MEMORY(error)
+                       : berth_fleet_delete(fleet, watched->watcher.kind, object->name, json.data,
+                                            json.length, error);
+}
+
+/* The scheduler writes its reasons into the pod's conditions. So a pod that berth refused before a restart,
+ * or in another replica, is not left waiting. */
+static berth_status note_if_refused(struct scheduler *scheduler, const struct api_object *object,
+                                    berth_error *error)
+{
+    const berth_fleet_pod *pod = berth_fleet_find_pod(scheduler->fleet, object->uid);
+    if (!pod || pod->state != BERTH_POD_WAITING) {
+        retry_forget(scheduler, object->uid);
+        return BERTH_OK;
+    }
+    struct json_span status =
+        span_member((struct json_span){object->json, object->json + object->length}, "status");
+    if (scheduler->has_caught_up || table_get(&scheduler->refused_pods, object->uid) || !status.start ||
+        !memmem(status.start, (size_t)(status.end - status.start), MESSAGE_PREFIX, strlen(MESSAGE_PREFIX)))
+        return BERTH_OK;
+    CLEANUP(berth_pod_freep) berth_pod *spec = NULL;
+    TRY(berth_fleet_copy_pod(scheduler->fleet, object->uid, &spec, error));
+    return retry_note(scheduler, object->uid, spec, NULL, error);
+}
+
+static berth_status apply(const struct watched *watched, const struct api_object *object, berth_error *error)
+{
+    struct scheduler *scheduler = watched->scheduler;
+    if (watched == &scheduler->watched[WATCHED_BUDGETS])
+        return budgets_change(scheduler, object, error);
+    berth_status status = change_fleet(watched, object, error);
+    if (watched == &scheduler->watched[WATCHED_PODS])
+        return status == BERTH_OK ? note_if_refused(scheduler, object, error) : status;
+    /* A report that cannot be parsed must not leave the one before it in force. */
+    if (status == BERTH_BAD_INPUT)
+        TRY(change_fleet(watched, &(struct api_object){"", object->name, object->uid, .deleted = true},
+                         NULL));
+    return status;
+}
+
+static berth_status object_changed(void *context, const struct api_object *object, berth_error *error)
+{
+    const struct watched *watched = context;
+    LOCK(&watched->scheduler->lock);
+    berth_status status = apply(watched, object, error);
+    pthread_cond_broadcast(&watched->scheduler->changed);
+    if (status != BERTH_OK && status != BERTH_NO_MEMORY)
+        log_printf(&daemon_log, BERTH_LOG_WARNING, "left out a %s: %s", watched->watcher.kind,
+                   error->message);
+    return status == BERTH_NO_MEMORY ? status : BERTH_OK;
+}
+
+static void caught_up(void *context, bool is_current)
+{
+    struct watched *watched = context;
+    struct scheduler *scheduler = watched->scheduler;
+    LOCK(&scheduler->lock);
+    /* A watch tells of every deletion itself. This only tells the fleet that it has all pods. */
+    if (is_current && watched == &scheduler->watched[WATCHED_PODS])
+        berth_fleet_relist_end(scheduler->fleet, "Pod");
+    watched->is_current = is_current;
+    pthread_cond_broadcast(&scheduler->changed);
+}
+
+static bool work_out_a_changed_node(struct scheduler *scheduler)
+{
+    const berth_fleet_node *node;
+    const char *name = berth_fleet_next_changed(scheduler->fleet);
+    if (name && berth_fleet_find_node(scheduler->fleet, name, &node, NULL) == BERTH_OK) {
+        bind_node_changed(scheduler, name);
+        retry_node_changed(scheduler, name);
+    }
+    return name;
+}
+
+static void *work(void *context)
+{
+    struct scheduler *scheduler = context;
+    LOCK(&scheduler->lock);
+    while (!scheduler->is_stopping) {
+        int64_t next = DEADLINE_NEVER;
+        if (scheduler_is_current(scheduler) && work_out_a_changed_node(scheduler)) {
+            next = 0;
+        } else if (scheduler_is_current(scheduler)) {
+            if (!scheduler->has_caught_up)
+                log_event("caught up with the API server");
+            scheduler->has_caught_up = true;
+            next = retry_next(scheduler);
+        }
+        if (next > clock_now()) {
+            condition_wait(&scheduler->changed, &scheduler->lock, next);
+            continue;
+        }
+        /* The scheduler's calls go first. */
+        pthread_mutex_unlock(&scheduler->lock);
+        sched_yield();
+        pthread_mutex_lock(&scheduler->lock);
+    }
+    return NULL;
+}
+
+berth_status scheduler_open(struct scheduler *scheduler, berth_error *error)
+{
+    /* Nodes are not followed: the scheduler checks their totals itself, and a node without a report passes.
+     */
+    static const struct api_watcher watchers[WATCHED_COUNT] = {
+        [WATCHED_PODS] = {"v1", "Pod", "pods"},
+        [WATCHED_REPORTS] = {"berth.internal/v1", "BerthNode", "berthnodes", .optional = true},
+        [WATCHED_BUDGETS] = {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"},
+    };
+    pthread_mutex_init(&scheduler->lock, NULL);
+    pthread_cond_init(&scheduler->changed, NULL);
+    for (size_t i = 0; i < WATCHED_COUNT; i++) {
+        struct watched *watched = &scheduler->watched[i];
+        *watched = (struct watched){scheduler, watchers[i]};
+        watched->watcher.changed = object_changed;
+        watched->watcher.caught_up = caught_up;
+        watched->watcher.context = watched;
+    }
+    TRY(berth_fleet_new(&daemon_log, &scheduler->fleet, error));
+    berth_fleet_relist_begin(scheduler->fleet, "Pod");
+    TRY(thread_start(&scheduler->worker, "berth-worker", work, scheduler, error));
+    scheduler->has_worker = true;
+    return BERTH_OK;
+}
+
+berth_status scheduler_follow(struct scheduler *scheduler, berth_error *error)
+{
+    for (size_t i = 0; i < WATCHED_COUNT; i++)
+        TRY(api_watch_open(scheduler->client, &scheduler->watched[i].watcher, &scheduler->watched[i].watch,
+                           error));
+    return BERTH_OK;
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    api_client_interrupt(scheduler->client);
+    LOCK(&scheduler->lock);
+    scheduler->is_stopping = true;
+    pthread_cond_broadcast(&scheduler->changed);
+}
+
+void scheduler_close(struct scheduler *scheduler)
+{
+    scheduler_stop(scheduler);
+    for (size_t i = 0; i < WATCHED_COUNT; i++)
+        api_watch_close(scheduler->watched[i].watch);
+    if (scheduler->has_worker)
+        pthread_join(scheduler->worker, NULL);
+    while (scheduler->refused_pods.count)
+        retry_forget(scheduler, scheduler->refused_pods.entries[0].key);
+    table_free(&scheduler->refused_pods);
+    FOR_EACH_VALUE (char, awaited, &scheduler->awaited_reports)
+        free(awaited);
+    table_free(&scheduler->awaited_reports);
+    budgets_free(scheduler);
+    timings_free(&scheduler->timings);
+    berth_fleet_free(scheduler->fleet);
+    api_client_close(scheduler->client);
+}
