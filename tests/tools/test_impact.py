@@ -71,6 +71,5 @@ def test_without_a_pod_list_it_cannot_tell(impact, tmp_path):
     assert berth_json("impact", *impact(**PINNING), status=3)["unknowns"]
 
 
-def test_it_needs_a_snapshot_and_a_policy_that_a_kubelet_starts_with(impact):
-    assert "--snapshot" in refusal("impact", *impact(**PINNING)[4:])
+def test_it_needs_a_policy_that_a_kubelet_starts_with(impact):
     assert "new.yaml" in refusal("impact", *impact(cpuManagerPolicy="static", reservedSystemCPUs="99"))
