@@ -11,3 +11,12 @@ subdir('state')
 foreach name, sources : benchmarks
   executable('bench_' + name, sources, dependencies: support_dep, build_by_default: false)
 endforeach
+
+# It links the plugin, which is the agent's and not the library's.
+executable(
+  'bench_nri',
+  'nri/creation.c',
+  nri_plugin_sources,
+  dependencies: [support_dep, rpc_dep, daemon_dep],
+  build_by_default: false,
+)

@@ -6,7 +6,7 @@ resources:
   - crd.yaml
   - agent-rbac.yaml
   - agent-policy.yaml
-  - agent.yaml
+  - agent
 # scripts/build-image builds it. Set newName to the place that you have copied it to.
 images:
   - name: berth

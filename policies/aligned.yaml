@@ -1,4 +1,5 @@
-# Admits a pod whenever an aligned placement is free. It needs berth: a stock kubelet refuses it.
+# Admits a pod whenever an aligned placement is free. It is berth's policy, not the kubelet's: beside a stock
+# kubelet, give it to `berth-agent --nri`.
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 topologyManagerPolicy: aligned

@@ -36,6 +36,7 @@ def test_it_simulates(in_image):
 
 
 def test_the_daemon_sets_command_gets_as_far_as_the_login(in_image):
-    [container] = yaml.safe_load((SOURCE / "deploy/agent.yaml").read_text())["spec"]["template"]["spec"]["containers"]
+    daemon_set = yaml.safe_load((SOURCE / "deploy/agent/daemonset.yaml").read_text())
+    [container] = daemon_set["spec"]["template"]["spec"]["containers"]
     words = [word.replace("$(NODE_NAME)", "n1") for word in container["command"] + container["args"]]
     assert "this is not a pod" in in_image(*words, status=2)

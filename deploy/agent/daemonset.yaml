@@ -14,6 +14,13 @@ spec:
     spec:
       serviceAccountName: berth-agent
       nodeSelector: {kubernetes.io/os: linux}
+      # Nodes with this label have the agent of ../nri.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: berth.internal/pinning, operator: NotIn, values: [nri]}
       tolerations:
         - operator: Exists
       enableServiceLinks: false

@@ -1,0 +1,5 @@
+# The DaemonSet alone: a base for ../ and for ../nri.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - daemonset.yaml
