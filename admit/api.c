@@ -220,14 +220,24 @@ static bool has_started(const berth_decision *decision)
     return true;
 }
 
+static berth_status restore_running_pod(const berth_snapshot *snapshot, const struct running_pod *running,
+                                        berth_node *node, berth_error *error)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    berth_decision decision = running->decision;
+    if (!node->live) {
+        LOCK_NODE(node);
+        if (!snapshot_list_missing_entries(snapshot, node, running, &scratch, &decision.unknowns))
+            return FAIL_MEMORY(error);
+    }
+    return restore(node, &decision, has_started(&decision),
+                   running->pod ? running->pod->spec_digest : SPEC_UNKNOWN, error);
+}
+
 static berth_status restore_snapshot(const berth_snapshot *snapshot, berth_node *node, berth_error *error)
 {
-    for (size_t i = 0; i < snapshot->info.running_count; i++) {
-        const struct running_pod *running = &snapshot->running[i];
-        berth_status status = restore(node, &running->decision, has_started(&running->decision),
-                                      running->pod ? running->pod->spec_digest : SPEC_UNKNOWN, error);
-        TRY(error_wrap(error, status, "%s", snapshot->folder));
-    }
+    for (EACH_OF(running, snapshot->running, snapshot->info.running_count))
+        TRY(error_wrap(error, restore_running_pod(snapshot, running, node, error), "%s", snapshot->folder));
     LOCK_NODE(node);
     TRY(snapshot_adopt_groups(snapshot, node, error));
     TRY(snapshot_note_gaps(snapshot, node, error));

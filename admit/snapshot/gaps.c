@@ -75,25 +75,52 @@ static bool is_missing(const berth_node *node, enum snapshot_file file, const st
     return false;
 }
 
-/* PodResources leaves out init containers. A checkpoint may have dropped them, but has then freed what they
- * had. */
-static void note_missing_entry(struct gaps *gaps, enum snapshot_file file)
+/* The first container for which that is so, or NULL. PodResources leaves out init containers. A checkpoint
+ * may have dropped them, but has then freed what they had. */
+static const char *find_missing_entry(const berth_snapshot *snapshot, const berth_node *node,
+                                      enum snapshot_file file, const struct running_pod *running)
+{
+    for (size_t i = 0; running->pod && is_in_use(node, file) && i < running->pod->container_count; i++) {
+        const struct container *container = &running->pod->containers[i];
+        if ((container->role != BERTH_ROLE_INIT || !snapshot->paths[file]) &&
+            is_missing(node, file, running, i))
+            return container->name;
+    }
+    return NULL;
+}
+
+bool snapshot_list_missing_entries(const berth_snapshot *snapshot, const berth_node *node,
+                                   const struct running_pod *running, struct arena *arena,
+                                   berth_unknowns *unknowns)
+{
+    for (enum snapshot_file file = 0; file < COUNT_OF(managers); file++) {
+        const char *container = find_missing_entry(snapshot, node, file, running);
+        bool is_listed = false;
+        for (EACH_OF(item, unknowns->items, unknowns->count))
+            is_listed |= strcmp((*item)->resources, managers[file].resources) == 0;
+        if (!container || is_listed)
+            continue;
+        const char *message = arena_printf(
+            arena,
+            "%s shows no %s for container %s of the running pod %s, so too much counts as free; its %s is %s",
+            snapshot->folder, managers[file].what, container, running->listed->full_name, managers[file].file,
+            snapshot->paths[file] ? "older than the pod list" : "missing");
+        if (!unknowns_add(
+                unknowns, arena,
+                &(berth_unknown){0, BERTH_UNKNOWN_HELD, managers[file].resources, message, collect_remedy}))
+            return false;
+    }
+    return true;
+}
+
+static void note_missing_entries(struct gaps *gaps)
 {
     const berth_snapshot *snapshot = gaps->snapshot;
-    for (EACH_OF(running, snapshot->running, snapshot->info.running_count)) {
-        for (size_t i = 0; running->pod && i < running->pod->container_count; i++) {
-            const struct container *container = &running->pod->containers[i];
-            if ((container->role == BERTH_ROLE_INIT && snapshot->paths[file]) ||
-                !is_missing(gaps->node, file, running, i))
-                continue;
-            note(gaps, BERTH_UNKNOWN_HELD, managers[file].resources, collect_remedy,
-                 "%s shows no %s for container %s of the running pod %s, so too much counts as free; its %s "
-                 "is %s",
-                 snapshot->folder, managers[file].what, container->name, running->listed->full_name,
-                 managers[file].file, snapshot->paths[file] ? "older than the pod list" : "missing");
-            return;
-        }
-    }
+    berth_unknowns found = {0};
+    for (EACH_OF(running, snapshot->running, snapshot->info.running_count))
+        gaps->out_of_memory |=
+            !snapshot_list_missing_entries(snapshot, gaps->node, running, &gaps->scratch, &found);
+    gaps->out_of_memory |= !unknowns_add_all(&gaps->node->unknowns, &gaps->node->arena, found);
 }
 
 /* Whether the checkpoint has entries of pods that the list does not have, and that do or do not count as
@@ -233,13 +260,10 @@ berth_status snapshot_note_gaps(const berth_snapshot *snapshot, berth_node *node
     bool all_listed = snapshot->paths[POD_LIST] && !snapshot->unlisted_count;
     if (!all_listed)
         note_unseen_requests(&gaps);
-    for (enum snapshot_file file = 0; file < COUNT_OF(managers); file++) {
-        if (!is_in_use(node, file))
-            continue;
-        note_missing_entry(&gaps, file);
-        if (!all_listed)
+    note_missing_entries(&gaps);
+    for (enum snapshot_file file = 0; file < COUNT_OF(managers); file++)
+        if (!all_listed && is_in_use(node, file))
             note_unseen_holders(&gaps, file);
-    }
     if (!snapshot->paths[DEVICE_STATE] && node->inventory && node->inventory->healthy_only)
         note(&gaps, BERTH_UNKNOWN_AMOUNT, "other-devices", collect_remedy,
              "%s has no kubelet_internal_checkpoint, so a resource whose plugin is down would not show, and "

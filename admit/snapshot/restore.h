@@ -37,6 +37,11 @@ MUST_USE berth_status snapshot_add_unhealthy_devices(const berth_snapshot *snaps
 MUST_USE berth_status snapshot_note_gaps(const berth_snapshot *snapshot, berth_node *node,
                                          berth_error *error);
 
+/* Adds what a running pod holds and no file shows: one unknown for each manager. False when out of memory. */
+MUST_USE bool snapshot_list_missing_entries(const berth_snapshot *snapshot, const berth_node *node,
+                                            const struct running_pod *running, struct arena *arena,
+                                            berth_unknowns *unknowns);
+
 /* hindsight.c: berth_snapshot_look_back, on a fork that no other thread sees. */
 MUST_USE berth_status snapshot_look_back(const berth_snapshot *snapshot, berth_node *fork,
                                          const berth_pod *pod, const berth_hindsight **hindsight,

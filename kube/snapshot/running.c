@@ -169,9 +169,12 @@ static void report_stale_entries(const berth_snapshot *snapshot)
         dropped += !snapshot->checkpointed.all[i]->running;
     if (dropped)
         log_printf(&snapshot->log, BERTH_LOG_NOTE,
-                   "%s: the checkpoints still have %zu %s gone or rejected; what %s held counts as free",
+                   "%s: the checkpoints still have %zu %s gone or rejected; what %s held counts as free%s",
                    snapshot->folder, dropped, dropped == 1 ? "pod that is" : "pods that are",
-                   dropped == 1 ? "it" : "they");
+                   dropped == 1 ? "it" : "they",
+                   snapshot->paths[POD_RESOURCES]
+                       ? ""
+                       : ", which is right only if the pod list has every namespace");
 }
 
 /* What a better witness has not named is left to the next. An entry that only the checkpoints have is stale,

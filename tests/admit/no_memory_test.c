@@ -235,6 +235,15 @@ static void restoring_a_snapshot(void **state)
     assert_ok(berth_node_open(&options, &node, &error));
     SWEEP(node, berth_snapshot_restore(snapshot, node, &error));
     berth_node_close(node);
+    berth_node *opened;
+    const berth_hindsight *hindsight;
+    SWEEP(NULL, berth_node_open(&(berth_node_options){sizeof(berth_node_options), .snapshot = snapshot},
+                                &opened, &error));
+    SWEEP(opened,
+          berth_snapshot_look_back(snapshot, opened, berth_snapshot_describe(snapshot)->rejected[0]->pod,
+                                   &hindsight, &error));
+    berth_hindsight_free(hindsight);
+    berth_node_close(opened);
     berth_snapshot_free(snapshot);
     free_setting(&setting);
 }

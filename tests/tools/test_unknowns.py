@@ -248,3 +248,9 @@ def test_without_a_list_pods_with_like_memory_are_not_mistaken_for_each_other(sn
                      memory_manager_state=dict(policyName="Static",
                                                entries=dict(first=dict(a=[block]), second=dict(a=[block]))))
     assert "n/large" in berth("topology", *words, "-o", "svg").stdout
+
+
+def test_a_running_pod_whose_cpus_no_file_shows_is_not_said_to_be_in_the_shared_pool(snapshot):
+    words = snapshot(policy=STATIC)
+    [decision] = berth_json("explain", *words, "--pod", "right", status=3)["decisions"]
+    assert "default/right" in decision["unknowns"][0]["message"]
