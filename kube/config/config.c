@@ -52,6 +52,9 @@ static berth_status build(const struct policy_draft *draft, berth_config **resul
     if (!config)
         return FAIL_MEMORY(error);
     atomic_init(&config->references, 1);
+    if (draft->value_count > MOST_DRAFT_VALUES)
+        return FAIL_AT(error, draft->origin.file, 0,
+                       "its layers and flags hold more values than the limit of %d", MOST_DRAFT_VALUES);
     config->origin = draft->origin;
     if (draft->out_of_memory || !keep_origin(&config->origin, &config->arena) ||
         !unknowns_add_all(&config->unknowns, &config->arena, config->origin.unknowns))

@@ -21,6 +21,13 @@ void *policy_draft_kept(struct policy_draft *draft, void *pointer)
     return pointer;
 }
 
+bool policy_draft_has_room(struct policy_draft *draft, size_t count)
+{
+    draft->value_count += count;
+    draft->out_of_memory |= draft->value_count > MOST_DRAFT_VALUES;
+    return !draft->out_of_memory;
+}
+
 void set_lines(struct doc_node *node, unsigned line)
 {
     node->line = line;
@@ -48,7 +55,7 @@ const struct doc_node *setting_at(const struct doc_node *map, const char *path)
 
 struct doc_node *policy_draft_put(struct policy_draft *draft, struct doc_node *map, struct doc_node value)
 {
-    if (!map)
+    if (!map || !policy_draft_has_room(draft, map->count + 1))
         return NULL;
     struct doc_node *items =
         policy_draft_kept(draft, ARENA_NEW(&draft->arena, struct doc_node, map->count + 1));
@@ -76,6 +83,8 @@ void policy_draft_patch(struct policy_draft *draft, struct doc_node *map, const 
 {
     CLEANUP(table_free) struct table by_key = {0};
     size_t most = map->count + patch->count;
+    if (!policy_draft_has_room(draft, most))
+        return;
     struct doc_node *items = ARENA_NEW(&draft->arena, struct doc_node, most);
     if (!policy_draft_kept(draft, table_reserve(&by_key, most) ? items : NULL))
         return;

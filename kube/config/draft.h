@@ -4,6 +4,10 @@
 
 #include "kube/config/config.h"
 
+enum {
+    MOST_DRAFT_VALUES = 1000000
+};
+
 /* Everything lives in `arena`. */
 struct policy_draft {
     const struct doc_source *source;
@@ -14,13 +18,17 @@ struct policy_draft {
     const char *wanted;       /* the name of the node group or object to take, or NULL */
     bool has_file;            /* the kubelet has a --config, which brings the default eviction thresholds */
     bool reserves_by_default; /* systemReserved holds a default, which a later document replaces whole */
-    bool out_of_memory;
+    size_t value_count;       /* each layer copies the maps that it changes */
+    bool out_of_memory;       /* or past MOST_DRAFT_VALUES */
 };
 
 void policy_draft_free(struct policy_draft *draft);
 
 /* Passes `pointer` through, and remembers that memory ran out if it is NULL. */
 void *policy_draft_kept(struct policy_draft *draft, void *pointer);
+
+/* Counts values that are about to be allocated. Past the limit it is as if memory had run out. */
+bool policy_draft_has_room(struct policy_draft *draft, size_t count);
 
 /* Adds or replaces `value.key` in `map`, and returns the new node. The map's old items are left alone, and
  * no parent is set. Does nothing with a NULL map; gives NULL when memory runs out. */

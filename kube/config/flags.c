@@ -44,6 +44,8 @@ void flags_add_word(struct policy_draft *draft, const char *word, const struct d
 {
     /* k3s and RKE2 pass a flag on as --kubelet-arg=name=value. */
     static const char passed_on[] = "--kubelet-arg";
+    if (!policy_draft_has_room(draft, 1))
+        return;
     size_t length = strlen(passed_on);
     struct doc_node *words = &draft->flags;
     bool follows = words->count && strcmp(words->items[words->count - 1].text, passed_on) == 0;
@@ -130,7 +132,9 @@ static struct doc_node *push(struct policy_draft *draft, struct doc_node *parent
                              const char *key, const char *text)
 {
     struct doc_node *item =
-        parent ? policy_draft_kept(draft, ARENA_PUSH(&draft->arena, parent->items, parent->count)) : NULL;
+        parent && policy_draft_has_room(draft, 1)
+            ? policy_draft_kept(draft, ARENA_PUSH(&draft->arena, parent->items, parent->count))
+            : NULL;
     if (item)
         *item = (struct doc_node){kind, parent->line, key, text, .file = parent->file};
     return item;

@@ -6,6 +6,7 @@ import pytest
 from berth_cli import GPU, SOURCE, berth, berth_json, hardware, pod, refusal, write
 
 FORMS = SOURCE / "tests/kube/config/forms"
+WIDE = {"COLUMNS": "999"}
 GIB, MIB = 1 << 30, 1 << 20
 KIND = dict(apiVersion="kubelet.config.k8s.io/v1beta1", kind="KubeletConfiguration")
 STATIC = dict(cpuManagerPolicy="static", reservedSystemCPUs="0,8")
@@ -23,7 +24,7 @@ def kept_memory(folder, policy):
 
 
 def summary(folder, policy):
-    return berth("topology", *hardware(folder), f"--policy={policy}", env={"COLUMNS": "999"}).stdout.splitlines()[1]
+    return berth("topology", *hardware(folder), f"--policy={policy}", env=WIDE).stdout.splitlines()[1]
 
 
 def policy_fixes(folder, policy, *pods):
@@ -132,7 +133,17 @@ def test_flags_that_lead_to_what_is_not_here_cannot_tell(tmp_path, flags, words)
     ("--reserved-cpus=0 --kube-reserved-cgroup=/k", "refuses kubeReservedCgroup together with"),
 ])
 def test_a_flag_that_the_kubelet_refuses_is_refused(tmp_path, flags, words):
-    assert words in refusal("topology", *hardware(tmp_path), f"--policy={flags}", env={"COLUMNS": "999"})
+    assert words in refusal("topology", *hardware(tmp_path), f"--policy={flags}", env=WIDE)
+
+
+@pytest.mark.parametrize("text", [
+    "--v=1 " * 1000001,
+    "".join(f"---\nkind: NodeConfig\nspec: {{kubelet: {{config: {{featureGates: {{G{i}: true}}}}}}}}\n"
+            for i in range(2000)),
+], ids=["flags", "layers"])
+def test_the_limit_on_values_is_named(tmp_path, text):
+    (tmp_path / "policy").write_text(text)
+    assert "limit of 1000000" in refusal("topology", *hardware(tmp_path), "-p", tmp_path / "policy", env=WIDE)
 
 
 def test_a_misspelt_flag_gets_a_warning(tmp_path):
@@ -193,7 +204,7 @@ def test_a_name_picks_one_of_several_node_groups_or_objects(tmp_path):
               dict(name="c", overrideBootstrapCommand=node_config)]
     cluster = dict(apiVersion="eksctl.io/v1alpha5", kind="ClusterConfig", managedNodeGroups=groups)
     file = write(tmp_path / "c.yaml", cluster)
-    assert "FILE#NAME: a, b, c" in refusal("topology", *hardware(tmp_path), "-p", file, env={"COLUMNS": "999"})
+    assert "FILE#NAME: a, b, c" in refusal("topology", *hardware(tmp_path), "-p", file, env=WIDE)
     assert [allocatable(tmp_path, f"{file}#{name}")["pods"] for name in "abc"] == [5, 6, 7]
     write(file, *(dict(kind="KubeletConfig", metadata=dict(name=f"n{n}"), spec=dict(kubeletConfig=dict(maxPods=n)))
                   for n in (8, 9)))
