@@ -11,6 +11,7 @@ import('pkgconfig').generate(
 )
 
 install_subdir('../schemas', install_dir: data_dir / 'berth/schemas', strip_directory: true)
+install_subdir('../deploy', install_dir: data_dir / 'berth/deploy', strip_directory: true)
 install_subdir('../docs', install_dir: doc_dir / 'docs', strip_directory: true)
 install_subdir('../examples', install_dir: doc_dir / 'examples', strip_directory: true)
 if import('fs').exists('../README.md')
