@@ -33,8 +33,8 @@ static berth_status change_fleet(const struct watched *watched, const struct api
                                             json.length, error);
 }
 
-/* The scheduler writes its reasons into the pod's conditions. So a pod that berth refused before a restart,
- * or in another replica, is not left waiting. */
+/* The scheduler writes its reasons into the pod's conditions. So a pod that berth refused before a restart is
+ * not left waiting. */
 static berth_status note_if_refused(struct scheduler *scheduler, const struct api_object *object,
                                     berth_error *error)
 {

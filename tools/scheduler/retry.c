@@ -126,9 +126,10 @@ int64_t retry_next(struct scheduler *scheduler)
     if (!first)
         return next;
     const berth_fleet_pod *pod = berth_fleet_find_pod(scheduler->fleet, first->uid);
-    if (!pod || pod->state != BERTH_POD_WAITING) {
+    /* Where no try has brought a filter, the scheduler's own checks fail, and it will try again by itself. */
+    if (!pod || pod->state != BERTH_POD_WAITING || first->tries == MOST_TRIES) {
         retry_forget(scheduler, first->uid);
-    } else if (first->tries < MOST_TRIES && has_room(scheduler, first)) {
+    } else if (has_room(scheduler, first)) {
         first->due = deadline_in((unsigned)FIRST_PAUSE_MS << first->tries++);
         annotate(scheduler, pod);
     } else {
