@@ -1,16 +1,20 @@
-/* Hard claims on 128 devices against an easy claim for one: the time to plan and to allocate or refuse.
+/* Hard claims against an easy claim on the same node: the time to plan and to allocate or refuse.
  * Warm is with the selectors' verdicts cached; cold is the first claim after the slice has arrived.
- * Fails when a claim for 16 takes over 100 times as long as the easy one. */
+ * Fails when a claim for 16 of 128 devices takes over 100 times as long as the easy one, or a claim for
+ * partitions or shares over 1,000 times. */
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "devicemgr/claims/claims.h"
 #include "tests/devicemgr/claims/crowd.h"
+#include "tests/devicemgr/claims/gpus.h"
 
 enum {
     ROUNDS = 301,
     CASES_WITH_A_TARGET = 4,
-    TARGET_RATIO = 100
+    TARGET_RATIO = 100,
+    TARGET_RATIO_OF_GPUS = 1000
 };
 
 static double microseconds(void)
@@ -57,24 +61,41 @@ static double median_time(const struct stage *stage, bool cold)
     return times[ROUNDS / 2];
 }
 
+struct times {
+    double warm, cold;
+};
+
+/* Prints a row, and returns the greater of its ratios. An `easy` of zeros becomes this case's times. */
+static double measure(const char *name, const struct stage *stage, struct times *easy)
+{
+    struct times times = {median_time(stage, false), median_time(stage, true)};
+    if (easy->warm == 0)
+        *easy = times;
+    const char *met = stage->verdict.outcome == CLAIMS_MET ? "yes"
+                      : stage->verdict.exhaustive          ? "no"
+                                                           : "unknown";
+    printf("%-36s %7s %7d %10.1f %8.1f %10.1f %8.1f\n", name, met, (int)stage->verdict.steps, times.warm,
+           times.warm / easy->warm, times.cold, times.cold / easy->cold);
+    return stage->verdict.exhaustive ? MAX(times.warm / easy->warm, times.cold / easy->cold) : INFINITY;
+}
+
 int main(void)
 {
-    double easy_warm = 0, easy_cold = 0;
+    struct times easy = {0};
     bool missed = false;
     printf("%-36s %7s %7s %10s %8s %10s %8s\n", "claim", "met", "steps", "warm us", "x easy", "cold us",
            "x easy");
     for (int i = 0; crowd_cases()[i].name; i++) {
         CLEANUP(stage_close) struct stage stage = stage_open(NULL);
         crowd_play(&stage, &crowd_cases()[i]);
-        double warm = median_time(&stage, false), cold = median_time(&stage, true);
-        if (i == 0) {
-            easy_warm = warm;
-            easy_cold = cold;
-        }
-        printf("%-36s %7s %7d %10.1f %8.1f %10.1f %8.1f\n", crowd_cases()[i].name,
-               stage.verdict.outcome == CLAIMS_MET ? "yes" : "no", (int)stage.verdict.steps, warm,
-               warm / easy_warm, cold, cold / easy_cold);
-        missed |= i <= CASES_WITH_A_TARGET && MAX(warm / easy_warm, cold / easy_cold) > TARGET_RATIO;
+        missed |= measure(crowd_cases()[i].name, &stage, &easy) > TARGET_RATIO && i <= CASES_WITH_A_TARGET;
+    }
+    for (const struct gpu_case *gpu_case = gpu_cases(); gpu_case->name; gpu_case++) {
+        CLEANUP(stage_close) struct stage stage = stage_open(NULL);
+        gpus_play(&stage, gpu_case);
+        if (gpu_case->most_steps == 1)
+            easy = (struct times){0};
+        missed |= measure(gpu_case->name, &stage, &easy) > TARGET_RATIO_OF_GPUS;
     }
     return missed;
 }
