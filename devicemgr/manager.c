@@ -19,12 +19,19 @@ void device_manager_free(struct device_manager *manager)
 /* The resource's index in the sorted list, or the index at which to insert it. */
 static size_t position_of(const struct device_manager *manager, const char *name, bool *found)
 {
-    size_t at = 0;
-    int order = 1;
-    while (at < manager->count && (order = strcmp(manager->resources[at]->name, name)) < 0)
-        at++;
-    *found = order == 0;
-    return at;
+    size_t low = 0;
+    for (size_t high = manager->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = strcmp(manager->resources[middle]->name, name);
+        if ((*found = order == 0))
+            return middle;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *found = false;
+    return low;
 }
 
 struct device_resource *device_manager_find(const struct device_manager *manager, const char *name)

@@ -43,9 +43,6 @@ MUST_USE berth_status find_misalignments(berth_node *node, const berth_decision 
                                          struct arena *arena, struct misalignments *found,
                                          berth_error *error);
 
-/* Whether a container names this request of a claim, or the whole claim. */
-bool uses_device(const berth_placement *placement, const char *claim, const char *request);
-
 /* sentence.c: one cause as a sentence. */
 struct sentence {
     struct text *text;

@@ -1,9 +1,8 @@
 /* Whether an admitted container's CPUs, memory and devices lie together, and if not, how far apart. */
 #include "admit/explain/explain.h"
+#include "base/claim_uses.h"
 
 #include <string.h>
-
-#include "kube/dra/model.h"
 
 /* Something that a container has, and where. */
 struct part {
@@ -19,8 +18,7 @@ struct survey {
     struct arena *scratch;
     berth_status status;
     berth_error *error;
-    struct claim_device_view *offered; /* listed when first needed */
-    size_t offered_count;
+    struct claim_uses uses;
 
     /* Of the container at hand. */
     struct part *parts;
@@ -90,48 +88,30 @@ static void add_grant(struct survey *survey, const berth_device_grant *grant)
     add_part(survey, part);
 }
 
-bool uses_device(const berth_placement *placement, const char *claim, const char *request)
-{
-    for (size_t i = 0; i < placement->claim_use_count; i++) {
-        const berth_claim_use *use = placement->claim_uses[i];
-        if (strcmp(use->claim, claim) == 0 && (!use->request || dra_is_of_request(request, use->request)))
-            return true;
-    }
-    return false;
-}
-
 /* A device that no container names goes with the first app container, as it does in a plan. */
-static bool device_is_for(const berth_decision *decision, size_t container, const char *claim,
+static bool device_is_for(const struct survey *survey, size_t container, const char *claim,
                           const char *request)
 {
-    const berth_placement *const *containers = decision->containers;
-    if (uses_device(containers[container], claim, request))
-        return true;
+    const berth_placement *const *containers = survey->decision->containers;
     bool first_app = containers[container]->role == BERTH_ROLE_APP &&
                      (!container || containers[container - 1]->role != BERTH_ROLE_APP);
-    for (size_t i = 0; first_app && i < decision->container_count; i++)
-        first_app = !uses_device(containers[i], claim, request);
-    return first_app;
+    return claim_uses_name(&survey->uses, container, claim, request) ||
+           (first_app && !claim_uses_name(&survey->uses, ANY_CONTAINER, claim, request));
 }
 
 /* The fewest NUMA nodes that have `count` devices of a driver. */
 static int claimed_width(struct survey *survey, const char *driver, int64_t count)
 {
-    if (!survey->offered && survey->status == BERTH_OK)
-        survey->status = claim_store_list_devices(survey->node->claims, survey->scratch, &survey->offered,
-                                                  &survey->offered_count, survey->error);
     int64_t total[BERTH_MAX_NUMA_NODES] = {0};
-    for (size_t i = 0; survey->status == BERTH_OK && i < survey->offered_count; i++)
-        FOR_EACH_NUMA (numa, strcmp(survey->offered[i].driver, driver) == 0 ? survey->offered[i].numa : 0)
-            total[numa]++;
+    if (!claim_store_count_of_driver(survey->node->claims, driver, total))
+        survey->status = FAIL_MEMORY(survey->error);
     return fewest_to_reach(total, survey->node->map.all, count);
 }
 
 static bool is_placed_for(const struct survey *survey, size_t container, const berth_claim_allocation *claim,
                           const berth_claimed_device *device)
 {
-    return device->numa_nodes.count &&
-           device_is_for(survey->decision, container, claim->name, device->request);
+    return device->numa_nodes.count && device_is_for(survey, container, claim->name, device->request);
 }
 
 /* Over all claims, since they draw on the same devices. */
@@ -163,6 +143,8 @@ static void add_claim(struct survey *survey, size_t container, const berth_claim
 static void list_parts(struct survey *survey, size_t container)
 {
     const berth_placement *placement = survey->decision->containers[container];
+    if (container == 0 && !claim_uses_of(survey->decision, survey->scratch, &survey->uses))
+        survey->status = FAIL_MEMORY(survey->error);
     survey->parts = NULL;
     survey->part_count = 0;
     survey->used = 0;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/explain/notes.h"
+#include "base/claim_uses.h"
 #include "kube/pinning.h"
 
 /* The first of cpu and memory that keeps a container from being Guaranteed, or NULL. */
@@ -134,10 +135,14 @@ static berth_status note_remote_devices(struct note_search *search, const berth_
         }
         TRY(note_remote(search, remote, "", (*grant)->resource));
     }
+    struct claim_uses uses;
+    if (!claim_uses_of(&(berth_decision){.containers = &placement, .container_count = 1}, &search->arena,
+                       &uses))
+        return FAIL_MEMORY(search->error);
     for (EACH_OF(claim, decision->claims, decision->claim_count)) {
         struct remote remote = none;
         for (EACH_OF(device, (*claim)->devices, (*claim)->device_count))
-            if (uses_device(placement, (*claim)->name, (*device)->request))
+            if (claim_uses_name(&uses, ANY_CONTAINER, (*claim)->name, (*device)->request))
                 count_if_remote(&remote, node_numa_set(search->node, (*device)->numa_nodes));
         TRY(note_remote(search, remote, remote.count == 1 ? "device of the claim " : "devices of the claim ",
                         (*claim)->name));

@@ -12,7 +12,8 @@ berth_status node_update_devices(berth_node *node, const char *resource, const s
         return FAIL_MEMORY(error);
     berth_status status = device_manager_update(&node->devices, resource, devices, count, error);
     if (status != BERTH_OK) {
-        node->fit.count -= !known;
+        if (!known)
+            fit_remove_last(&node->fit);
         return status;
     }
     entry->allocatable = (int64_t)device_manager_find(&node->devices, resource)->healthy_count;

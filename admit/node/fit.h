@@ -16,12 +16,15 @@ struct fit_entry {
 struct fit {
     struct fit_entry *entries;
     size_t count;
+    uint32_t *by_name; /* their indexes */
 };
 
 MUST_USE bool fit_init(struct fit *fit, const struct allocatable *allocatable, struct arena *arena);
 
 /* Copies the name. NULL when out of memory. */
 struct fit_entry *fit_add(struct fit *fit, const char *name, int64_t allocatable, struct arena *arena);
+
+void fit_remove_last(struct fit *fit);
 
 /* NULL when the node has no such resource. */
 struct fit_entry *fit_find(const struct fit *fit, const char *name);

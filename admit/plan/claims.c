@@ -30,6 +30,49 @@ static void keep_answer(struct plan_claims *claims, const numa_set *filters)
     }
 }
 
+/* A request that no container names, as a NIC's often is, goes with the first app container. */
+static bool find_users(berth_plan *plan)
+{
+    struct plan_claims *claims = &plan->claims;
+    size_t words = bits_words(claims->request_count), count = plan->pod->container_count, first_app = 0;
+    claims->used = PLAN_NEW(plan, uint64_t, count * words);
+    if (!plan_had_memory(plan, claims->used && claim_plan_mark_uses(claims->plan, claims->used)))
+        return false;
+    while (first_app + 1 < count && plan->pod->containers[first_app].role != BERTH_ROLE_APP)
+        first_app++;
+    for (size_t word = 0; word < words; word++) {
+        uint64_t named = 0;
+        for (size_t i = 0; i < count; i++)
+            named |= claims->used[i * words + word];
+        claims->used[first_app * words + word] |= ~named;
+    }
+    return true;
+}
+
+/* Without a node's name every slice counts, and a device's attributes may name what the machine lacks. */
+static void note_unknowns(berth_plan *plan, bool met)
+{
+    const char *nodes[2], *misplaced = met ? claim_plan_misplaced_device(plan->claims.plan) : NULL;
+    if (claim_plan_mixes_nodes(plan->claims.plan, nodes))
+        plan_add_unknown(
+            plan, &(berth_unknown){.resources = "claims",
+                                   .message = arena_printf(plan->arena,
+                                                           "there are ResourceSlices of several nodes, such "
+                                                           "as %s and %s, and all count as this node's",
+                                                           nodes[0], nodes[1]),
+                                   .remedy = "say which node this is with --node-name"});
+    if (misplaced)
+        plan_add_unknown(
+            plan, &(berth_unknown){
+                      .kind = BERTH_UNKNOWN_PLACE,
+                      .resources = "claims",
+                      .message = arena_printf(plan->arena,
+                                              "the device %s names a NUMA node or a PCI address that the "
+                                              "machine does not have, so it counts as near to all",
+                                              misplaced),
+                      .remedy = "give the machine that the ResourceSlice is from, with its PCI devices"});
+}
+
 bool plan_allocate_claims(berth_plan *plan)
 {
     struct plan_claims *claims = &plan->claims;
@@ -39,6 +82,7 @@ bool plan_allocate_claims(berth_plan *plan)
                    claim_plan_begin(plan->node->claims, plan->pod, plan->arena, &claims->plan, plan->error)))
         return false;
     enum claim_outcome outcome = allocate(plan, NULL);
+    note_unknowns(plan, outcome == CLAIMS_MET);
     if (outcome != CLAIMS_MET) {
         plan->refusal = (struct refusal){
             REFUSED_BY_CLAIMS, outcome == CLAIMS_UNMET ? "Unschedulable" : "InvalidClaim", BERTH_WHOLE_POD};
@@ -51,30 +95,14 @@ bool plan_allocate_claims(berth_plan *plan)
     claims->where = claims->filters + claims->request_count;
     claims->trial = claims->where + claims->request_count;
     keep_answer(claims, NULL);
-    return true;
-}
-
-static bool is_used_by(const berth_plan *plan, size_t request, const struct container *container)
-{
-    for (size_t i = 0; i < container->claim_use_count; i++)
-        if (claim_plan_request_is_used(plan->claims.plan, request, &container->claim_uses[i]))
-            return true;
-    return false;
+    return find_users(plan);
 }
 
 bool plan_claim_is_for(const berth_plan *plan, size_t request, size_t container)
 {
-    const struct container *containers = plan->pod->containers;
-    if (container == BERTH_WHOLE_POD || is_used_by(plan, request, &containers[container]))
-        return true;
-    /* One that no container names, as a NIC's often is, goes with the first app container. */
-    if (containers[container].role != BERTH_ROLE_APP ||
-        (container && containers[container - 1].role == BERTH_ROLE_APP))
-        return false;
-    for (size_t i = 0; i < plan->pod->container_count; i++)
-        if (is_used_by(plan, request, &containers[i]))
-            return false;
-    return true;
+    const struct plan_claims *claims = &plan->claims;
+    return container == BERTH_WHOLE_POD ||
+           bits_has(claims->used + container * bits_words(claims->request_count), request);
 }
 
 bool plan_confine_claims(berth_plan *plan, const numa_set *sets)

@@ -4,12 +4,13 @@
 #include "admit/plan/given.h"
 #include "kube/pod_check.h"
 
-static struct device_plan *device_plan_for(berth_plan *plan, const char *name)
+/* `earlier` is how many the containers before this one have: one container names a resource once. */
+static struct device_plan *device_plan_for(berth_plan *plan, const char *name, size_t earlier)
 {
     struct device_resource *resource = device_manager_find(&plan->node->devices, name);
     if (!resource)
         return NULL;
-    for (size_t i = 0; i < plan->device_count; i++)
+    for (size_t i = 0; i < earlier; i++)
         if (plan->devices[i].resource == resource)
             return &plan->devices[i];
     struct device_plan *devices = &plan->devices[plan->device_count];
@@ -61,6 +62,7 @@ static bool asks_plugin(const berth_plan *plan, const struct container_resource 
 
 static void gather_container(berth_plan *plan, struct wants *wants, const struct container *container)
 {
+    size_t earlier = plan->device_count;
     bool pinned = plan->pinning != PINS_POOLS && pins_container(plan->pinning, container);
     bool annotated = !pinned && plan->pinning != PINS_POOLS &&
                      is_pinned_by_annotation(plan->node->config, plan->pod, container);
@@ -69,7 +71,7 @@ static void gather_container(berth_plan *plan, struct wants *wants, const struct
     pinned |= memory && memory->has_limit && memory->request == memory->limit;
     for (EACH_OF(resource, container->resources, container->resource_count)) {
         struct device_plan *devices =
-            asks_plugin(plan, resource) ? device_plan_for(plan, resource->name) : NULL;
+            asks_plugin(plan, resource) ? device_plan_for(plan, resource->name, earlier) : NULL;
         if (devices)
             wants->devices[wants->device_count++] =
                 resource->from_claim ? (struct device_want){devices, .claimed = resource->limit}
@@ -84,7 +86,10 @@ bool plan_gather_wants(berth_plan *plan)
     const berth_pod *pod = plan->pod;
     size_t pool_count = plan->pinning == PINS_POOLS ? pod->filled_whole.resource_count : 0;
     plan->wants = PLAN_NEW(plan, struct wants, pod->container_count + 1);
-    plan->devices = PLAN_NEW(plan, struct device_plan, plan->node->devices.count);
+    size_t named = 0;
+    for (EACH_OF(container, pod->containers, pod->container_count))
+        named += container->resource_count;
+    plan->devices = PLAN_NEW(plan, struct device_plan, MIN(named, plan->node->devices.count));
     for (size_t i = 0; plan->status == BERTH_OK && i < pod->container_count; i++)
         if (make_room(plan, &plan->wants[i], pod->containers[i].resource_count + pool_count))
             gather_container(plan, &plan->wants[i], &pod->containers[i]);

@@ -82,6 +82,7 @@ struct plan_claims {
     numa_set *filters; /* by request, of the last allocation that succeeded */
     numa_set *where;   /* by request, the NUMA nodes of that allocation's devices */
     numa_set *trial;   /* by request, the filters being tried */
+    uint64_t *used;    /* for each container, the set of the requests that go with it */
     bool keep_alternatives;
     bool confined;                    /* the policy has looked at the claims */
     struct claim_demand *demands;     /* by request, once the policy has asked */

@@ -109,7 +109,12 @@ static bool add_slice(struct catalog *catalog, const struct catalog_site *site, 
             entry->unsupported = "its nodeSelector depends on node labels, which berth does not know";
         if (!entry->is_here)
             continue;
-        entry->numa = locate_device(site, device);
+        entry->numa = locate_device(site, device, &entry->is_misplaced);
+        catalog->has_misplaced |= entry->is_misplaced;
+        const char *node = slice->nodes.name ? slice->nodes.name : device->nodes.name;
+        if (!site->node_name && node && !catalog->nodes[1] &&
+            (!catalog->nodes[0] || strcmp(catalog->nodes[0], node) != 0))
+            catalog->nodes[catalog->nodes[0] != NULL] = node;
         if (!add_taints(catalog, site, entry) || !add_capacities(catalog, entry))
             return false;
     }

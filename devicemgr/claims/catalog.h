@@ -47,8 +47,9 @@ struct catalog_device {
     const char *unsupported;
     const char *barred;       /* a clause about why no claim can have it, or NULL */
     struct dra_taints taints; /* those that keep claims away, the rules' too */
-    bool is_here;    /* else it is another node's, and is known for its counters or to the selectors */
-    bool is_reached; /* by the search, which evaluates selectors on it */
+    bool is_here;      /* else it is another node's, and is known for its counters or to the selectors */
+    bool is_reached;   /* by the search, which evaluates selectors on it */
+    bool is_misplaced; /* its attributes name a place that the machine lacks */
     bool shareable;
     struct supply *capacities; /* in the order of the device's */
     size_t capacity_count;
@@ -105,7 +106,9 @@ struct catalog {
     const char *unready_pool; /* a clause about the first pool that is incomplete or invalid, or NULL */
     bool takes_lists;
     bool has_metered;
-    uint64_t releases; /* grows whenever a device may have gained room */
+    bool has_misplaced;
+    const char *nodes[2]; /* without a node's name: the first two that devices are for */
+    uint64_t releases;    /* grows whenever a device may have gained room */
 
     struct {
         struct arena arena;
@@ -144,8 +147,9 @@ static inline uint64_t word_from(size_t first, size_t word)
 /* An empty set, or NULL. */
 uint64_t *catalog_new_set(const struct catalog *catalog, struct arena *arena);
 
-/* numa.c: a device's NUMA nodes, from its attributes; empty when unknown. */
-numa_set locate_device(const struct catalog_site *site, const struct dra_device *device);
+/* numa.c: a device's NUMA nodes, from its attributes; empty when unknown. Sets `is_misplaced` if they name
+ * only places that the machine lacks. */
+numa_set locate_device(const struct catalog_site *site, const struct dra_device *device, bool *is_misplaced);
 
 /* pools.c */
 

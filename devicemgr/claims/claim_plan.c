@@ -50,14 +50,14 @@ static void use_claim(struct claim_plan *plan, struct planned_claim *claim, cons
         obstruct(plan, (struct fault){CLAIM_UNAVAILABLE, claim->entry,
                                       .detail = "it is allocated for another node"});
     else if (spec->allocation &&
-             ((known->holds_devices && is_own) || catalog_has_room_for(plan->catalog, spec->allocation)))
+             ((known->is_counted && is_own) || catalog_has_room_for(plan->catalog, spec->allocation)))
         claim->allocation = spec->allocation;
     else if (spec->allocation && !spec->request_count)
         obstruct(plan, (struct fault){CLAIM_UNAVAILABLE, claim->entry,
                                       .detail = "another claim has its devices now"});
     else
         claim->spec = spec;
-    claim->reclaims = claim->allocation && !(known->holds_devices && is_own);
+    claim->reclaims = claim->allocation && !(known->is_counted && is_own);
 }
 
 /* As Kubernetes names it, but with a suffix that is the same for the same pod. */
@@ -279,16 +279,25 @@ size_t claim_plan_request_count(const struct claim_plan *plan)
     return plan->request_count;
 }
 
-bool claim_plan_request_is_used(const struct claim_plan *plan, size_t request, const berth_claim_use *use)
+bool claim_plan_mark_uses(struct claim_plan *plan, uint64_t *used)
 {
-    if (use->request && !dra_is_of_request(use->request, plan->requests[request].name))
-        return false;
+    CLEANUP(table_free) struct table entries = {0};
     for (size_t i = 0; i < plan->pod->claim_count; i++) {
-        if (plan->entries[i] == plan->requests[request].claim &&
-            strcmp(plan->pod->claims[i].name, use->claim) == 0)
-            return true;
+        if (!table_put(&entries, plan->pod->claims[i].name, plan->entries[i]))
+            return false;
     }
-    return false;
+    for (EACH_OF(container, plan->pod->containers, plan->pod->container_count)) {
+        for (EACH_OF(use, container->claim_uses, container->claim_use_count)) {
+            const struct planned_claim *claim = table_get(&entries, use->claim);
+            for (size_t i = 0; claim && i < claim->request_count; i++) {
+                if (!use->request ||
+                    dra_is_of_request(use->request, plan->requests[claim->first_request + i].name))
+                    bits_set(used, claim->first_request + i);
+            }
+        }
+        used += bits_words(plan->request_count);
+    }
+    return true;
 }
 
 const char *claim_plan_request_name(const struct claim_plan *plan, size_t request)

@@ -147,8 +147,9 @@ MUST_USE berth_status claim_plan_begin(struct claim_store *store, const berth_po
 
 size_t claim_plan_request_count(const struct claim_plan *plan);
 
-/* Whether an entry of a container's resources.claims names this request, or its whole claim. */
-bool claim_plan_request_is_used(const struct claim_plan *plan, size_t request, const berth_claim_use *use);
+/* `used` has an empty set of requests for each container. Adds those that its resources.claims name, by
+ * themselves or with their whole claim. False when out of memory. */
+MUST_USE bool claim_plan_mark_uses(struct claim_plan *plan, uint64_t *used);
 
 /* "entry/request", or the extended resource that it is for; for messages. It lies in the arena. */
 const char *claim_plan_request_name(const struct claim_plan *plan, size_t request);
@@ -160,6 +161,13 @@ MUST_USE berth_status claim_plan_allocate(struct claim_plan *plan, const struct 
 
 /* After CLAIMS_MET: the NUMA nodes of the devices that the request got. */
 numa_set claim_plan_request_numa(const struct claim_plan *plan, size_t request);
+
+/* After CLAIMS_MET: the name of a device in the answer whose attributes put it where the machine has nothing.
+ * NULL if there is none. */
+const char *claim_plan_misplaced_device(const struct claim_plan *plan);
+
+/* Whether the store has no node's name, and slices that name several nodes. Gives two of those. */
+bool claim_plan_mixes_nodes(const struct claim_plan *plan, const char *nodes[2]);
 
 /* After CLAIMS_MET: the answer, with every string copied into the arena. */
 MUST_USE berth_status claim_plan_results(struct claim_plan *plan, struct claim_allocations *allocations,

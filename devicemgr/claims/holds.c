@@ -39,15 +39,69 @@ static bool add_user(struct claim_hold *hold, const char *pod_uid)
     return true;
 }
 
+static bool has_device(const berth_claim_allocation *allocation, const berth_claimed_device *device)
+{
+    for (EACH_OF(other, allocation->devices, allocation->device_count)) {
+        if (!strcmp((*other)->device, device->device) && !strcmp((*other)->pool, device->pool) &&
+            !strcmp((*other)->driver, device->driver))
+            return true;
+    }
+    return false;
+}
+
+/* In any order, since a kubelet's checkpoint has them by driver. */
 static bool same_devices(const berth_claim_allocation *a, const berth_claim_allocation *b)
 {
     bool same = a->device_count == b->device_count;
-    for (size_t i = 0; same && i < a->device_count; i++) {
-        const berth_claimed_device *left = a->devices[i], *right = b->devices[i];
-        same = !strcmp(left->driver, right->driver) && !strcmp(left->pool, right->pool) &&
-               !strcmp(left->device, right->device);
-    }
+    for (size_t i = 0; same && i < a->device_count; i++)
+        same = has_device(b, a->devices[i]) && has_device(a, b->devices[i]);
     return same;
+}
+
+static void set_counted(struct claim_store *store, const berth_claim_allocation *allocation, bool *is_counted,
+                        bool counts)
+{
+    if (*is_counted != counts)
+        catalog_count_user(store->catalog, allocation, HELD, counts ? 1 : -1);
+    *is_counted = counts;
+}
+
+/* A claim counts once. Where its object and its hold agree, the object counts: a hold that comes from a
+ * kubelet's checkpoint has no amounts. Either may be NULL. */
+static void recount(struct claim_store *store, struct known_object *claim, struct claim_hold *hold)
+{
+    const berth_claim_allocation *given = claim ? claim->object->claim.allocation : NULL;
+    bool agree = given && hold && same_devices(given, hold->allocation);
+    if (claim)
+        set_counted(store, given, &claim->is_counted, claim->holds_devices || agree);
+    if (hold)
+        set_counted(store, hold->allocation, &hold->is_counted, !agree);
+}
+
+/* A hold that comes from PodResources, which has no UIDs, has the derived one. */
+static struct claim_hold *hold_of(const struct claim_store *store, const struct known_object *claim)
+{
+    struct claim_hold *hold = table_get(&store->holds, claim->uid);
+    hold = hold ? hold : table_get(&store->holds, claim->derived_uid);
+    return hold && strcmp(hold->key, claim->object->key) == 0 ? hold : NULL;
+}
+
+static struct known_object *object_of(const struct claim_store *store, const struct claim_hold *hold)
+{
+    struct known_object *claim = table_get(&store->objects[DRA_CLAIM], hold->key);
+    return claim && hold_of(store, claim) == hold ? claim : NULL;
+}
+
+void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices)
+{
+    claim->holds_devices = holds_devices;
+    recount(store, claim, hold_of(store, claim));
+}
+
+void store_forget_claim(struct claim_store *store, struct known_object *claim)
+{
+    set_counted(store, claim->object->claim.allocation, &claim->is_counted, false);
+    recount(store, NULL, hold_of(store, claim));
 }
 
 static berth_status share_hold(struct claim_hold *hold, const char *pod_uid, const char *namespace_name,
@@ -82,7 +136,8 @@ static berth_status hold_one(struct claim_store *store, const char *pod_uid, con
     if (!hold->allocation || !hold->namespace_name || !hold->key || !add_user(hold, pod_uid) ||
         !table_put(&store->holds, hold->allocation->claim_uid, hold))
         return FAIL_MEMORY(error);
-    catalog_count_user(store->catalog, STEAL(hold)->allocation, HELD, 1);
+    struct known_object *claim = object_of(store, hold);
+    recount(store, claim, STEAL(hold));
     return BERTH_OK;
 }
 
@@ -102,12 +157,12 @@ berth_status claim_store_hold(struct claim_store *store, const char *pod_uid, co
 
 static void end_hold(struct claim_store *store, struct claim_hold *hold, bool was_used)
 {
-    struct known_object *claim = table_get(&store->objects[DRA_CLAIM], hold->key);
-    if (was_used && claim && strcmp(claim->uid, hold->allocation->claim_uid) == 0)
-        store_set_holding(store, claim, false);
-    catalog_count_user(store->catalog, hold->allocation, HELD, -1);
+    struct known_object *claim = object_of(store, hold);
+    set_counted(store, hold->allocation, &hold->is_counted, false);
     table_remove(&store->holds, hold->allocation->claim_uid);
     hold_free(hold);
+    if (claim)
+        store_set_holding(store, claim, claim->holds_devices && !was_used);
 }
 
 static void remove_user(struct claim_store *store, const char *pod_uid, const char *namespace_name,

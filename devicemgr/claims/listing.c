@@ -24,7 +24,6 @@ static bool name_holder(const struct catalog *catalog, const berth_claim_allocat
         struct claim_device_view *view = &views[index];
         view->claim_namespace = holder.namespace_name;
         view->claim_name = holder.name;
-        view->share_count += allocation->devices[i]->share_id != NULL;
         for (size_t at = 0; at < holder.pod_count; at++) {
             const char **uid = ARENA_PUSH(arena, view->pod_uids, view->pod_count);
             if (!uid)
@@ -87,6 +86,7 @@ struct claim_device_view *store_describe_devices(struct claim_store *store, stru
         view->name = arena_strdup(arena, entry->device->name);
         view->numa = entry->numa;
         view->held = entry->holders[HELD];
+        view->share_count = entry->shares[HELD];
         view->exhausted = !view->held && !counters_suffice(entry, BY_HOLDS);
         view->barred = entry->barred;
         view->shareable = entry->shareable;

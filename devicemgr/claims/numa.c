@@ -27,8 +27,17 @@ static numa_set by_pcie_root(const berth_machine *machine, const struct cel_valu
     return value->kind == CEL_STRING ? machine_pci_root_numa(machine, value->string.bytes) : 0;
 }
 
-numa_set locate_device(const struct catalog_site *site, const struct dra_device *device)
+/* Drivers write -1 or nothing where they do not know. */
+static bool says_unknown(const struct cel_value *value)
 {
+    if (value->kind == CEL_STRING)
+        return !value->string.length || *value->string.bytes == '-';
+    return value->kind != CEL_INT || value->integer < 0;
+}
+
+numa_set locate_device(const struct catalog_site *site, const struct dra_device *device, bool *is_misplaced)
+{
+    bool names_a_place = false;
     const struct {
         const char *const *names;
         locator *locate;
@@ -41,11 +50,15 @@ numa_set locate_device(const struct catalog_site *site, const struct dra_device 
         for (const char *const *name = ways[i].names; *name; name++) {
             const struct cel_value *attribute = dra_attribute(device, *name, NULL), *values = NULL;
             numa_set numa = 0;
-            for (size_t left = attribute ? dra_attribute_values(attribute, &values) : 0; left; left--)
-                numa |= ways[i].locate(site->machine, values++);
+            for (size_t left = attribute ? dra_attribute_values(attribute, &values) : 0; left;
+                 left--, values++) {
+                numa |= ways[i].locate(site->machine, values);
+                names_a_place |= !says_unknown(values);
+            }
             if (numa)
                 return numa;
         }
     }
+    *is_misplaced = names_a_place;
     return 0;
 }

@@ -30,6 +30,29 @@ numa_set claim_plan_request_numa(const struct claim_plan *plan, size_t request)
     return numa;
 }
 
+const char *claim_plan_misplaced_device(const struct claim_plan *plan)
+{
+    for (EACH_OF(request, plan->requests, plan->catalog->has_misplaced ? plan->request_count : 0)) {
+        for (size_t i = 0; i < request->pick_count; i++) {
+            if (plan->catalog->devices[request->picks[i]].is_misplaced)
+                return plan->catalog->devices[request->picks[i]].device->name;
+        }
+        const berth_claim_allocation *allocation = request->claim->allocation;
+        for (size_t i = 0; allocation && i < allocation->device_count; i++) {
+            size_t index = catalog_find(plan->catalog, allocation->devices[i]);
+            if (index != NO_DEVICE && plan->catalog->devices[index].is_misplaced)
+                return allocation->devices[i]->device;
+        }
+    }
+    return NULL;
+}
+
+bool claim_plan_mixes_nodes(const struct claim_plan *plan, const char *nodes[2])
+{
+    memcpy(nodes, plan->catalog->nodes, sizeof plan->catalog->nodes);
+    return nodes[1];
+}
+
 static const berth_claimed_device *placed(struct claim_plan *plan, berth_claimed_device device, numa_set numa)
 {
     uint32_t *ids = ARENA_NEW(plan->arena, uint32_t, (size_t)numa_width(numa));

@@ -5,13 +5,6 @@
 
 DEFINE_CLEANUP(struct claim_store *, claim_store_free)
 
-void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices)
-{
-    if (claim->holds_devices != holds_devices)
-        catalog_count_user(store->catalog, claim->object->claim.allocation, HELD, holds_devices ? 1 : -1);
-    claim->holds_devices = holds_devices;
-}
-
 berth_status claim_store_new(const berth_machine *machine, const berth_config *config, const char *node_name,
                              struct claim_store **store, berth_error *error)
 {
@@ -56,7 +49,8 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
             TRY(claim_store_apply(made, known->object, error));
     }
     FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
-        if (!known->holds_devices || table_get(&store->holds, known->uid))
+        if (!known->holds_devices || table_get(&store->holds, known->uid) ||
+            table_get(&store->holds, known->derived_uid))
             store_set_holding(made, table_get(&made->objects[DRA_CLAIM], known->object->key), false);
     }
     *fork = STEAL(made);
@@ -97,7 +91,8 @@ void claim_store_retract(struct claim_store *store, const berth_object *object)
         return;
     store->device_count -= count_own_devices(store, known->object);
     note_change(store, object->kind);
-    store_set_holding(store, known, false);
+    if (object->kind == DRA_CLAIM)
+        store_forget_claim(store, known);
     dra_object_release(known->object);
     free(known);
 }
@@ -182,10 +177,12 @@ struct catalog *store_catalog(struct claim_store *store)
     store->catalog = new_catalog(store);
     store->catalog_rule_changes = rule_changes;
     FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
-        if (known->holds_devices)
+        if (known->is_counted)
             catalog_count_user(store->catalog, known->object->claim.allocation, HELD, 1);
     }
-    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds)
-        catalog_count_user(store->catalog, hold->allocation, HELD, 1);
+    FOR_EACH_VALUE (const struct claim_hold, hold, &store->holds) {
+        if (hold->is_counted)
+            catalog_count_user(store->catalog, hold->allocation, HELD, 1);
+    }
     return store->catalog;
 }

@@ -9,6 +9,7 @@ struct known_object {
     berth_object *object;
     /* A claim that arrived allocated holds its devices from then until its last user goes. */
     bool holds_devices;
+    bool is_counted; /* in the catalog */
     const char *uid; /* of a claim */
     char derived_uid[UID_SIZE];
 };
@@ -20,6 +21,7 @@ struct claim_hold {
     const berth_claim_allocation *allocation;
     char **users; /* pod UIDs; a pod that names the claim twice is listed twice */
     size_t user_count;
+    bool is_counted; /* in the catalog; else the claim's object is, which has the same devices */
 };
 
 struct claim_store {
@@ -44,7 +46,12 @@ const struct known_object *store_find(const struct claim_store *store, enum dra_
 /* By the catalog's index, other nodes' devices too. NULL when out of memory. */
 struct claim_device_view *store_describe_devices(struct claim_store *store, struct arena *arena);
 
+/* holds.c */
+
 void store_set_holding(struct claim_store *store, struct known_object *claim, bool holds_devices);
+
+/* The claim's object has left the store. */
+void store_forget_claim(struct claim_store *store, struct known_object *claim);
 
 void hold_free(struct claim_hold *hold);
 bool hold_has_user(const struct claim_hold *hold, const char *pod_uid);

@@ -112,9 +112,11 @@ static bool is_first_to_name(const berth_decision *decision, size_t cause)
 static struct usage usage_of(const struct filling *filling, size_t index)
 {
     const struct resource_total *left = &filling->after.items[index];
-    struct usage usage = {left, .before = totals_find(&filling->before, left->name)->free};
-    if (left->kind == TOTAL_CLAIMED)
-        usage.each = filling->copies ? (usage.before - left->free) / (int64_t)filling->copies : 0;
+    const struct resource_total *before = &filling->before.items[index];
+    struct usage usage = {left, .before = before->free};
+    int64_t claimed = left->kind == TOTAL_CLAIMED ? left->held - before->held : before->free - left->free;
+    if (left->kind >= TOTAL_CLAIMED)
+        usage.each = filling->copies ? claimed / (int64_t)filling->copies : 0;
     else if (strcmp(left->name, "pods") == 0)
         usage.each = 1;
     else
@@ -127,7 +129,7 @@ static void put_usage(struct text *text, struct usage usage, size_t numa_count)
 {
     json_open(text, NULL, '{');
     json_put_string(text, "name", usage.left->name);
-    json_put_bool(text, "claimed", usage.left->kind == TOTAL_CLAIMED);
+    json_put_bool(text, "claimed", usage.left->kind >= TOTAL_CLAIMED);
     json_put_integer(text, "perCopy", usage.each);
     json_put_integer(text, "freeBefore", usage.before);
     json_put_integer(text, "freeAfter", usage.left->free);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/id_list.h"
+#include "kube/quantity.h"
 
 static enum total_kind kind_of(const char *resource)
 {
@@ -13,28 +14,53 @@ static enum total_kind kind_of(const char *resource)
     return strchr(resource, '/') ? TOTAL_DEVICES : TOTAL_OTHER;
 }
 
-/* Adds up all devices of a DRA driver. */
-static bool count_claimed(const berth_view *view, struct resource_total *resource_total, struct arena *arena)
+/* Finds or adds one of the totals that follow the view's resources. NULL when out of memory. */
+static struct resource_total *total_for(const berth_view *view, struct totals *totals, const char *name,
+                                        enum total_kind kind)
+{
+    for (size_t i = view->resource_count; name && i < totals->count; i++)
+        if (strcmp(totals->items[i].name, name) == 0)
+            return &totals->items[i];
+    struct resource_total *added = name ? ARENA_PUSH(&totals->arena, totals->items, totals->count) : NULL;
+    if (added)
+        *added = (struct resource_total){name, kind};
+    return added;
+}
+
+/* Takes a NULL total. False when out of memory. */
+static bool add_device(const berth_view *view, struct totals *totals, struct resource_total *sum,
+                       const berth_device_view *device, int64_t total, int64_t free)
 {
     const berth_machine_info *machine = view->machine;
-    int64_t *numa_total = ARENA_NEW(arena, int64_t, machine->numa_count);
-    int64_t *numa_free = ARENA_NEW(arena, int64_t, machine->numa_count);
-    if (!numa_total || !numa_free)
+    if (!sum || !device->healthy)
+        return sum;
+    if (device->numa_nodes.count && !sum->numa_total &&
+        (!(sum->numa_total = ARENA_NEW(&totals->arena, int64_t, machine->numa_count)) ||
+         !(sum->numa_free = ARENA_NEW(&totals->arena, int64_t, machine->numa_count))))
         return false;
-    for (size_t i = 0; i < view->device_count; i++) {
-        const berth_device_view *device = view->devices[i];
-        if (!device->driver || !device->healthy || strcmp(device->driver, resource_total->name) != 0)
-            continue;
-        resource_total->total++;
-        resource_total->free += !device->held;
-        for (size_t n = 0; n < machine->numa_count; n++) {
-            if (!id_list_has(device->numa_nodes, machine->numa_nodes[n]->id))
-                continue;
-            numa_total[n]++;
-            numa_free[n] += !device->held;
-            resource_total->numa_total = numa_total;
-            resource_total->numa_free = numa_free;
+    sum->total = amount_add(sum->total, total);
+    sum->free = amount_add(sum->free, free);
+    sum->held += device->held;
+    for (size_t n = 0; sum->numa_total && n < machine->numa_count; n++) {
+        if (id_list_has(device->numa_nodes, machine->numa_nodes[n]->id)) {
+            ((int64_t *)sum->numa_total)[n] = amount_add(sum->numa_total[n], total);
+            ((int64_t *)sum->numa_free)[n] = amount_add(sum->numa_free[n], free);
         }
+    }
+    return true;
+}
+
+static bool count_claimed(const berth_view *view, struct totals *totals, const berth_device_view *device)
+{
+    if (!add_device(view, totals, total_for(view, totals, device->driver, TOTAL_CLAIMED), device, 1,
+                    !device->held && !device->exhausted))
+        return false;
+    for (size_t i = 0; i < device->capacity_count; i++) {
+        const berth_capacity_view *capacity = device->capacities[i];
+        const char *name = arena_printf(&totals->arena, "%s %s", device->driver, capacity->name);
+        if (!add_device(view, totals, total_for(view, totals, name, TOTAL_SHARED), device, capacity->total,
+                        capacity->free))
+            return false;
     }
     return true;
 }
@@ -55,26 +81,10 @@ berth_status totals_of(const berth_view *view, struct totals *totals, berth_erro
             resource->numa_free,
         };
     }
-    for (size_t i = 0; i < view->device_count; i++) {
-        const char *driver = view->devices[i]->driver;
-        if (!driver || totals_find(totals, driver))
-            continue;
-        struct resource_total *resource_total = ARENA_PUSH(&totals->arena, totals->items, totals->count);
-        if (!resource_total)
+    for (size_t i = 0; i < view->device_count; i++)
+        if (view->devices[i]->driver && !count_claimed(view, totals, view->devices[i]))
             return FAIL_MEMORY(error);
-        *resource_total = (struct resource_total){driver, TOTAL_CLAIMED};
-        if (!count_claimed(view, resource_total, &totals->arena))
-            return FAIL_MEMORY(error);
-    }
     return BERTH_OK;
-}
-
-const struct resource_total *totals_find(const struct totals *totals, const char *name)
-{
-    for (size_t i = 0; i < totals->count; i++)
-        if (strcmp(totals->items[i].name, name) == 0)
-            return &totals->items[i];
-    return NULL;
 }
 
 void totals_free(struct totals *totals)
@@ -90,8 +100,8 @@ const char *device_total_name(const berth_device_view *device)
 void say_total_name(struct output *out, const struct resource_total *resource_total)
 {
     say_text(out, PLAIN, resource_total->name);
-    if (resource_total->kind == TOTAL_CLAIMED)
-        say_text(out, FAINT, " (claims)");
+    if (resource_total->kind >= TOTAL_CLAIMED)
+        say_text(out, FAINT, resource_total->kind == TOTAL_CLAIMED ? " (claims)" : " (shares)");
 }
 
 int64_t amount_of(const berth_amount *const *amounts, size_t count, const char *resource)

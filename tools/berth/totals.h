@@ -12,6 +12,7 @@ enum total_kind {
     TOTAL_MEMORY,  /* hugepages too */
     TOTAL_DEVICES, /* of a device plugin */
     TOTAL_CLAIMED, /* of a DRA driver, whose name it has */
+    TOTAL_SHARED,  /* a capacity of its shareable devices; named "DRIVER CAPACITY" */
 };
 
 struct resource_total {
@@ -21,6 +22,7 @@ struct resource_total {
     int64_t free;
     const int64_t *numa_total; /* NULL for a resource that is not on NUMA nodes */
     const int64_t *numa_free;
+    int64_t held; /* of TOTAL_CLAIMED: what is neither this nor free has its counters or a capacity used up */
 };
 
 /* Points into its view. Zero is empty. */
@@ -32,8 +34,6 @@ struct totals {
 
 MUST_USE berth_status totals_of(const berth_view *view, struct totals *totals, berth_error *error);
 
-/* NULL when there is none. */
-const struct resource_total *totals_find(const struct totals *totals, const char *name);
 void totals_free(struct totals *totals);
 
 /* The name of the total that counts a device. */

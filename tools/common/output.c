@@ -198,7 +198,10 @@ struct rounded show_amount(const char *resource, int64_t amount)
     amount = MAX(amount, 0);
     if (strcmp(resource, "cpu") == 0)
         return show_thousandths(amount);
-    if (is_memory(resource) || strcmp(resource, "ephemeral-storage") == 0)
+    /* A driver's capacity, after the space, has no unit: its name must tell. */
+    const char *capacity = strchr(resource, ' ');
+    if (is_memory(resource) || strcmp(resource, "ephemeral-storage") == 0 ||
+        (capacity && strcasestr(capacity, "memory")))
         return show_bytes(amount, ROUND_DOWN);
     struct rounded count;
     snprintf(count.text, sizeof count.text, "%" PRId64, amount);

@@ -119,9 +119,23 @@ static void a_filter_moves_a_request_and_may_keep_its_alternative(void **state)
     assert_int_equal(claim_plan_request_numa(stage.plan, 0), second);
     assert_string_equal(stage_retry(&stage, &(struct claim_limits){&second, true}),
                         "unmet t/r (r/o wants 1, 0 left, selector: c e, filter: a b)");
-    assert_true(claim_plan_request_is_used(stage.plan, 0, &(berth_claim_use){.claim = "t", .request = "r"}));
-    assert_false(
-        claim_plan_request_is_used(stage.plan, 0, &(berth_claim_use){.claim = "t", .request = "rr"}));
+}
+
+static void a_container_uses_a_whole_claim_or_one_request(void **state)
+{
+    STAGE(NULL);
+    stage_play(
+        &stage,
+        FOUR TEMPLATE(
+            "t",
+            "requests: [" WANT("r", "") WANT(
+                "rr", "") "]") "---\n{apiVersion: v1, kind: Pod, metadata: {name: x}, spec: {resourceClaims: "
+                               "[" FROM("t") "], containers: ["
+                                             "{name: a, resources: {claims: [{name: t, request: rr}]}}, "
+                                             "{name: b}, {name: c, resources: {claims: [{name: t}]}}]}}");
+    uint64_t used[3] = {0};
+    assert_true(claim_plan_mark_uses(stage.plan, used));
+    assert_memory_equal(used, ((uint64_t[]){2, 0, 3}), sizeof used);
 }
 
 static int min_width(struct stage *stage, const bool *requests)
@@ -203,6 +217,7 @@ int main(void)
         cmocka_unit_test(a_shortage_says_which_rule_ruled_out_which_devices),
         cmocka_unit_test(configuration_is_the_classes_and_then_what_applies_of_the_claims),
         cmocka_unit_test(a_filter_moves_a_request_and_may_keep_its_alternative),
+        cmocka_unit_test(a_container_uses_a_whole_claim_or_one_request),
         cmocka_unit_test(an_allocated_claim_requires_the_nodes_of_its_devices),
         cmocka_unit_test(the_minimum_width_is_that_of_an_empty_node),
         cmocka_unit_test(hard_claims_take_few_steps),

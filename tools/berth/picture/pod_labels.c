@@ -65,7 +65,7 @@ static bool index_held_devices(struct holdings *holdings)
 {
     for (size_t i = 0; i < holdings->frame->view->device_count; i++) {
         const berth_device_view *device = holdings->frame->view->devices[i];
-        if (!device->held)
+        if (!device->held && !device->share_count)
             continue;
         char key[KEY_SIZE];
         write_device_key(key, device_total_name(device), device->driver ? device->pool : NULL, device->id);
