@@ -88,8 +88,11 @@ void policy_draft_patch(struct policy_draft *draft, struct doc_node *map, const 
     struct doc_node *items = ARENA_NEW(&draft->arena, struct doc_node, most);
     if (!policy_draft_kept(draft, table_reserve(&by_key, most) ? items : NULL))
         return;
-    for (size_t i = 0; i < most; i++) {
-        const struct doc_node *value = i < map->count ? &map->items[i] : &patch->items[i - map->count];
+    for (size_t i = 0; i < map->count; i++) {
+        items[i] = map->items[i];
+        table_put(&by_key, items[i].key, &items[i]);
+    }
+    for (EACH_OF(value, patch->items, patch->count)) {
         struct doc_node *item = table_get(&by_key, value->key);
         if (item && item->kind == DOC_MAP && value->kind == DOC_MAP) {
             policy_draft_patch(draft, item, value);

@@ -2,6 +2,7 @@ engine_sources += files(
   'cadvisor.c',
   'gpu_matrix.c',
   'links.c',
+  'lscpu.c',
   'outline.c',
   'outline_cpus.c',
   'paste.c',
