@@ -73,8 +73,8 @@ def test_another_word_for_a_devices_numa_nodes_gets_a_warning(tmp_path):
 
 @pytest.mark.parametrize("text", [
     'Warning: Permanently added a host\n<?xml version="1.0"?>\n<topology/>\n',
-    "Architecture: x86_64\nCPU(s): 64\n",
-    "available: 2 nodes (0-1)\nnode 0 cpus: 0 1\n",
+    "processor: 0\nvendor_id: GenuineIntel\n",
+    "bash: lscpu: command not found\n",
 ])
 def test_text_that_is_taken_for_a_machine_gets_advice(text):
     advice = "`lstopo --of xml` with nothing before it"
