@@ -37,13 +37,15 @@ static void say_grant(struct output *out, const berth_device_grant *grant)
 static void say_placement(struct output *out, const berth_placement *container)
 {
     next_cell(out);
-    say_text(out, PLAIN, container->name);
+    say_text(out, *container->name ? PLAIN : FAINT, *container->name ? container->name : "(pool)");
     if (container->role != BERTH_ROLE_APP)
         say_text(out, FAINT, container->role == BERTH_ROLE_INIT ? " (init)" : " (sidecar)");
     next_cell(out);
     say_ids(out, container->numa_nodes, "any");
     next_cell(out);
-    say_ids(out, container->cpus, "shared");
+    if (container->pod_shared_cpus.count)
+        say_text(out, FAINT, "shares ");
+    say_ids(out, container->cpus.count ? container->cpus : container->pod_shared_cpus, "shared");
     next_cell(out);
     if (container->memory_nodes.count)
         say(out, PLAIN, "node%s ", plural(container->memory_nodes.count));
@@ -155,6 +157,11 @@ void verdict_rows(struct output *out, const struct verdict *verdict)
             decision->name);
     else
         say_rejection(out, verdict);
+    if (decision->pool) {
+        say_placement(out, decision->pool);
+        say_text(out, FAINT, "-");
+        end_row(out);
+    }
     for (size_t i = 0; i < decision->container_count; i++)
         say_container(out, decision, i);
     if (!decision->container_count)
@@ -320,6 +327,8 @@ void verdict_details(struct output *out, const struct verdict *verdict)
 {
     const berth_explanation *explanation = verdict->explanation;
     say_doubts(out, verdict);
+    if (!verdict->is_resize && verdict->decision->resize > BERTH_RESIZE_ACCEPTED)
+        say_line(out, INDENT, NOTABLE, "Its resize is %s.", resize_word(verdict->decision->resize));
     for (size_t i = 0; explanation && i < explanation->cause_count; i++)
         say_cause(out, explanation->causes[i], verdict->machine);
     for (size_t i = 0; explanation && i < explanation->misalignment_count; i++) {

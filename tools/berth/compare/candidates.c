@@ -110,7 +110,8 @@ berth_status add_policy_file(struct comparison *comparison, const char *path, co
                              berth_error *error)
 {
     CLEANUP(berth_config_freep) berth_config *config = NULL;
-    TRY(berth_config_open(path, log, &config, error));
+    berth_config_source source = setup_config_source(&comparison->setup, path, log);
+    TRY(berth_config_read(&source, &config, error));
     return add_candidate(comparison, &config, (struct candidate){path}, log, error);
 }
 
@@ -234,7 +235,10 @@ static berth_status assume_pinning(struct setup *setup, const berth_log *log, be
         "without --policy, every variant has the static CPU and memory managers, with CPU %u and 100Mi "
         "reserved",
         machine->cpus[0]->id);
-    return berth_config_parse("the assumed policy", policy, (size_t)length, log, &setup->config, error);
+    berth_config_source source = setup_config_source(setup, "the assumed policy", log);
+    source.text = policy;
+    source.length = (size_t)length;
+    return berth_config_read(&source, &setup->config, error);
 }
 
 static berth_status add_given(struct comparison *comparison, const struct base *base, const berth_log *log,
@@ -258,10 +262,11 @@ berth_status add_variants(struct comparison *comparison, const berth_log *log, b
     if (setup->snapshot && !setup->policy_path)
         return FAIL(error, BERTH_BAD_INPUT,
                     "the snapshot has no kubelet's configuration to vary; give it with --policy");
+    berth_config_source source = setup_config_source(setup, setup->policy_path, log);
     if (setup->start)
         TRY(setup_open_policy(setup, &(struct invocation){.log = *log}, error));
     else
-        TRY(given ? berth_config_open(setup->policy_path, log, &setup->config, error)
+        TRY(given ? berth_config_read(&source, &setup->config, error)
                   : assume_pinning(setup, log, error));
     json_auto_t *settings = NULL;
     TRY(read_settings(setup->config, &settings, error));
