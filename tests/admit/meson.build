@@ -3,6 +3,7 @@ unit_tests += {
   'given': files('given_test.c'),
   'identity': files('identity_test.c'),
   'kubelet': files('kubelet_test.c'),
+  'resize': files('resize_test.c'),
   'restore': files('restore_test.c'),
 }
 

@@ -19,7 +19,8 @@ static void tell(void *context, const berth_decision *decision)
     snprintf(told->last, sizeof told->last, "%s: %s", decision->name, summarize(decision));
 }
 
-static void assert_resize(berth_node *node, const char *name, const char *containers, berth_resize_state verdict, const char *summary)
+static void assert_resize(berth_node *node, const char *name, const char *containers,
+                          berth_resize_state verdict, const char *summary)
 {
     berth_pod *pod = make_pod(name, containers);
     const berth_decision *decision;
@@ -36,7 +37,8 @@ static void the_host_is_told_of_each_accepted_resize_and_earlier_decisions_stay(
     (void)state;
     struct told told = {0};
     berth_node *node, *fork;
-    assert_ok(try_open_node(TWO_SOCKETS, ALIGNED, NULL, (berth_node_options){.resized = tell, .context = &told}, &node, &error));
+    assert_ok(try_open_node(TWO_SOCKETS, ALIGNED, NULL,
+                            (berth_node_options){.resized = tell, .context = &told}, &node, &error));
     const berth_decision *first = admit_pod(node, "a", "cpu=2");
     berth_decision_free(admit_pod(node, "b", "cpu=10"));
     assert_resize(node, "a", "cpu=4", BERTH_RESIZE_ACCEPTED, "numa=0 cpus=1,7,17,23");
@@ -63,7 +65,8 @@ static void a_resized_pod_leaves_no_trace_when_it_is_removed(void **state)
     berth_node *node = open_node(TWO_SOCKETS, ALIGNED STATIC_MEMORY, NULL);
     CLEANUP(freep) char *empty = describe_state(node);
     berth_decision_free(admit_pod(node, "a", "init cpu=6; cpu=4"));
-    assert_resize(node, "a", "init cpu=6; cpu=2", BERTH_RESIZE_ACCEPTED, "numa=0 cpus=1-3,17-19 memory=0; numa=0 cpus=1,17 memory=0");
+    assert_resize(node, "a", "init cpu=6; cpu=2", BERTH_RESIZE_ACCEPTED,
+                  "numa=0 cpus=1-3,17-19 memory=0; numa=0 cpus=1,17 memory=0");
     assert_ok(berth_remove_pod_named(node, NULL, "a", &error));
     CLEANUP(freep) char *after = describe_state(node);
     assert_string_equal(after, empty);
@@ -98,7 +101,8 @@ static void an_unknown_pod_and_other_changes_are_errors_that_change_nothing(void
     (void)state;
     berth_node *node = open_node(TWO_SOCKETS, ALIGNED, NULL);
     berth_decision_free(admit_pod(node, "a", "cpu=2"));
-    berth_pod *unknown = make_pod("b", "cpu=2"), *longer = make_pod("a", "cpu=2; cpu=2"), *larger = make_pod("a", "cpu=4");
+    berth_pod *unknown = make_pod("b", "cpu=2"), *longer = make_pod("a", "cpu=2; cpu=2"),
+              *larger = make_pod("a", "cpu=4");
     const berth_decision *decision;
     assert_int_equal(berth_resize(node, unknown, &decision, NULL), BERTH_NOT_FOUND);
     assert_refused(berth_resize(node, longer, &decision, &error), "more than cpu and memory");
@@ -116,8 +120,8 @@ static void a_resize_that_does_not_grow_overtakes_even_its_like(void **state)
     (void)state;
     struct told told = {0};
     berth_node *node;
-    assert_ok(try_open_node(TWO_SOCKETS, STATIC_CPUS "cpuManagerPolicyOptions: {full-pcpus-only: 'true'}", NULL,
-                            (berth_node_options){.resized = tell, .context = &told}, &node, &error));
+    assert_ok(try_open_node(TWO_SOCKETS, STATIC_CPUS "cpuManagerPolicyOptions: {full-pcpus-only: 'true'}",
+                            NULL, (berth_node_options){.resized = tell, .context = &told}, &node, &error));
     berth_decision_free(admit_pod(node, "a", "cpu=2 memory=2Gi"));
     berth_decision_free(admit_pod(node, "b", "cpu=2 memory=2Gi"));
     berth_decision_free(admit_pod(node, "x", "cpu=26"));

@@ -16,6 +16,7 @@ python_tests += {
   'cli_policy_forms': files('test_policy_forms.py'),
   'cli_pictures': files('test_browser.py', 'test_picture.py'),
   'cli_questions': files('test_impact.py', 'test_notes.py', 'test_workloads.py'),
+  'cli_versions': files('test_resize.py', 'test_versions.py'),
   'conformance': files('test_conformance.py'),
   'faults': files('test_faults.py'),
 }

@@ -17,6 +17,8 @@ def arguments_for(case, folder):
                  "--policy", write(folder / "policy.yaml", case["policy"])]
     if case["devices"]:
         arguments += ["--devices", write(folder / "devices.yaml", case["devices"])]
+    if "kubeletVersion" in case:
+        arguments += ["--kubelet-version", case["kubeletVersion"]]
     if "snapshot" in case:
         arguments += ["--snapshot", folder / "snapshot"]
         for name, text in case["snapshot"].items():
@@ -48,7 +50,8 @@ def test_berth_decides_as_kubernetes_does(case, tmp_path):
 
 
 @needs_shared
-@pytest.mark.parametrize("cases", sorted(SHARED.glob("conformance/*.jsonl")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("cases", sorted(SHARED.glob("conformance/**/*.jsonl")),
+                         ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_so_it_does_in_the_full_set(cases):
     done = subprocess.run([sys.executable, SHARED / "conformance/run", BERTH, cases], capture_output=True, text=True,
                           env=ENVIRONMENT)

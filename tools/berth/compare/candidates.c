@@ -266,8 +266,7 @@ berth_status add_variants(struct comparison *comparison, const berth_log *log, b
     if (setup->start)
         TRY(setup_open_policy(setup, &(struct invocation){.log = *log}, error));
     else
-        TRY(given ? berth_config_read(&source, &setup->config, error)
-                  : assume_pinning(setup, log, error));
+        TRY(given ? berth_config_read(&source, &setup->config, error) : assume_pinning(setup, log, error));
     json_auto_t *settings = NULL;
     TRY(read_settings(setup->config, &settings, error));
     struct base base = {setup->config, settings, machine->numa_count, find_traits(machine, settings)};
