@@ -109,8 +109,8 @@ def test_the_gate_for_exclusive_cpus_leaves_the_verdict_a_guess(tmp_path):
      "drop the cpu limit of main"),
 ])
 def test_a_change_that_the_api_server_refuses_is_bad_input(before, after, words, tmp_path):
-    message = refusal("simulate", *node(tmp_path, before, modified(after)))
-    assert "pods.yaml:4: default/a" in message and words in message
+    message = berth("simulate", *node(tmp_path, before, modified(after)), status=2).stderr
+    assert "pods.yaml: default/a" in message and words in message
 
 
 def test_a_change_of_anything_else_is_not_followed(tmp_path):

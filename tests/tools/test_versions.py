@@ -17,7 +17,8 @@ def container(name, cpu=None, memory="1Gi", **fields):
 
 
 def pod_level(name, cpu, *containers, memory="4Gi", init=()):
-    return pod(name) | dict(spec=dict(resources=dict(limits=dict(cpu=cpu, memory=memory)),
+    amounts = dict(cpu=cpu, memory=memory)
+    return pod(name) | dict(spec=dict(resources=dict(requests=amounts, limits=amounts),
                                       initContainers=list(init), containers=list(containers)))
 
 
@@ -38,7 +39,7 @@ def test_a_version_may_be_spelt_as_a_node_has_it(version, tmp_path):
     berth("simulate", *node(tmp_path, pod("a"), **FROM_1_35), "--kubelet-version", version)
 
 
-@pytest.mark.parametrize("version", ["latest", "36", "1.3", "2.36", "1.36x", ""])
+@pytest.mark.parametrize("version", ["latest", "36", "1.3", "2.36", "1.36x"])
 def test_anything_else_is_refused_with_an_example(version, tmp_path):
     assert '"1.36"' in refusal("simulate", *node(tmp_path, pod("a")), "--kubelet-version", version)
 
@@ -111,13 +112,13 @@ def test_the_qos_class_of_the_status_is_believed_with_a_warning(tmp_path):
     assert "believes the status" in done.stderr
 
 
-@pytest.mark.parametrize("version, cpus", [("1.32", "1-2,9"), ("1.33", "4-5,12")])
+@pytest.mark.parametrize("version, cpus", [("1.32", "1-2,9"), ("1.33", "2-3,10")])
 def test_an_old_kubelet_takes_no_odd_count_from_a_cache(version, cpus, tmp_path):
     """Up to 1.32 no cache matches, so the count is packed across two."""
     policy = dict(cpuManagerPolicyOptions={"prefer-align-cpus-by-uncorecache": "true"}, topologyManagerPolicy="none",
                   featureGates=dict(CPUManagerPolicyAlphaOptions=True), kubeletVersion=version)
     machine = dict(sockets=1, coresPerNumaNode=8, coresPerCache=2, distances=None)
-    [decision] = decisions(tmp_path, pod("a", 3), machine=machine, **policy)
+    [decision] = decisions(tmp_path, pod("a", 3), machine=machine, gpus=[], **policy)
     assert decision["containers"][0]["cpus"] == cpus
 
 

@@ -290,7 +290,7 @@ static berth_status answer_each(struct invocation *call, berth_node *node, struc
 
 static berth_status play_running(struct invocation *call, berth_node *node, berth_error *error)
 {
-    CLEANUP(steps_free) struct step_source running = {0};
+    CLEANUP(steps_free) struct step_source running = {.resizes = true};
     const char *path;
     for (size_t i = 0; (path = option_nth(&call->arguments, &option_running, i)); i++)
         TRY(steps_read(&running, path, &call->log, error));

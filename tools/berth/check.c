@@ -131,8 +131,9 @@ static void check_all(struct findings *findings, struct setup *setup, const stru
     bool has_policy = passes(findings, setup_open_policy(setup, call, &error), &error);
     if (!setup->machine)
         return;
+    berth_config_source source = setup_config_source(setup, setup->policy_path, &call->log);
     if (!has_policy && can_be_read_again(setup->policy_path))
-        passes(findings, berth_config_check(setup->policy_path, setup->machine, &call->log, &error), &error);
+        passes(findings, berth_config_check_source(&source, setup->machine, &error), &error);
     struct setup usable = *setup;
     if (passes(findings, setup_open_devices(setup, call, &error), &error))
         usable.inventory = setup->inventory;
@@ -207,6 +208,7 @@ const struct command check_command = {
     "No pods are needed. An inventory and a snapshot are checked too when given. The exit status is 2 when "
     "there is a problem.",
     WORDS("berth check -m machine.xml kubelet-config.yaml"),
-    OPTIONS(&option_policy, MACHINE_OPTIONS, &option_devices, &option_snapshot, &option_output),
+    OPTIONS(&option_policy, &option_kubelet_version, MACHINE_OPTIONS, &option_devices, &option_snapshot,
+            &option_output),
     run_check,
 };

@@ -61,7 +61,7 @@ const struct command topology_command = {
     "It lists the NUMA nodes, CPUs, memory, distances and devices. What is allocatable depends on the "
     "policy.",
     WORDS("berth topology", "berth topology -m machine.xml --inventory > devices.yaml"),
-    OPTIONS(MACHINE_OPTIONS, &option_policy, &option_devices, &option_snapshot, &option_node, CLUSTER_OPTIONS,
-            &option_inventory, &option_output_or_picture),
+    OPTIONS(MACHINE_OPTIONS, &option_policy, &option_kubelet_version, &option_devices, &option_snapshot,
+            &option_node, CLUSTER_OPTIONS, &option_inventory, &option_output_or_picture),
     run_topology,
 };

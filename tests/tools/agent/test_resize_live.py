@@ -52,7 +52,7 @@ def test_a_pool_is_saved_listed_and_given_to_the_containers_that_share_it(agent)
 
     pooled = pod("a", 2)
     pooled["spec"]["containers"].append(dict(name="helper"))
-    pooled["spec"]["resources"] = dict(limits=dict(cpu=4, memory="4Gi"))
+    pooled["spec"]["resources"] = dict.fromkeys(["requests", "limits"], dict(cpu=4, memory="4Gi"))
     empty = start().status()
     agent.admit(pooled)
     before = agent.status()
@@ -60,7 +60,7 @@ def test_a_pool_is_saved_listed_and_given_to_the_containers_that_share_it(agent)
     assert start().status() == before and before["freeCpus"] == "3-7,11-15"
     runtime = agent.add_container("a", "helper")
     assert (runtime.cpus, runtime.exclusive_cpus, runtime.memory_nodes) == ([2, 10], True, [0])
-    [listed] = agent.pod_resources("List").pod_resources
+    [listed] = agent.pod_resources("List").pods
     assert [each.cpu_ids for each in listed.containers] == [[1, 9], [2, 10]]
     assert [block.size for each in listed.containers for block in each.memory] == [4 << 30]
     agent.remove("a")

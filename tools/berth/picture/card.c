@@ -194,8 +194,9 @@ static double share_of(const struct pen *pen, const berth_held_pod *pod, const c
     if (pen->numa == NO_NUMA)
         return (double)amount_of(decision->requests, decision->request_count, resource);
     double share = 0;
-    for (size_t i = 0; i < decision->container_count; i++) {
-        const berth_placement *container = decision->containers[i];
+    for (size_t i = 0; i < decision->container_count + (decision->pool != NULL); i++) {
+        const berth_placement *container =
+            i < decision->container_count ? decision->containers[i] : decision->pool;
         bool gave_back = container->role == BERTH_ROLE_INIT && i < pod->finished_before;
         for (size_t b = 0; !gave_back && b < container->block_count; b++) {
             const berth_memory_block *block = container->blocks[b];

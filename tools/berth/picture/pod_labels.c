@@ -104,6 +104,8 @@ static void mark_container(struct holdings *holdings, const berth_placement *con
 
 static void mark_pod(struct holdings *holdings, const berth_decision *pod, const struct pod_label *pod_label)
 {
+    if (pod->pool)
+        mark_container(holdings, pod->pool, pod_label);
     for (size_t i = 0; i < pod->container_count; i++)
         mark_container(holdings, pod->containers[i], pod_label);
     for (size_t claim = 0; claim < pod->claim_count; claim++) {

@@ -54,6 +54,8 @@ static berth_status add_frame(struct timeline *timeline, berth_node *node, struc
 static berth_status add_verdict(struct player *player, struct verdict *verdict, berth_error *error)
 {
     struct timeline *timeline = player->context;
+    if (verdict->is_resize && verdict->decision->resize == BERTH_RESIZE_NONE)
+        return BERTH_OK;
     tally_add(&timeline->tally, verdict);
     struct frame frame = {++timeline->step_count, *verdict};
     /* That string is the pod's, which is freed before the frame is drawn. */
@@ -122,6 +124,9 @@ void say_frame_title(struct output *out, const struct frame *frame)
         say(out, PLAIN, "The node, with %zu running pod%s", pods, plural(pods));
     else if (!decision)
         say_text(out, PLAIN, "The empty node");
+    else if (frame->verdict.is_resize)
+        say(out, PLAIN, "%s/%s: %sits resize is %s", decision->namespace_name, decision->name,
+            decision->unknowns.count ? "cannot tell; perhaps " : "", resize_word(decision->resize));
     else if (decision->unknowns.count)
         say(out, PLAIN, "%s/%s: cannot tell; perhaps %s%s", decision->namespace_name, decision->name,
             decision->admitted ? "admitted" : "rejected: ", decision->admitted ? "" : decision->reason);
