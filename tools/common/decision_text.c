@@ -1,6 +1,7 @@
 /* A verdict for people: a row for each container, then sentences. */
 #include <string.h>
 
+#include "base/claim_uses.h"
 #include "tools/common/columns.h"
 #include "tools/common/verdict.h"
 
@@ -53,28 +54,12 @@ static void say_placement(struct output *out, const berth_placement *container)
     next_cell(out);
 }
 
-/* A device's request may be "request/alternative". */
-static bool names_device(const berth_placement *container, const char *claim, const char *request)
-{
-    size_t length = strcspn(request, "/");
-    for (size_t i = 0; i < container->claim_use_count; i++) {
-        const berth_claim_use *use = container->claim_uses[i];
-        if (strcmp(use->claim, claim) == 0 &&
-            (!use->request || strcmp(use->request, request) == 0 ||
-             (strncmp(use->request, request, length) == 0 && !use->request[length])))
-            return true;
-    }
-    return false;
-}
-
 /* What no container names is shown with the last. */
-static bool is_shown_with(const berth_decision *decision, size_t index, const char *claim,
-                          const char *request)
+static bool is_shown_with(const berth_decision *decision, const struct claim_uses *uses, size_t index,
+                          const char *claim, const char *request)
 {
-    bool unnamed = index + 1 == decision->container_count;
-    for (size_t i = 0; unnamed && i < index; i++)
-        unnamed = !names_device(decision->containers[i], claim, request);
-    return unnamed || names_device(decision->containers[index], claim, request);
+    return claim_uses_name(uses, index, claim, request) ||
+           (index + 1 == decision->container_count && !claim_uses_name(uses, ANY_CONTAINER, claim, request));
 }
 
 static void say_claim_name(struct output *out, const berth_claim_allocation *claim, const char *request)
@@ -99,13 +84,13 @@ static void say_share(struct output *out, const berth_claimed_device *device)
     say_text(out, FAINT, ")");
 }
 
-static void say_claim(struct output *out, const berth_decision *decision, size_t index,
-                      const berth_claim_allocation *claim, size_t *entries)
+static void say_claim(struct output *out, const berth_decision *decision, const struct claim_uses *uses,
+                      size_t index, const berth_claim_allocation *claim, size_t *entries)
 {
     const berth_claimed_device *previous = NULL;
     for (size_t i = 0; i < claim->device_count; i++) {
         const berth_claimed_device *device = claim->devices[i];
-        if (!is_shown_with(decision, index, claim->name, device->request))
+        if (!is_shown_with(decision, uses, index, claim->name, device->request))
             continue;
         /* Each request of the claim for extended resources may be for another one. */
         if (previous && claim->mapping_count && strcmp(previous->request, device->request) != 0)
@@ -132,8 +117,11 @@ static void say_container(struct output *out, const berth_decision *decision, si
         start_entry(out, &entries);
         say_grant(out, container->devices[i]);
     }
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct claim_uses uses;
+    out->text.failed |= !claim_uses_of(decision, &arena, &uses);
     for (size_t i = 0; i < decision->claim_count; i++)
-        say_claim(out, decision, index, decision->claims[i], &entries);
+        say_claim(out, decision, &uses, index, decision->claims[i], &entries);
     if (!entries)
         say_text(out, FAINT, "-");
     end_row(out);
