@@ -1,3 +1,11 @@
 python_tests += {
   'cli_fleet': files('test_fleet.py', 'test_fleet_page.py', 'test_kubectl.py', 'test_one_node.py', 'test_sources.py'),
 }
+fuzz_targets += {
+  'must_gather': files(
+    '../../../tools/berth/cluster/gathered_devices.c',
+    '../../../tools/berth/cluster/gathered_policy.c',
+    'must_gather_fuzz.c',
+  ),
+}
+fuzz_needs += {'must_gather': berth_needs}
