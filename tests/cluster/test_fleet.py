@@ -16,7 +16,7 @@ def test_a_live_cluster_and_its_copy_give_the_verdicts_of_the_node(plane, beside
 
     berth("collect", "--cluster", tmp_path / "copy", env=live)
     for source in ([], ["--cluster", tmp_path / "copy"]):
-        workloads = berth_json("fleet", asked, *source, env=live, status=1)["workloads"]
+        workloads = berth_json("fleet", asked, *source, env=live, status=1)["pods"]
         assert [[node["admitted"] for node in each["nodes"]] for each in workloads] == [[True], [False]]
         told = berth("explain", f"pod/{late['metadata']['name']}", *source, env=live, status=1).stdout
         assert "TopologyAffinityError" in told and agent.name in told

@@ -13,6 +13,7 @@ SHARED = pathlib.Path(os.environ["BERTH_SHARED"])
 BERTH = str(pathlib.Path(os.environ["BERTH_BUILD"], "berth"))
 EXAMPLES = SOURCE / "examples"
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "NO_COLOR", "TERM")}
+ENVIRONMENT["PATH"] = f"{SOURCE}/tests/support/no_cluster:{os.environ['PATH']}"
 # A sanitizer's own exit status is 1, which would pass for a rejection.
 for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
     ENVIRONMENT[name] = ENVIRONMENT.get(name, "") + ":exitcode=99:halt_on_error=1"

@@ -46,8 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     berth_inventory *inventory = NULL;
     if (!machine && berth_machine_parse("machine", shape, strlen(shape), NULL, &machine, NULL) != BERTH_OK)
         abort();
-    if (doc_parse_one(&(struct doc_source){"input"}, (const char *)data, size, &node.arena, &files_by_folder) ==
-        BERTH_OK) {
+    if (doc_parse_one(&(struct doc_source){"input"}, (const char *)data, size, &node.arena,
+                      &files_by_folder) == BERTH_OK) {
         node.node_object = doc_get(files_by_folder, "Node");
         node.pod_resources = doc_get(files_by_folder, "PodResources");
         if (gathered_policy(&node, &config, NULL) == BERTH_OK)
