@@ -17,6 +17,6 @@ executable(
   'bench_nri',
   'nri/creation.c',
   nri_plugin_sources,
-  dependencies: [support_dep, rpc_dep, daemon_dep],
+  dependencies: [support_dep, rpc_dep, daemon_dep, tools_common_dep],
   build_by_default: false,
 )

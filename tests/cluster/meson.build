@@ -3,6 +3,7 @@ python_tests += {
   'cluster_deploy': files('test_deploy.py'),
   'cluster_events': files('test_events.py'),
   'cluster_fleet': files('test_fleet.py'),
+  'cluster_nri': files('test_nri.py'),
   'cluster_reports': files('test_reports.py'),
   'cluster_restarts': files('test_restarts.py'),
   'cluster_rig': files('test_rig.py'),

@@ -2,6 +2,7 @@
 
 import json
 
+from .runtime import Refused, Runtime
 from .stand_in import KUBELET, POLICY, StandIn
 
 MANAGERS_OFF = dict(topologyManagerPolicy="best-effort", cpuManagerPolicy="none", memoryManagerPolicy="None")
@@ -23,3 +24,42 @@ class DevicesOnly(StandIn):
     def _listed_container(self, pod, got):
         claims = [dict(resources=[device]) for device in self.claimed.get(pod["metadata"]["name"], [])]
         return super()._listed_container(pod, got) | dict(claims=claims)
+
+
+class Pinned(DevicesOnly):
+    """For Kubelets: each admitted pod's containers start in a stand-in runtime, and those refused are tried again."""
+
+    def __init__(self, root, unaligned_pods="nearest", **options):
+        super().__init__(root, **options)
+        self.put("pinning.json", json.dumps(PINNING_POLICY | dict(unalignedPods=unaligned_pods)))
+        self.runtime = Runtime(root / "nri.sock")
+        self.agent_options = ["--nri", self.runtime.path, "--root-dir", root.with_name(f"{self.name}-state"),
+                              "--policy", root / "pinning.json"]
+        self.sandboxes, self.started = {}, {}  # by uid; of those that have started, the containers by name
+
+    def admit(self, pod, save=True):
+        reason = super().admit(pod, save)
+        if not reason:
+            with self.runtime.lock:
+                self.sandboxes[pod["metadata"]["uid"]] = self.runtime.run_sandbox(pod)
+                self._start_waiting()
+        return reason
+
+    def release(self, uid):
+        with self.runtime.lock:
+            if uid in self.sandboxes:
+                self.runtime.end_sandbox(self.sandboxes.pop(uid))
+                self._start_waiting()
+        super().release(uid)
+
+    def _start_waiting(self):
+        for uid, sandbox in self.sandboxes.items():
+            try:
+                if uid not in self.started:
+                    self.started[uid] = self.runtime.start_containers(sandbox)
+            except Refused:
+                pass
+
+    def stop(self):
+        super().stop()
+        self.runtime.stop()

@@ -116,20 +116,24 @@ static void end_pod_sandbox(struct plugin *plugin, const Nri__Pod *sandbox, bool
         pod_forget(plugin, pod);
 }
 
-/* Init containers have exited before the next container is created, whatever the order of the events. */
+static bool is_init_before(const struct pod *pod, const char *name, const berth_placement *later)
+{
+    for (const berth_placement *const *each = pod->decision->containers; *each != later; each++)
+        if ((*each)->role == BERTH_ROLE_INIT && strcmp((*each)->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Earlier init containers have exited when a container is created, whatever the order of the events. */
 static void note_progress(struct pod *pod, const struct container *created)
 {
     const berth_placement *placement = pod_placement(pod, created->name);
     if (!placement)
         return;
-    bool reruns = placement->role == BERTH_ROLE_INIT;
-    pod->started &= !reruns;
+    pod->started &= placement->role != BERTH_ROLE_INIT;
     struct container *other;
-    LIST_FOREACH (other, &pod->containers, entry) {
-        placement = pod_placement(pod, other->name);
-        if (other != created && placement && placement->role == BERTH_ROLE_INIT && (reruns || !pod->started))
-            other->running = false;
-    }
+    LIST_FOREACH (other, &pod->containers, entry)
+        other->running &= !is_init_before(pod, other->name, placement);
 }
 
 static struct container *add_container(struct plugin *plugin, const Nri__Event *event)

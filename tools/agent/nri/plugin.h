@@ -51,6 +51,7 @@ struct container {
     bool superseded;       /* a later container has its name */
     struct cpuset placed;  /* its own, now or last; a successor inherits it */
     struct cpuset applied; /* what the runtime has, as far as is known */
+    bool has_quota;        /* it was told with one, and has had no settings since */
     bool strayed;          /* the runtime has shown that an update did not reach it */
 };
 

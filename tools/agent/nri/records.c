@@ -187,6 +187,7 @@ struct container *container_record(struct plugin *plugin, struct pod *pod, const
     const Nri__Resources *resources = told->os ? told->os->resources : NULL;
     const Nri__Cpu *cpu = resources ? resources->cpu : NULL;
     amounts_update(&container->amounts, resources);
+    container->has_quota = cpu && cpu->quota && cpu->quota->value > 0;
     if (!set_string(&container->id, told->id) || !set_string(&container->sandbox_id, told->pod_sandbox_id) ||
         !(container->name = strdup(told->name)) ||
         !set_string(&container->applied.cpus, cpu ? cpu->cpus : NULL) ||

@@ -61,7 +61,8 @@ static bool is_in_place(const struct plugin *plugin, const struct container *con
 {
     struct cpuset wanted = wanted_cpuset(plugin, container);
     return is_same_string(wanted.cpus, container->applied.cpus) &&
-           is_same_string(wanted.mems, container->applied.mems);
+           is_same_string(wanted.mems, container->applied.mems) &&
+           !(container->has_quota && own_cpuset(container).cpus);
 }
 
 Nri__Resources *container_settings(struct plugin *plugin, struct container *container, struct arena *arena)
@@ -81,7 +82,7 @@ Nri__Resources *container_settings(struct plugin *plugin, struct container *cont
             return NULL;
         cpu->quota->value = -1;
     }
-    container->strayed = false;
+    container->strayed = container->has_quota = false;
     return cpu->cpus && cpu->mems && set_string(&container->applied.cpus, cpu->cpus) &&
                    set_string(&container->applied.mems, cpu->mems)
                ? resources

@@ -36,6 +36,17 @@ def test_a_new_sandbox_reruns_init_containers_and_outlasts_the_end_of_the_old(no
     assert node.run(make_pod("web", cpus="100m")).cpu_set() == ALL_CPUS - old.cpu_set() - other.cpu_set()
 
 
+def test_an_init_container_still_follows_the_pool_after_a_sidecar_has_restarted(make_node):
+    node = make_node()
+    first = [container("proxy", "100m", 1) | dict(restartPolicy="Always"), container("fetch", "100m", 1)]
+    sandbox = node.sandbox(make_pod("train", cpus="100m", initContainers=first))
+    proxy, fetch = (node.runtime.start_container(sandbox, name) for name in ("proxy", "fetch"))
+    node.runtime.stop_container(proxy)
+    node.runtime.start_container(sandbox, "proxy")
+    other = node.run(make_pod("other", cpus=4))
+    assert fetch.cpu_set() == ALL_CPUS - other.cpu_set()
+
+
 def test_after_kill_9_containers_stay_and_those_that_slipped_through_are_repaired(node):
     web, gap = node.run(make_pod("web", cpus="500m")), node.run(make_pod("gap", cpus=4))
     kept, down = node.run(make_pod("kept", cpus=4, gpus=1)), node.run(make_pod("down", cpus=4))
@@ -62,7 +73,8 @@ def test_what_a_kubelet_pinned_is_adopted_if_it_is_valid(make_node):
         containers[name].cpus = cpus
     node.start_agent()
     assert [name for name in places if containers[name].cpus == places[name]] == ["valid"]
-    assert all(len(each.cpu_set()) == 2 for each in containers.values()) and not node.runtime.overlaps()
+    assert all(len(each.cpu_set()) == 2 and each.quota_lifted for each in containers.values())
+    assert not node.runtime.overlaps()
 
 
 def test_of_two_running_containers_of_one_name_the_later_has_the_cpus(make_node):
