@@ -1,6 +1,8 @@
 /* Why an admitted container is not pinned, and where it has devices but no CPU. */
 #include <string.h>
 
+#include <berth/given.h>
+
 #include "admit/explain/notes.h"
 #include "base/claim_uses.h"
 #include "kube/pinning.h"
@@ -84,6 +86,8 @@ static berth_status note_not_pinned(struct note_search *search, const struct con
     text_puts(text, config->static_cpu ? "has no CPUs of its own: " : "its memory is not pinned: ");
     if (!may_pin)
         put_obstacle(search, container, culprit);
+    if (!may_pin && config->allows_pin_annotation && cpu && cpu->request && !is_fraction)
+        text_puts(text, "; or name it in the annotation " BERTH_PIN_ANNOTATION);
     if (is_fraction)
         text_printf(text, "%sits cpu request of %s is not a whole number of CPUs", may_pin ? "" : "; also, ",
                     spell_amount(cpu->request, "cpu").text);

@@ -97,6 +97,15 @@ berth_status plan_given_pod(berth_plan *plan, berth_node *node, const berth_pod 
     return plan->status;
 }
 
+static bool run_built_in(berth_plan *plan, const berth_policy *policy)
+{
+    void *state = policy->open ? policy->open(&plan->node->policy.setup) : NULL;
+    bool admitted = plan_had_memory(plan, state || !policy->open) && plan_run_policy(plan, policy, state);
+    if (state && policy->close)
+        policy->close(state);
+    return admitted;
+}
+
 /* With its CPU and memory managers off, the kubelet has hints from devices alone. A refusal is diagnosed
  * without the other wants, too. */
 static bool choose_devices_as_kubelet(berth_plan *plan)
@@ -109,7 +118,7 @@ static bool choose_devices_as_kubelet(berth_plan *plan)
     for (size_t i = 0; i < plan->pod->container_count; i++)
         drop_wants(&plan->wants[i]);
     plan->topology_manager = *kubelet;
-    if (!plan_run_policy(plan, policy_built_in(kubelet->policy), NULL))
+    if (!run_built_in(plan, policy_built_in(kubelet->policy)))
         return false;
     plan->topology_manager = config_topology_manager(plan->node->config);
     memcpy(plan->wants, wants, size);

@@ -1,6 +1,7 @@
 unit_tests += {
   'churn': files('churn_test.c'),
   'given': files('given_test.c'),
+  'given_churn': files('given_churn_test.c'),
   'identity': files('identity_test.c'),
   'kubelet': files('kubelet_test.c'),
   'resize': files('resize_test.c'),
