@@ -10,6 +10,7 @@
 
 /* Each struct that is handed in, and its last field when it was first released. A row never changes. */
 #define SIZED_STRUCTS(X)                                                                                     \
+    X(berth_config_source, root)                                                                             \
     X(berth_log, context)                                                                                    \
     X(berth_node_options, hint_provider_count)                                                               \
     X(berth_live_options, accept_changes)                                                                    \

@@ -138,9 +138,11 @@ static berth_status update(berth_node *node, struct admitted_pod *held, const be
         return FAIL_MEMORY(error);
     TRY(check_as_api_server(sizes, pod, error));
     bool differs = take_document(sizes, pod->sizes);
+    /* The pass that should have answered an earlier call may have failed. */
+    bool unanswered = sizes->queue_place && !sizes->since && sizes_are_pending(sizes);
     if (held->decision.sizes &&
         memcmp(held->decision.sizes, sizes, sizes_length(sizes->container_count)) == 0)
-        return BERTH_OK;
+        return unanswered ? resize_pass(node, error) : BERTH_OK;
     if (!sum_into_requests(&draft, node_counted_sum(node), &arena))
         return FAIL_MEMORY(error);
     bool wants = differs && sizes_are_pending(sizes), joins = wants && !sizes->queue_place, shrinks = false;

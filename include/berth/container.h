@@ -27,8 +27,8 @@ typedef struct berth_device_node {
 /* All that a runtime needs to start a container. It is a copy, and outlives the pod and the node. */
 typedef struct berth_runtime {
     size_t size;
-    berth_id_list cpus; /* its own, or else the shared pool as it is now */
-    bool exclusive_cpus;
+    berth_id_list cpus;         /* its own, those that its pod shares, or else the shared pool as it is now */
+    bool exclusive_cpus;        /* no other pod runs on them */
     berth_id_list memory_nodes; /* empty when memory is not pinned */
     const berth_key_value *const *environment;
     size_t environment_count;

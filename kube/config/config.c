@@ -78,7 +78,7 @@ static void put_version(struct policy_draft *draft, const berth_config_source *f
 
 berth_status config_open_faulty(const berth_config_source *from, berth_config **config, berth_error *problems)
 {
-    from = sized_copy(&(berth_config_source){0}, sizeof *from, from, sizeof *from);
+    from = COPY_IN(berth_config_source, from);
     struct doc_source source = {NULL, from->log, problems};
     CLEANUP(policy_draft_free) struct policy_draft draft = {0};
     TRY(policy_draft_layer(&draft, &source, from));
