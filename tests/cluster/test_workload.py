@@ -41,7 +41,7 @@ def test_under_a_real_scheduler_every_rejection_is_explained_and_no_replay_disag
 def test_the_fleet_agrees_with_every_node_of_the_shared_cluster(kube_bin, seed):
     command = [SHARED / "cluster/run", BUILD, "--watch-only", "--seed", str(seed)]
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-    # That script does not survive an ERROR event in its own watch, which a server under load may send.
+    # That script's own watch breaks if it makes no pod within 3 s of its nodes, as may happen under load.
     for _ in range(3):
         done = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, timeout=500, env=environment)
         if "KeyError: 'uid'" not in done.stderr:

@@ -27,9 +27,22 @@ def test_it_needs_a_root_directory_but_not_to_say_what_it_is():
     assert run("--version").stdout.split() == ["berth-agent", berth("--version").stdout.split()[1]]
 
 
+@pytest.mark.parametrize("words, message", [
+    ("--beside-kubelet", "needs --node-name"),
+    ("--beside-kubelet --node-name a/b", "cannot be a Node's name"),
+    ("--beside-kubelet --node-name a --devices d.yaml", "--devices does not go with --beside-kubelet"),
+    ("--beside-kubelet --node-name a --kubeconfig /absent", "/absent: No such file"),
+    ("--root-dir r --kubeconfig k", "--kubeconfig needs --beside-kubelet"),
+])
+def test_a_mistake_in_the_options_of_the_mode_beside_a_kubelet_is_named(words, message):
+    done = run(*words.split())
+    assert done.returncode == 2 and message in done.stderr
+
+
 def test_help_the_man_page_and_the_manual_have_every_option():
-    options = [word for word in run("--help").stdout.split() if word.startswith("--") and word != "--help"]
-    pages = [run("--manual").stdout.replace("\\&", "").replace("\\-", "-"), (SOURCE / "docs/agent.md").read_text()]
+    options = set(re.findall(r"--[a-z-]*[a-z]\b", run("--help").stdout)) - {"--help"}
+    pages = [run("--manual").stdout.replace("\\&", "").replace("\\-", "-"),
+             "".join((SOURCE / f"docs/{name}.md").read_text() for name in ("agent", "cluster", "nri"))]
     assert "--metrics" in options
     assert [option for option in options for page in pages if option not in page] == []
 

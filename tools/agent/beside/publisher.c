@@ -26,7 +26,7 @@ struct revision {
 struct publisher {
     struct api_client *client;
     const char *node_name;
-    struct text path, selector;
+    struct text path, creation_path, selector;
     struct api_watcher watcher;
     struct api_watch *watch;
     pthread_t thread;
@@ -121,8 +121,10 @@ static berth_status write_object(struct publisher *publisher, const char *json, 
     berth_status status = api_call(publisher->client, &update, response, error);
     if (status != BERTH_NOT_FOUND)
         return status;
-    status = api_call(publisher->client, &(struct api_request){"POST", REPORTS, json, NULL, deadline},
-                      response, error);
+    /* Not a POST, which the server holds back for two seconds while the definition is new. */
+    const struct api_request creation = {"PATCH", publisher->creation_path.data, json, API_APPLY_PATCH,
+                                         deadline};
+    status = api_call(publisher->client, &creation, response, error);
     return status == BERTH_NOT_FOUND ? error_wrap(error, status, "is deploy/crd.yaml applied?") : status;
 }
 
@@ -187,8 +189,9 @@ berth_status publisher_open(struct api_client *client, const char *node_name, st
     *publisher = (struct publisher){client, node_name, .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .changed = PTHREAD_COND_INITIALIZER};
     text_printf(&publisher->path, REPORTS "/%s", node_name);
+    text_printf(&publisher->creation_path, REPORTS "/%s?fieldManager=berth-agent&force=true", node_name);
     text_printf(&publisher->selector, "metadata.name=%s", node_name);
-    if (publisher->path.failed || publisher->selector.failed)
+    if (publisher->path.failed || publisher->creation_path.failed || publisher->selector.failed)
         return FAIL_MEMORY(error);
     publisher->watcher =
         (struct api_watcher){"berth.internal/v1",    "BerthNode",    "berthnodes", publisher->selector.data,
@@ -266,6 +269,7 @@ void publisher_close(struct publisher *publisher)
     if (publisher->running)
         pthread_join(publisher->thread, NULL);
     text_free(&publisher->path);
+    text_free(&publisher->creation_path);
     text_free(&publisher->selector);
     free(publisher->wanted);
     free(publisher);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define API_MERGE_PATCH "application/merge-patch+json"
+#define API_APPLY_PATCH "application/apply-patch+yaml"
 #define API_JSON_PATCH "application/json-patch+json"
 
 enum {
