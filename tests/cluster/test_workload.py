@@ -41,9 +41,7 @@ def test_under_a_real_scheduler_every_rejection_is_explained_and_no_replay_disag
 def test_the_fleet_agrees_with_every_node_of_the_shared_cluster(kube_bin, seed):
     command = [SHARED / "cluster/run", BUILD, "--watch-only", "--seed", str(seed)]
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-    # That script's own watch breaks if it makes no pod within 3 s of its nodes, as may happen under load.
-    for _ in range(3):
-        done = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, timeout=500, env=environment)
-        if "KeyError: 'uid'" not in done.stderr:
-            break
+    # That script watches without a version. Without progress from etcd, that fails unless a pod comes within 3 s.
+    environment["ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL"] = "500ms"
+    done = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, timeout=500, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr

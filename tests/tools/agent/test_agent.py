@@ -1,6 +1,7 @@
 """berth-agent as a program: starting, refusing to, and stopping."""
 
 import ctypes.util
+import re
 import shutil
 import socket
 import stat
