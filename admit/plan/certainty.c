@@ -65,6 +65,9 @@ static bool bears_on_verdict(const berth_plan *plan, const berth_unknown *unknow
     switch (unknown->kind) {
     case BERTH_UNKNOWN_AMOUNT:
         return is_exclusive(plan, request.resource) || may_change_fit(plan, unknown, request);
+    case BERTH_UNKNOWN_MORE:
+        return plan->refusal.stage != NOT_REFUSED &&
+               (is_exclusive(plan, request.resource) || may_change_fit(plan, unknown, request));
     case BERTH_UNKNOWN_PLACE:
         return is_exclusive(plan, request.resource) && place_counts(plan, request);
     case BERTH_UNKNOWN_HELD:

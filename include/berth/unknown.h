@@ -11,7 +11,8 @@
     X(BERTH_UNKNOWN_PLACE, "place")         /* on which NUMA nodes, cores or caches it lies */               \
     X(BERTH_UNKNOWN_HELD, "held")           /* which CPUs, memory and devices pods have to themselves */     \
     X(BERTH_UNKNOWN_REQUESTED, "requested") /* what the fit check counts for the running pods */             \
-    X(BERTH_UNKNOWN_POLICY, "policy")       /* whether the kubelet pins and aligns it at all */
+    X(BERTH_UNKNOWN_POLICY, "policy")       /* whether the kubelet pins and aligns it at all */              \
+    X(BERTH_UNKNOWN_MORE, "more")           /* the node may have more; bears on rejections only */
 
 typedef enum berth_unknown_kind {
 #define BERTH_UNKNOWN_NAME(name, text) name,

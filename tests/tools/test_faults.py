@@ -9,7 +9,7 @@ import pytest
 from berth_cli import ENVIRONMENT, SHARED, needs_shared
 
 FAULTS = SHARED / "faults"
-FOLDERS = ["aligned", "cluster", "live", "versions"]
+FOLDERS = ["aligned", "cluster", "live", "nodes", "versions"]
 CASES = sorted(case.parent for folder in FOLDERS for case in (FAULTS / folder).rglob("case"))
 
 pytestmark = needs_shared

@@ -222,13 +222,14 @@ def test_a_reason_that_berth_does_not_check_is_not_put_down_to_other_pods(snapsh
 
 
 @pytest.mark.parametrize("more, unknown", [(1, True), (2, False)], ids=["one more", "their siblings"])
-def test_cpus_that_an_export_lacks_are_unknown_unless_smt_is_off(tmp_path, more, unknown):
+def test_cpus_that_an_export_lacks_are_unknown_unless_smt_is_off(tmp_path, pods, more, unknown):
     xml = (SOURCE / "tests/conformance/machines/no-smt.xml").read_text()
     present = xml.count('type="PU"')
     complete = (1 << (2 * present if more == 2 else present + 1)) - 1
     mask = ",".join(f"0x{complete >> shift & 0xffffffff:08x}" for shift in (96, 64, 32, 0))
     (tmp_path / "m.xml").write_text(re.sub(r'complete_cpuset="[^"]*"', f'complete_cpuset="{mask}"', xml, count=1))
-    assert ("unknowns" in berth_json("topology", "--machine", tmp_path / "m.xml")) == unknown
+    berth_json("simulate", "-m", tmp_path / "m.xml", pods(pod("all", cpu=present + 1)), status=3 if unknown else 1)
+    assert ("--disallowed" in berth("simulate", "-m", tmp_path / "m.xml", pods(pod("small"))).stderr) == unknown
 
 
 def test_an_inventory_by_pci_is_unknown_on_a_machine_without_pci_devices(tmp_path, pods):

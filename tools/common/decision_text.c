@@ -292,7 +292,7 @@ static void say_kubelet_verdict(struct output *out, const struct verdict *verdic
     if (is_beyond_berth(verdict->kubelet_reason))
         say_text(out, PLAIN, " berth does not check that; see the pod's status.message.");
     else if (verdict->hindsight && verdict->hindsight->message)
-        say(out, PLAIN, " It would fit now, but %s.", verdict->hindsight->message);
+        say(out, PLAIN, " It %s fit now, but %s.", certain ? "would" : "may", verdict->hindsight->message);
     else if (certain && !same)
         say_text(out, PLAIN,
                  " The node may have held other pods then, or had another policy or other devices.");

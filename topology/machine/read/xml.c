@@ -17,12 +17,14 @@ static berth_status note_absent(struct machine_builder *builder, const char *wha
     char list[256];
     hwloc_bitmap_list_snprintf(list, sizeof list, absent);
     berth_unknown unknown = {
-        0, BERTH_UNKNOWN_AMOUNT, resources,
+        0, BERTH_UNKNOWN_MORE, resources,
         arena_printf(&builder->machine->arena,
                      "%s lacks %s %s; they count as offline, but lstopo may have run in a container",
                      builder->source, what, list),
         "run lstopo again with --disallowed; if they are offline, `berth collect` writes a machine.xml "
         "without them"};
+    if (unknown.message)
+        log_printf(builder->log, BERTH_LOG_WARNING, "%s; %s", unknown.message, unknown.remedy);
     return machine_assume(builder->machine, unknown) ? BERTH_OK : FAIL_MEMORY(builder->error);
 }
 
