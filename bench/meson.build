@@ -20,3 +20,11 @@ executable(
   dependencies: [support_dep, rpc_dep, daemon_dep, tools_common_dep],
   build_by_default: false,
 )
+
+executable(
+  'bench_scheduler',
+  files('fleet/nodes.c', 'scheduler/extender.c'),
+  scheduler_stage,
+  dependencies: [support_dep, scheduler_dep],
+  build_by_default: false,
+)

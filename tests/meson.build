@@ -2,7 +2,7 @@
 # python_tests. Each is a dictionary from a name to its files.
 unit_tests = {}
 fuzz_targets = {}
-fuzz_needs = {} # the dependencies of those that are not part of the library
+test_needs = {} # the dependencies of those that are not part of the library
 python_tests = {}
 support_sources = []
 test_programs = [libberth]
@@ -29,6 +29,7 @@ subdir('admit/state')
 subdir('fleet')
 subdir('tools')
 subdir('tools/fleet')
+subdir('tools/scheduler')
 subdir('cluster')
 subdir('compatibility')
 subdir('packaging')
@@ -51,7 +52,7 @@ test_env.set('PYTHONDONTWRITEBYTECODE', '1')
 test_env.set('PYTHONPATH', meson.current_source_dir() / 'support')
 
 foreach name, sources : unit_tests
-  program = executable(name + '_test', sources, dependencies: support_dep, override_options: lenient)
+  program = executable(name + '_test', sources, dependencies: [support_dep, test_needs.get(name, [])], override_options: lenient)
   test(name, program, env: test_env, suite: 'unit', timeout: 300)
 endforeach
 
@@ -78,7 +79,7 @@ if get_option('fuzz')
     fuzzers += executable(
       'fuzz_' + name,
       sources,
-      dependencies: [support_dep, fuzz_needs.get(name, [])],
+      dependencies: [support_dep, test_needs.get(name, [])],
       link_args: '-fsanitize=fuzzer',
       override_options: lenient,
     )

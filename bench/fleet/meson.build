@@ -1,1 +1,1 @@
-benchmarks += {'fleet': files('../../tests/fleet/objects.c', 'fleet.c')}
+benchmarks += {'fleet': files('../../tests/fleet/objects.c', 'fleet.c', 'nodes.c')}

@@ -7,5 +7,7 @@ python_tests += {
   'cluster_reports': files('test_reports.py'),
   'cluster_restarts': files('test_restarts.py'),
   'cluster_rig': files('test_rig.py'),
+  'cluster_scheduler': files('test_scheduler.py'),
+  'cluster_scheduling': files('test_scheduling.py'),
   'cluster_workload': files('test_workload.py'),
 }

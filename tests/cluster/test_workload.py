@@ -1,14 +1,12 @@
 """Agents beside several nodes, under the stock scheduler."""
 
-import os
 import random
-import subprocess
 
 import pytest
 
-from berth_cli import SHARED, SOURCE, needs_shared
+from berth_cli import needs_shared
 from cluster import PODS, Hardware, Kubelets, StandIn, random_pod, wait
-from cluster.control_plane import BUILD
+from shared_cluster import run_shared_cluster
 
 
 def test_under_a_real_scheduler_every_rejection_is_explained_and_no_replay_disagrees(plane):
@@ -39,9 +37,4 @@ def test_under_a_real_scheduler_every_rejection_is_explained_and_no_replay_disag
 @needs_shared
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_fleet_agrees_with_every_node_of_the_shared_cluster(kube_bin, seed):
-    command = [SHARED / "cluster/run", BUILD, "--watch-only", "--seed", str(seed)]
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-    # That script watches without a version. Without progress from etcd, that fails unless a pod comes within 3 s.
-    environment["ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL"] = "500ms"
-    done = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, timeout=500, env=environment)
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_shared_cluster("--watch-only", "--seed", seed)

@@ -1,4 +1,4 @@
 test_programs += executable('apiclient_driver', 'driver.c', dependencies: apiclient_dep)
 python_tests += {'apiclient': files('test_client.py', 'test_watch.py')}
 fuzz_targets += {'kubeconfig': files('kubeconfig_fuzz.c'), 'watch': files('watch_fuzz.c')}
-fuzz_needs += {'kubeconfig': apiclient_dep, 'watch': apiclient_dep}
+test_needs += {'kubeconfig': apiclient_dep, 'watch': apiclient_dep}

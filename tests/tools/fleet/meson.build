@@ -8,4 +8,4 @@ fuzz_targets += {
     'must_gather_fuzz.c',
   ),
 }
-fuzz_needs += {'must_gather': berth_needs}
+test_needs += {'must_gather': berth_needs}

@@ -1,0 +1,4 @@
+scheduler_stage = files('../../fleet/objects.c', 'stage.c')
+unit_tests += {'scheduler': scheduler_stage + files('verbs_test.c')}
+fuzz_targets += {'extender': scheduler_stage + files('extender_fuzz.c')}
+test_needs += {'scheduler': scheduler_dep, 'extender': scheduler_dep}
