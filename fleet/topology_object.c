@@ -103,12 +103,13 @@ static berth_status read_zone(const struct doc_source *source, const struct doc_
 {
     const char *name = text_at(entry, "name"), *type = text_at(entry, "type");
     const struct doc_node *resources = NULL;
-    if (*type && strcmp(type, "Node") != 0)
-        return BERTH_OK;
     const char *digits = strncmp(name, "node-", strlen("node-")) == 0 ? name + strlen("node-") : "";
     char *end;
     unsigned long id = strtoul(digits, &end, 10);
-    if (!*digits || *end || id > MAX_NUMA_ID)
+    bool is_numa_name = *digits && !*end && id <= MAX_NUMA_ID;
+    if (!is_numa_name && *type && strcmp(type, "Node") != 0)
+        return BERTH_OK;
+    if (!is_numa_name)
         return DOC_FAIL(source, entry, "a zone of the type Node has a name such as node-0, not \"%.60s\"",
                         name);
     if (zones->count == BERTH_MAX_NUMA_NODES)

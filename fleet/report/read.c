@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "fleet/report/report.h"
+#include "kube/names.h"
 
 DEFINE_CLEANUP(berth_config *, berth_config_free)
 DEFINE_CLEANUP(berth_inventory *, berth_inventory_free)
@@ -128,6 +129,8 @@ berth_status report_open(const struct doc_source *source, const struct doc_node 
         TRY(read_devices(source, groups, true, node));
     }
     TRY(read_allocatable(source, doc_get(spec, "allocatable"), false, node));
+    if (fit_find(&node->fit, MANAGEMENT_RESOURCE))
+        TRY(node_partition_workloads(node, source->error));
     for (EACH_CHILD(entry, unknowns))
         TRY(read_unknown(source, entry, node));
     *opened = STEAL(node);

@@ -3,6 +3,9 @@
 
 #include "tools/berth/cluster/must_gather.h"
 
+/* The three functions that touch files have stand-ins here. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct doc_node *files_by_folder;
