@@ -112,22 +112,46 @@ static void set_ids(struct plugin *plugin, struct container *container, char **l
     plugin->has_updates |= container->running && container->applied.cpus;
 }
 
-/* AddContainer for those that exist, which also frees what init containers had. */
-static void add_containers(struct plugin *plugin, struct pod *pod, bool keep_only)
+static const berth_placement *placement_of(const struct container *container)
 {
+    return container->superseded ? NULL : pod_placement(container->pod, container->name);
+}
+
+/* AddContainer for those of the current sandbox, which also frees what init containers had. */
+static void add_containers(struct plugin *plugin, struct pod *pod)
+{
+    const struct container *container;
+    LIST_FOREACH (container, &pod->containers, entry) {
+        const berth_placement *placement = placement_of(container);
+        if (!placement || !container->running || !is_same_string(container->sandbox_id, pod->sandbox_id))
+            continue;
+        berth->add_container(plugin->node, pod->uid, container->name, container->id, NULL, NULL);
+        pod->started |= placement->role == BERTH_ROLE_APP;
+    }
+}
+
+/* For Synchronize, where the app containers may all be down. */
+static bool is_past_init_containers(const struct pod *pod)
+{
+    bool had_app = false;
+    const struct container *container;
+    LIST_FOREACH (container, &pod->containers, entry) {
+        const berth_placement *placement = placement_of(container);
+        if (placement && placement->role == BERTH_ROLE_INIT && container->running)
+            return false;
+        had_app |= placement && placement->role == BERTH_ROLE_APP;
+    }
+    return had_app;
+}
+
+static void note_places(struct plugin *plugin, struct pod *pod)
+{
+    static const berth_placement nowhere;
     struct container *container;
     LIST_FOREACH (container, &pod->containers, entry) {
-        const berth_placement *placement = container->superseded ? NULL : pod_placement(pod, container->name);
-        if (placement && container->running)
-            berth->add_container(plugin->node, pod->uid, container->name, container->id, NULL, NULL);
-        pod->started |= placement && placement->role == BERTH_ROLE_APP && container->running;
-    }
-    LIST_FOREACH (container, &pod->containers, entry) {
-        const berth_placement *placement = container->superseded ? NULL : pod_placement(pod, container->name);
-        if (keep_only)
-            continue;
+        const berth_placement *placement = placement_of(container);
         if (!placement || (placement->role == BERTH_ROLE_INIT && pod->started))
-            placement = &(const berth_placement){0};
+            placement = &nowhere;
         set_ids(plugin, container, &container->placed.cpus, placement->cpus);
         set_ids(plugin, container, &container->placed.mems, placement->memory_nodes);
     }
@@ -180,8 +204,9 @@ static berth_status admit(struct plugin *plugin, struct pod *pod, const berth_po
     put_places(&places, decision);
     if (!aligned || cause.length)
         pod_notify(plugin, pod, NOTICE_NOT_ALIGNED,
-                   "It has the nearest placement (%s), as none is aligned. %s", text_string(&places),
-                   text_string(&cause));
+                   aligned ? "It is not aligned (%s). %s"
+                           : "It has the nearest placement (%s), as none is aligned. %s",
+                   text_string(&places), text_string(&cause));
     else if (!pod->decision && pod_may_be_pinned(pod) && !(flags & BERTH_GIVEN_KEEP_ONLY))
         log_event("placed %s/%s (%s)", pod->namespace_name, pod->name, text_string(&places));
     *admitted = STEAL(decision);
@@ -205,7 +230,11 @@ berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, b
     berth->decision_free(pod->decision);
     pod->decision = decision;
     pod->released = false;
-    add_containers(plugin, pod, keep_only);
+    add_containers(plugin, pod);
+    if (keep_only)
+        pod->started |= is_past_init_containers(pod);
+    else
+        note_places(plugin, pod);
     note_change(plugin);
     return BERTH_OK;
 }

@@ -29,11 +29,12 @@ def test_a_new_sandbox_reruns_init_containers_and_outlasts_the_end_of_the_old(no
     pod = make_pod("train", cpus=4, initContainers=[container("fetch", 8, 1)])
     old = node.run(pod)
     other = node.run(make_pod("other", cpus=8))
-    node.runtime.stop_container(old)
+    had = old.cpus
+    node.runtime.stop_container(old, silently=True)
     again = node.runtime.start_containers(node.runtime.run_sandbox(pod))
     node.runtime.end_sandbox(old.sandbox)
-    assert again["main"].cpus == old.cpus and len(again["fetch"].cpu_set() - other.cpu_set()) == 8
-    assert node.run(make_pod("web", cpus="100m")).cpu_set() == ALL_CPUS - old.cpu_set() - other.cpu_set()
+    assert again["main"].cpus == had and len(again["fetch"].cpu_set() - other.cpu_set()) == 8
+    assert node.run(make_pod("web", cpus="100m")).cpu_set() == ALL_CPUS - again["main"].cpu_set() - other.cpu_set()
 
 
 def test_an_init_container_still_follows_the_pool_after_a_sidecar_has_restarted(make_node):
@@ -49,7 +50,8 @@ def test_an_init_container_still_follows_the_pool_after_a_sidecar_has_restarted(
 
 def test_after_kill_9_containers_stay_and_those_that_slipped_through_are_repaired(node):
     web, gap = node.run(make_pod("web", cpus="500m")), node.run(make_pod("gap", cpus=4))
-    kept, down = node.run(make_pod("kept", cpus=4, gpus=1)), node.run(make_pod("down", cpus=4))
+    kept = node.run(make_pod("kept", cpus=4, gpus=1))
+    down = node.run(make_pod("down", cpus=4, initContainers=[container("fetch", 10, 1)]))
     node.delete(gap.sandbox)
     node.runtime.stop_container(down)
     node.await_saved(down)
@@ -60,7 +62,7 @@ def test_after_kill_9_containers_stay_and_those_that_slipped_through_are_repaire
     node.start_agent()
     assert kept.cpus == had and kept.id not in node.runtime.last_updates
     assert slipped.cpu_set() < NUMA[1] and slipped.mems == "1" and slipped.quota_lifted
-    assert web.cpus == slipped_shared.cpus and not node.runtime.overlaps()
+    assert web.cpus == slipped_shared.cpus and len(web.cpu_set()) == 64 - 20 and not node.runtime.overlaps()
     assert not node.run(make_pod("new", cpus=12)).cpu_set() & down.cpu_set()
     assert node.runtime.start_container(down.sandbox).cpus == down.cpus
 
