@@ -99,15 +99,16 @@ def test_a_refused_pod_is_annotated_once_there_is_room(beside, extender, plane, 
     waiting = create(agent, "waiting", gpus=2)
     berth = extender()
     [message] = berth.call("filter", Pod=waiting, NodeNames=[agent.name])["FailedAndUnresolvableNodes"].values()
+    time.sleep(1)
+    assert "annotations" not in current(plane, waiting)["metadata"]
     if restarts:
+        berth.process.kill()
         condition = dict(type="PodScheduled", status="False", message=f"0/1 nodes are available: 1 {message}.")
         plane.must("PATCH", f"{PODS}/{waiting['metadata']['name']}/status", dict(status=dict(conditions=[condition])),
                    MERGE_PATCH)
-        berth.process.kill()
-        berth = extender()
-    time.sleep(1)
-    assert "annotations" not in current(plane, waiting)["metadata"]
     agent.end(pods[0])
+    if restarts:
+        extender()
     wait("the annotation", lambda: "berth/retry" in current(plane, waiting)["metadata"].get("annotations", {}))
 
 
@@ -118,7 +119,7 @@ def test_it_is_not_ready_and_passes_nothing_until_it_has_caught_up(plane):
         berth.fetch(berth.port, "/readyz")
     assert "caught up" in berth.call("filter", Pod=make_pod("any"), NodeNames=["any"])["Error"]
     with pytest.raises(urllib.error.HTTPError, match="40[45]"):
-        berth.fetch(berth.metrics_port, "/bind", b"{}")
+        berth.fetch(berth.metrics_port, "/bind", b"")
     with pytest.raises(OSError, match="413|Broken pipe|reset"):
         berth.fetch(berth.port, "/filter", b" " * (33 << 20))
     berth.stop()
