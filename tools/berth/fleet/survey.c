@@ -187,8 +187,8 @@ berth_status survey_run(struct survey *survey, berth_error *error)
 enum exit_status survey_exit_status(const struct survey *survey, bool require_aligned)
 {
     bool open = survey->unread.count;
-    for (const struct workload *workload = survey->workloads;
-         workload != survey->workloads + survey->workload_count; workload++) {
+    for (size_t index = 0; index < survey->workload_count; index++) {
+        const struct workload *workload = &survey->workloads[index];
         bool fits = false;
         for (size_t i = 0; i < survey->node_count; i++) {
             const struct node_answer *answer = &workload->answers[i];
