@@ -120,10 +120,11 @@ static berth_status revive(berth_node *fork, struct device_resource *resource, b
     for (size_t i = 0; i < resource->count; i++)
         devices[i].healthy = true;
     resource->plugin_away = false;
-    if (!resource->count &&
+    /* A snapshot may show only those that pods hold. */
+    if ((!resource->count || !node_enforces(fork)) &&
         !unknowns_add(
             &fork->unknowns, &fork->arena,
-            &(berth_unknown){0, BERTH_UNKNOWN_AMOUNT, name,
+            &(berth_unknown){0, BERTH_UNKNOWN_MORE, name,
                              arena_printf(&scratch,
                                           "how many %s the node has is not known while their plugin is down",
                                           name),

@@ -138,7 +138,7 @@ berth_status snapshot_choose_node(berth_snapshot *snapshot, berth_error *error)
         log_printf(&snapshot->log, BERTH_LOG_NOTE, "%s: has pods of several nodes; using those of %s",
                    snapshot->paths[POD_LIST], chosen);
     for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
-        listed->elsewhere = *listed->node_name && strcmp(listed->node_name, chosen) != 0;
+        listed->elsewhere = chosen && *listed->node_name && strcmp(listed->node_name, chosen) != 0;
     return BERTH_OK;
 }
 
