@@ -29,7 +29,7 @@ static void batch_free(struct batch *batch)
 bool dra_driver_is_registered(struct plugin_manager *manager, const char *driver)
 {
     LOCK(&manager->lock);
-    for (struct plugin *plugin = NULL; (plugin = plugins_find(manager, PLUGIN_DRIVER, driver, plugin));) {
+    for (struct plugin *plugin = NULL; (plugin = plugins_find(manager, PLUGIN_DRA_DRIVER, driver, plugin));) {
         bool listening;
         /* If the probe fails, the call will say what is wrong. */
         if (rpc_socket_probe(plugin->identity.endpoint, &listening, NULL) != BERTH_OK || listening)
@@ -44,7 +44,7 @@ bool dra_drivers_list(struct plugin_manager *manager, struct arena *arena, struc
     size_t count = 0;
     LOCK(&manager->lock);
     for (struct plugin *plugin = LIST_FIRST(&manager->plugins); plugin; plugin = LIST_NEXT(plugin, entry)) {
-        if (!plugin->live || plugin->identity.kind != PLUGIN_DRIVER)
+        if (!plugin->live || plugin->identity.kind != PLUGIN_DRA_DRIVER)
             continue;
         const char **name = ARENA_PUSH(arena, items, count);
         if (!name || !(*name = arena_strdup(arena, plugin->identity.name)))
@@ -59,7 +59,7 @@ static bool copy_endpoints(struct plugin_manager *manager, const struct plugin_c
 {
     LOCK(&manager->lock);
     for (struct plugin *plugin = NULL;
-         (plugin = plugins_find(manager, PLUGIN_DRIVER, call->plugin, plugin));) {
+         (plugin = plugins_find(manager, PLUGIN_DRA_DRIVER, call->plugin, plugin));) {
         struct plugin_identity *copy = ARENA_PUSH(call->arena, *endpoints, *count);
         if (!copy || !(copy->endpoint = arena_strdup(call->arena, plugin->identity.endpoint)))
             return false;

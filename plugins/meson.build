@@ -1,5 +1,6 @@
 engine_sources += files(
   'call.c',
+  'csi_driver.c',
   'device_plugin/allocation.c',
   'device_plugin/calls.c',
   'device_plugin/list_and_watch.c',

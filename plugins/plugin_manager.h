@@ -1,6 +1,6 @@
-/* Finds the device plugins and DRA drivers under a root directory, and follows them. The calls to them are in
- * device_plugin/calls.h and dra_driver.h. Any thread may call, and a plugin that hangs delays only the calls
- * to itself. */
+/* Finds the device plugins, DRA drivers and CSI drivers under a root directory, and follows them. The calls
+ * to them are in device_plugin/calls.h, dra_driver.h and csi_driver.h. Any thread may call, and a plugin that
+ * hangs delays only the calls to itself. */
 #pragma once
 
 #include "base/error.h"
@@ -21,8 +21,8 @@ struct plugin_call_report {
 };
 
 /* All must be set. Arguments last for the call. They may take a lock under which their owner calls
- * device_plugin_options or dra_driver_is_registered. They must not wait for a plugin, nor stop or close the
- * manager. */
+ * device_plugin_options, or asks which drivers are registered. They must not wait for a plugin, nor stop or
+ * close the manager. */
 struct plugin_manager_events {
     void *context;
 
@@ -44,7 +44,7 @@ struct plugin_manager_events {
 /* In milliseconds, and none is 0. `connect` is for a new plugin to start serving, and `options` for each call
  * that registers it. */
 struct plugin_manager_timeouts {
-    unsigned connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare;
+    unsigned connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare, volume;
 };
 
 struct plugin_manager_settings {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plugins/call.h"
+#include "plugins/csi_driver.h"
 #include "plugins/device_plugin/list_and_watch.h"
 #include "plugins/names.h"
 #include "rpc/plugin_registration.pb-c.h"
@@ -29,23 +30,45 @@ static berth_status accept_device_plugin(struct plugin *plugin, const Pluginregi
     return list_and_watch_connect(plugin, error);
 }
 
-static berth_status accept_driver(struct plugin *plugin, const Pluginregistration__Info *info,
-                                  berth_error *error)
+static berth_status name_driver(struct plugin *plugin, const Pluginregistration__Info *info,
+                                enum plugin_kind kind, berth_error *error)
 {
-    struct plugin_manager *manager = plugin->manager;
     TRY(plugin_check_driver_name(info->name, error));
     plugin->identity.name = info->name;
-    plugin->identity.kind = PLUGIN_DRIVER;
+    plugin->identity.kind = kind;
+    return BERTH_OK;
+}
+
+static berth_status announce_driver(struct plugin *plugin, berth_error *error)
+{
+    struct plugin_manager *manager = plugin->manager;
+    if (!plugin_go_live(plugin))
+        return FAIL(error, BERTH_NOT_FOUND, "its socket is gone");
+    log_printf(&manager->log, BERTH_LOG_NOTE, "%s: the driver has registered at %s", plugin->identity.name,
+               plugin->identity.endpoint);
+    manager->events.driver_registered(manager->events.context, plugin->identity.name);
+    return BERTH_OK;
+}
+
+static berth_status accept_dra_driver(struct plugin *plugin, const Pluginregistration__Info *info,
+                                      berth_error *error)
+{
+    TRY(name_driver(plugin, info, PLUGIN_DRA_DRIVER, error));
     plugin->identity.only_older_service = !supports(info, DRIVER_VERSION);
     if (plugin->identity.only_older_service && !supports(info, OLDER_DRIVER_VERSION))
         return FAIL(error, BERTH_BAD_INPUT, "%s lists neither " DRIVER_VERSION " nor " OLDER_DRIVER_VERSION,
                     info->name);
-    if (!plugin_go_live(plugin))
-        return FAIL(error, BERTH_NOT_FOUND, "its socket is gone");
-    log_printf(&manager->log, BERTH_LOG_NOTE, "%s: the driver has registered at %s", info->name,
-               plugin->identity.endpoint);
-    manager->events.driver_registered(manager->events.context, info->name);
-    return BERTH_OK;
+    return announce_driver(plugin, error);
+}
+
+static berth_status accept_csi_driver(struct plugin *plugin, const Pluginregistration__Info *info,
+                                      berth_error *error)
+{
+    const struct plugin_strings versions = {(const char *const *)info->supported_versions,
+                                            info->n_supported_versions};
+    TRY(name_driver(plugin, info, PLUGIN_CSI_DRIVER, error));
+    TRY(csi_driver_accept(plugin, versions, error));
+    return announce_driver(plugin, error);
 }
 
 static void stay_registered(struct plugin *plugin)
@@ -55,6 +78,16 @@ static void stay_registered(struct plugin *plugin)
         log_printf(&plugin->manager->log, BERTH_LOG_NOTE, "%s: the driver's socket %s is gone",
                    plugin->identity.name, plugin->socket);
 }
+
+static const struct plugin_type {
+    const char *name;
+    berth_status (*accept)(struct plugin *plugin, const Pluginregistration__Info *info, berth_error *error);
+    void (*follow)(struct plugin *plugin); /* until it is lost */
+} plugin_types[] = {
+    {"DevicePlugin", accept_device_plugin, list_and_watch_run},
+    {"DRAPlugin", accept_dra_driver, stay_registered},
+    {"CSIPlugin", accept_csi_driver, stay_registered},
+};
 
 /* What follows `folder` in `path`, from the slash on; NULL if the path is not in it. */
 static const char *path_within(const char *path, const char *folder)
@@ -73,7 +106,7 @@ static const char *map_endpoint(struct plugin *plugin, const char *endpoint)
 }
 
 static berth_status accept_plugin(struct plugin *plugin, const Pluginregistration__Info *info,
-                                  berth_error *error)
+                                  const struct plugin_type **type, berth_error *error)
 {
     if (*info->endpoint && *info->endpoint != '/')
         return FAIL(error, BERTH_BAD_INPUT, "the endpoint \"%.320s\" must be empty or an absolute path",
@@ -81,11 +114,10 @@ static berth_status accept_plugin(struct plugin *plugin, const Pluginregistratio
     plugin->identity.endpoint = map_endpoint(plugin, info->endpoint);
     if (!plugin->identity.endpoint)
         return FAIL_MEMORY(error);
-    if (strcmp(info->type, "DevicePlugin") == 0)
-        return accept_device_plugin(plugin, info, error);
-    if (strcmp(info->type, "DRAPlugin") == 0)
-        return accept_driver(plugin, info, error);
-    return FAIL(error, BERTH_BAD_INPUT, "the type \"%.64s\" is neither DevicePlugin nor DRAPlugin",
+    for (*type = plugin_types; *type < plugin_types + COUNT_OF(plugin_types); ++*type)
+        if (strcmp(info->type, (*type)->name) == 0)
+            return (*type)->accept(plugin, info, error);
+    return FAIL(error, BERTH_BAD_INPUT, "the type \"%.64s\" is not DevicePlugin, DRAPlugin or CSIPlugin",
                 info->type);
 }
 
@@ -115,14 +147,13 @@ bool registration_attempt(struct plugin *plugin)
     if (!plugin_call_dial(plugin, &call))
         return true;
     berth_error verdict = BERTH_ERROR_INIT;
-    berth_status status = accept_plugin(plugin, call.response, &verdict);
+    const struct plugin_type *type;
+    berth_status status = accept_plugin(plugin, call.response, &type, &verdict);
     if (status == BERTH_BAD_INPUT)
         log_printf(&plugin->manager->log, BERTH_LOG_WARNING, "refused the plugin at %s: %s", plugin->socket,
                    verdict.message);
     notify_registration_status(plugin, &verdict);
-    if (status == BERTH_OK && plugin->identity.kind == PLUGIN_DRIVER)
-        stay_registered(plugin);
-    else if (status == BERTH_OK)
-        list_and_watch_run(plugin);
+    if (status == BERTH_OK)
+        type->follow(plugin);
     return status != BERTH_BAD_INPUT;
 }

@@ -14,7 +14,8 @@
 enum plugin_kind {
     PLUGIN_UNKNOWN,
     PLUGIN_DEVICE_PLUGIN,
-    PLUGIN_DRIVER,
+    PLUGIN_DRA_DRIVER,
+    PLUGIN_CSI_DRIVER,
 };
 
 struct plugin_identity {
@@ -22,7 +23,9 @@ struct plugin_identity {
     const char *name;
     const char *endpoint;
     struct plugin_options options; /* of a device plugin */
-    bool only_older_service;       /* of a driver */
+    bool only_older_service;       /* of a DRA driver */
+    const char *csi_version;       /* these two are a CSI driver's */
+    int64_t volume_limit;
 };
 
 struct plugin;

@@ -7,6 +7,7 @@ subdir('grpc')
 subdir('ttrpc')
 rpc_headers = []
 foreach name : [
+  'csi',
   'device_plugin',
   'dra',
   'dra_v1beta1',

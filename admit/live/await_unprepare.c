@@ -28,8 +28,9 @@ static bool may_have_claim(const berth_pod *pod)
 static struct operation *find_blocking(const struct ledger *ledger, const berth_pod *pod)
 {
     struct operation *found = NULL;
-    for (struct operation *operation = may_have_claim(pod) ? ledger->first : NULL; operation;
-         operation = operation->next)
+    if (!may_have_claim(pod))
+        return NULL;
+    for (EACH_OPERATION(operation, ledger, &preparation_kind))
         if (blocks_pod(operation, pod) && (!found || operation->busy || operation->waiter))
             found = operation;
     return found;
@@ -44,9 +45,9 @@ berth_status claims_await_unprepare(berth_node *node, const berth_pod *pod, bool
         pthread_cond_wait(&ledger->call_ended, &node->lock);
     if (!operation)
         return BERTH_OK;
-    for (operation = ledger->first; operation; operation = operation->next)
-        if (blocks_pod(operation, pod))
-            ledger_retry(ledger, operation, blame);
+    for (EACH_OPERATION(earlier, ledger, &preparation_kind))
+        if (blocks_pod(earlier, pod))
+            ledger_retry(ledger, earlier, blame);
     ledger_await(ledger, blame, DEADLINE_NEVER);
     operation = find_blocking(ledger, pod);
     if (!operation)

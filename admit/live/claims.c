@@ -39,7 +39,7 @@ static void forget_preparation(void *node, struct operation *operation)
 }
 
 const struct operation_kind preparation_kind = {KIND_PREPARED, preparation_perform, preparation_undo,
-                                                forget_preparation};
+                                                forget_preparation, .batches = true};
 
 /* Users */
 
@@ -66,11 +66,12 @@ static struct operation *operation_for(berth_node *node, const struct admitted_p
     made->first_user = admitted_pod_retain(&user->decision);
     made->claim = claim;
     made->allocated_here = claim_store_allocated_here(node->claims, claim->claim_uid);
-    made->operation = (struct operation){arena_strdup(&made->arena, driver), claim->claim_uid,
-                                         arena_printf(&made->arena, "%s/%s", driver, claim->claim_uid)};
-    if (!made->operation.plugin || !made->operation.name)
+    made->operation =
+        (struct operation){&preparation_kind, arena_strdup(&made->arena, driver), claim->claim_uid,
+                           arena_printf(&made->arena, KIND_PREPARED "/%s/%s", driver, claim->claim_uid)};
+    if (!made->operation.plugin || !made->operation.key)
         return NULL;
-    struct operation *known = table_get(&node->live->ledger.by_name, made->operation.name);
+    struct operation *known = table_get(&node->live->ledger.by_key, made->operation.key);
     if (known)
         return known;
     return write_args(made) && ledger_add(&node->live->ledger, &made->operation) ? &STEAL(made)->operation
@@ -156,7 +157,7 @@ static berth_status load_one(berth_node *node, const struct journal_entry *entry
         user ? operation_for(node, user, user->decision.claims[0], saved->plugin) : NULL;
     if (!operation)
         return FAIL_MEMORY(error);
-    if (strcmp(operation->name, journal_name(entry)) != 0)
+    if (strcmp(operation->key, entry->key) != 0)
         return FAIL(error, BERTH_BAD_STATE, "it is about another claim");
     operation->begun = true;
     const Saved__ClaimResult *result;
@@ -172,7 +173,7 @@ berth_status claims_load(berth_node *node, berth_error *error)
 
 berth_status claims_hold_unused(berth_node *node, berth_error *error)
 {
-    for (struct operation *operation = node->live->ledger.first; operation; operation = operation->next) {
+    for (EACH_OPERATION(operation, &node->live->ledger, &preparation_kind)) {
         struct preparation *preparation = preparation_of(operation);
         /* An intent that could not be deleted from the journal may clash with a pod that came later. */
         if (!operation->users &&

@@ -37,7 +37,7 @@ static berth_status check_prepared(const berth_node *node, const struct operatio
     for (size_t i = 0; i < count; i++)
         known |= strcmp(offered[i].name, device->name) == 0 && strcmp(offered[i].driver, driver) == 0 &&
                  (!pool || strcmp(offered[i].pool, pool) == 0);
-    for (const struct operation *other = node->live->ledger.first; other; other = other->next)
+    for (EACH_OPERATION(other, &node->live->ledger, &preparation_kind))
         known |= claim_has(preparation_of(other)->claim, driver, pool, device->name);
     if (!known)
         return BERTH_OK;
@@ -113,7 +113,9 @@ DROPS_LOCK static berth_status call_driver(berth_node *node, __typeof__(dra_node
 
 berth_status preparation_perform(void *node, struct operation_call *call, berth_error *error)
 {
-    return call_driver(node, dra_node_prepare_resources, call, error);
+    berth_status status = call_driver(node, dra_node_prepare_resources, call, error);
+    call->refused = status == BERTH_NOT_FOUND;
+    return status;
 }
 
 berth_status preparation_undo(void *node, struct operation_call *call, berth_error *error)
@@ -133,8 +135,7 @@ bool claims_list_drivers(const berth_node *node, struct arena *arena, struct dri
     for (size_t i = 0; enough && i < names.count; i++)
         if (has_driver(node, names.items[i]))
             enough = drivers_add(drivers, (struct driver_fact){DRIVER_REGISTERED, names.items[i]}, arena);
-    for (const struct operation *operation = node->live->ledger.first; enough && operation;
-         operation = operation->next) {
+    for (EACH_OPERATION(operation, &node->live->ledger, &preparation_kind)) {
         const struct preparation *preparation = preparation_of(operation);
         struct driver_fact fact = {CLAIM_PREPARED,
                                    operation->plugin,
@@ -142,7 +143,7 @@ bool claims_list_drivers(const berth_node *node, struct arena *arena, struct dri
                                    preparation->claim->claim_name,
                                    preparation->first_user->decision.uid,
                                    preparation->claim->name};
-        if (operation->done)
+        if (enough && operation->done)
             enough = drivers_add(drivers, fact, arena);
         fact.kind = CLAIM_AWAITS_UNPREPARE;
         if (enough && operation_needs_undo(operation))
@@ -202,7 +203,7 @@ berth_status call_node_prepare_resources(berth_node *node, const struct admitted
         if (!admitted->reserved && !has_driver(node, driver))
             TRY(require_saved_results(node, batch, count, blame));
         else
-            TRY(blame_driver(blame, ledger_perform(&node->live->ledger, batch, count, &blame->error),
+            TRY(blame_driver(blame, ledger_perform(&node->live->ledger, batch, count, NULL, &blame->error),
                              driver));
     }
     return BERTH_OK;

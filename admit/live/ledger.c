@@ -20,38 +20,51 @@ struct undoer {
     const char *plugin; /* while it calls */
 };
 
-void ledger_init(struct ledger *ledger, const struct operation_kind *kind, void *context,
-                 pthread_mutex_t *lock, struct journal *journal)
+void ledger_init(struct ledger *ledger, void *context, pthread_mutex_t *lock, struct journal *journal)
 {
-    *ledger = (struct ledger){kind,
-                              context,
-                              lock,
-                              journal,
-                              .call_ended = PTHREAD_COND_INITIALIZER,
+    *ledger = (struct ledger){context, lock, journal, .call_ended = PTHREAD_COND_INITIALIZER,
                               .undo_due = PTHREAD_COND_INITIALIZER};
 }
 
 bool ledger_add(struct ledger *ledger, struct operation *operation)
 {
-    if (!table_put(&ledger->by_name, operation->name, operation))
+    if (!table_put(&ledger->by_key, operation->key, operation))
         return false;
     operation->due = DEADLINE_NEVER;
     operation->next = ledger->first;
     ledger->first = operation;
+    if (operation->parent)
+        ledger_use(ledger, operation->parent);
     return true;
 }
 
-static void forget(struct ledger *ledger, struct operation *operation)
+/* The waiter goes on to wait for the parent's undo. */
+static void forget(struct ledger *ledger, struct operation *operation, const void *waiter)
 {
+    struct operation *parent = operation->parent;
     struct operation **link = &ledger->first;
     while (*link != operation)
         link = &(*link)->next;
     *link = operation->next;
-    table_remove(&ledger->by_name, operation->name);
-    ledger->kind->forget(ledger->context, operation);
+    table_remove(&ledger->by_key, operation->key);
+    operation->kind->forget(ledger->context, operation);
+    if (parent)
+        ledger_release(ledger, parent, waiter);
 }
 
 /* Calls */
+
+static bool is_busy(const struct operation *operation)
+{
+    return operation->busy || (operation->parent && operation->parent->busy);
+}
+
+static void set_busy(struct operation *operation, bool busy)
+{
+    operation->busy = busy;
+    if (operation->parent)
+        operation->parent->busy = busy;
+}
 
 static void call_free(struct operation_call *call)
 {
@@ -63,25 +76,27 @@ static bool call_make_room(struct operation_call *call, size_t most)
     call->operations = ARENA_NEW(&call->arena, struct operation *, most);
     call->done = ARENA_NEW(&call->arena, bool, most);
     call->results = ARENA_NEW(&call->arena, ProtobufCBinaryData, most);
-    return call->operations && call->done && call->results;
+    call->fresh = ARENA_NEW(&call->arena, bool, most);
+    return call->operations && call->done && call->results && call->fresh;
 }
 
 DROPS_LOCK static berth_status call_plugin(struct ledger *ledger, struct operation_call *call, bool undo,
                                            berth_error *error)
 {
+    const struct operation_kind *kind = call->operations[0]->kind;
     for (size_t i = 0; i < call->count; i++) {
-        call->operations[i]->busy = true;
+        set_busy(call->operations[i], true);
         call->operations[i]->done = false;
     }
-    berth_status status = (undo ? ledger->kind->undo : ledger->kind->perform)(ledger->context, call, error);
+    berth_status status = (undo ? kind->undo : kind->perform)(ledger->context, call, error);
     for (size_t i = 0; i < call->count; i++)
-        call->operations[i]->busy = false;
+        set_busy(call->operations[i], false);
     pthread_cond_broadcast(&ledger->call_ended);
     return status;
 }
 
-static void save_operation(const struct ledger *ledger, const struct operation *operation,
-                           const ProtobufCBinaryData *result, struct delta *delta)
+static void save_operation(const struct operation *operation, const ProtobufCBinaryData *result,
+                           struct delta *delta)
 {
     Saved__Operation saved = SAVED__OPERATION__INIT;
     saved.plugin = (char *)operation->plugin;
@@ -89,7 +104,7 @@ static void save_operation(const struct ledger *ledger, const struct operation *
     saved.args = operation->args;
     saved.has_result = result != NULL;
     saved.result = result ? *result : saved.result;
-    delta_put(delta, ledger->kind->name, operation->name, &saved);
+    delta_put(delta, operation->kind->name, operation_name(operation), &saved);
 }
 
 /* For the operations marked in `clear`, which have left nothing at the plugin. An intent that stays in the
@@ -102,7 +117,7 @@ static void drop_intent(struct ledger *ledger, const struct operation_call *call
         if (!clear[i])
             continue;
         call->operations[i]->begun = false;
-        delta_delete(&delta, ledger->kind->name, call->operations[i]->name);
+        delta_delete(&delta, call->operations[i]->kind->name, operation_name(call->operations[i]));
     }
     if (delta.count && journal_commit(ledger->journal, &delta, &error) != BERTH_OK)
         log_printf(ledger->journal->log, BERTH_LOG_WARNING,
@@ -114,7 +129,7 @@ static void drop_intent(struct ledger *ledger, const struct operation_call *call
 
 static bool is_pending(const struct ledger *ledger, const struct operation *operation)
 {
-    if (!operation_needs_undo(operation) || operation->busy || operation->due == DEADLINE_NEVER)
+    if (!operation_needs_undo(operation) || is_busy(operation) || operation->due == DEADLINE_NEVER)
         return false;
     size_t calls = 0;
     for (const struct undoer *undoer = ledger->undoers; undoer; undoer = undoer->next)
@@ -159,7 +174,7 @@ static void wake_undoer(struct ledger *ledger)
 static void begin_try(struct operation *operation)
 {
     operation->due = DEADLINE_NEVER;
-    operation->busy = true;
+    set_busy(operation, true);
 }
 
 static void schedule_retry(struct operation *operation, int64_t now)
@@ -176,31 +191,38 @@ static void end_tries(struct ledger *ledger, const struct operation_call *call)
     drop_intent(ledger, call, call->done);
     for (size_t i = 0; i < call->count; i++) {
         struct operation *operation = call->operations[i];
+        const void *waiter = operation->waiter;
         /* A waiter that came during the call gets a try of its own, unless a user has come too. */
         if (operation->due == DEADLINE_NEVER || operation->users)
             operation->waiter = NULL;
         if (operation_needs_undo(operation))
             schedule_retry(operation, now);
         else if (!operation->users)
-            forget(ledger, operation);
+            forget(ledger, operation, waiter);
     }
 }
 
-/* Undoes `first`, with the others of its plugin that are due and were released with it. */
+/* Whether it is due, and was released with `first`. */
+static bool joins_undo(const struct operation *operation, const struct operation *first, int64_t now)
+{
+    return first->kind->batches && operation_needs_undo(operation) && !is_busy(operation) &&
+           operation->due <= now && operation->waiter == first->waiter &&
+           strcmp(operation->plugin, first->plugin) == 0;
+}
+
 DROPS_LOCK static void send_undo(struct undoer *undoer, struct operation *first)
 {
     struct ledger *ledger = undoer->ledger;
     CLEANUP(call_free) struct operation_call call = {0};
     int64_t now = clock_now();
-    if (!call_make_room(&call, ledger->by_name.count)) {
+    if (!call_make_room(&call, first->kind->batches ? ledger->by_key.count : 1)) {
         first->due = now + FIRST_PAUSE_MS * MILLISECOND;
         first->waiter = NULL;
         pthread_cond_broadcast(&ledger->call_ended);
         return;
     }
-    for (struct operation *operation = ledger->first; operation; operation = operation->next)
-        if (operation_needs_undo(operation) && !operation->busy && operation->due <= now &&
-            operation->waiter == first->waiter && strcmp(operation->plugin, first->plugin) == 0)
+    for (EACH_OPERATION(operation, ledger, first->kind))
+        if (operation == first || joins_undo(operation, first, now))
             begin_try(call.operations[call.count++] = operation);
     undoer->plugin = first->plugin;
     ledger->idle_undoers--;
@@ -257,7 +279,7 @@ void ledger_release(struct ledger *ledger, struct operation *operation, const vo
     if (operation->begun)
         ledger_retry(ledger, operation, waiter);
     else
-        forget(ledger, operation);
+        forget(ledger, operation, waiter);
 }
 
 static bool is_awaited(const struct ledger *ledger, const void *waiter)
@@ -294,23 +316,21 @@ void ledger_use(struct ledger *ledger, struct operation *operation)
 DROPS_LOCK static void await_calls(struct ledger *ledger, struct operation *const *operations, size_t count)
 {
     for (size_t i = 0; i < count;) {
-        bool busy = operations[i]->busy;
+        bool busy = is_busy(operations[i]);
         if (busy)
             condition_wait(&ledger->call_ended, ledger->lock, DEADLINE_NEVER);
         i = busy ? 0 : i + 1;
     }
 }
 
-/* Marks in `fresh` the operations that were not begun before. */
-static berth_status save_intents(struct ledger *ledger, const struct operation_call *call, bool *fresh,
-                                 berth_error *error)
+static berth_status save_intents(struct ledger *ledger, const struct operation_call *call, berth_error *error)
 {
     CLEANUP(delta_free) struct delta delta = {0};
     if (!ledger->undoers && !ledger->stopped)
         TRY(add_undoer(ledger, error));
     for (size_t i = 0; i < call->count; i++)
-        if ((fresh[i] = !call->operations[i]->begun))
-            save_operation(ledger, call->operations[i], NULL, &delta);
+        if ((call->fresh[i] = !call->operations[i]->begun))
+            save_operation(call->operations[i], NULL, &delta);
     TRY(journal_commit(ledger->journal, &delta, error));
     for (size_t i = 0; i < call->count; i++)
         call->operations[i]->begun = true;
@@ -322,7 +342,7 @@ static berth_status save_results(struct ledger *ledger, const struct operation_c
     CLEANUP(delta_free) struct delta delta = {0};
     for (size_t i = 0; i < call->count; i++)
         if (call->done[i])
-            save_operation(ledger, call->operations[i], &call->results[i], &delta);
+            save_operation(call->operations[i], &call->results[i], &delta);
     TRY(journal_commit(ledger->journal, &delta, error));
     for (size_t i = 0; i < call->count; i++)
         call->operations[i]->done = call->done[i];
@@ -330,11 +350,10 @@ static berth_status save_results(struct ledger *ledger, const struct operation_c
 }
 
 berth_status ledger_perform(struct ledger *ledger, struct operation *const *operations, size_t count,
-                            berth_error *error)
+                            void *request, berth_error *error)
 {
-    CLEANUP(call_free) struct operation_call call = {0};
-    bool *fresh = ARENA_NEW(&call.arena, bool, count);
-    if (!fresh || !call_make_room(&call, count))
+    CLEANUP(call_free) struct operation_call call = {.request = request};
+    if (!call_make_room(&call, count))
         return FAIL_MEMORY(error);
     await_calls(ledger, operations, count);
     for (size_t i = 0; i < count; i++)
@@ -342,10 +361,12 @@ berth_status ledger_perform(struct ledger *ledger, struct operation *const *oper
             call.operations[call.count++] = operations[i];
     if (!call.count)
         return BERTH_OK;
-    TRY(save_intents(ledger, &call, fresh, error));
+    TRY(save_intents(ledger, &call, error));
     berth_status status = call_plugin(ledger, &call, false, error);
-    if (status == BERTH_NOT_FOUND)
-        drop_intent(ledger, &call, fresh);
+    /* An undo may have waited for this call. */
+    wake_undoer(ledger);
+    if (call.refused)
+        drop_intent(ledger, &call, call.fresh);
     berth_status saved = save_results(ledger, &call, status == BERTH_OK ? error : NULL);
     return status == BERTH_OK ? saved : status;
 }
@@ -366,8 +387,8 @@ void ledger_close(struct ledger *ledger)
         free(undoer);
     }
     while (ledger->first)
-        forget(ledger, ledger->first);
-    table_free(&ledger->by_name);
+        forget(ledger, ledger->first, NULL);
+    table_free(&ledger->by_key);
     pthread_cond_destroy(&ledger->call_ended);
     pthread_cond_destroy(&ledger->undo_due);
 }

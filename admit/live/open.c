@@ -35,7 +35,7 @@ static berth_status open_plugin_manager(berth_node *node, const char *root, bert
         .timeouts = {milliseconds(timeouts->connect), milliseconds(timeouts->options),
                      milliseconds(timeouts->preferred_allocation), milliseconds(timeouts->allocate),
                      milliseconds(timeouts->pre_start), milliseconds(timeouts->prepare),
-                     milliseconds(timeouts->unprepare)},
+                     milliseconds(timeouts->unprepare), milliseconds(timeouts->volume)},
         .log = &node->log,
         .events = {node, devices_listed, devices_lost, driver_registered, call_finished},
     };
@@ -54,7 +54,7 @@ berth_status live_open(berth_node *node, const berth_live_options *options, bert
                           .may_listen = true,
                           .pool_lock = PTHREAD_MUTEX_INITIALIZER};
     live->options.root_dir = NULL;
-    ledger_init(&live->ledger, &preparation_kind, node, &node->lock, &live->journal);
+    ledger_init(&live->ledger, node, &node->lock, &live->journal);
     /* First, so that nothing is made in a folder where a kubelet listens. */
     if (!options->without_plugins)
         TRY(open_plugin_manager(node, options->root_dir, error));

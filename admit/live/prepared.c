@@ -8,8 +8,8 @@ berth_status claims_saved_result(const berth_node *node, const struct operation 
 {
     const Saved__Operation *saved;
     *result = NULL;
-    TRY(journal_get(&node->live->journal, KIND_PREPARED, operation->name, &saved__operation__descriptor,
-                    arena, &saved, error));
+    TRY(journal_get(&node->live->journal, KIND_PREPARED, operation_name(operation),
+                    &saved__operation__descriptor, arena, &saved, error));
     if (!saved || !saved->has_result)
         return BERTH_OK;
     return saved_unpack(saved->result.data, saved->result.len, &saved__claim_result__descriptor, arena,

@@ -120,7 +120,7 @@ struct berth_config {
 
     /* pluginTimeouts, in milliseconds. */
     struct {
-        int64_t connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare;
+        int64_t connect, options, preferred_allocation, allocate, pre_start, prepare, unprepare, volume;
     } timeouts;
     bool skip_unused_claims;
     /* claimTopologyAttributes: where a claimed device's NUMA node is read. Each list ends in NULL; a name

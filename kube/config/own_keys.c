@@ -98,6 +98,7 @@ void config_read_timeouts(struct reading *reading, struct doc_node *value)
         {"preStart", &config->timeouts.pre_start, 30},
         {"prepare", &config->timeouts.prepare, 45},
         {"unprepare", &config->timeouts.unprepare, 45},
+        {"volume", &config->timeouts.volume, 120},
     };
     const char *names[COUNT_OF(calls) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {

@@ -141,7 +141,7 @@ def test_a_socket_that_hangs_does_not_delay_other_registrations(root, manager):
 
 
 @pytest.mark.parametrize("info, words", [
-    (dict(type="CSIPlugin"), 'the type "CSIPlugin" is neither'),
+    (dict(type="CNIPlugin"), 'the type "CNIPlugin" is not'),
     (dict(name=""), "is no driver name"),
     (dict(supported_versions=["v1alpha3.Node"]), "lists neither v1.DRAPlugin nor v1beta1.DRAPlugin"),
     (dict(endpoint="a.sock"), "must be empty or an absolute path"),
