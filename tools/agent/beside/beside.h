@@ -59,5 +59,5 @@ MUST_USE berth_status beside_open(const struct arguments *arguments, struct besi
 /* Takes NULL. */
 void beside_close(struct beside *beside);
 
-/* round.c: the rounds' thread, until `stop` is raised. */
-void *beside_run_rounds(void *beside);
+/* round.c: the rounds' thread, until `stop` is raised. It takes the struct beside. */
+void *beside_run_rounds(void *context);

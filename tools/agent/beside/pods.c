@@ -5,6 +5,7 @@
 #include "base/document/document.h"
 #include "base/json_writer.h"
 #include "tools/common/apiclient/json_span.h"
+#include "tools/common/daemon/log.h"
 #include "tools/common/library.h"
 
 enum {
@@ -158,8 +159,16 @@ berth_status pods_note(struct node_pods *pods, const struct api_object *object, 
     }
     CLEANUP(arena_free) struct arena arena = {0};
     const struct doc_node *root;
-    TRY(doc_parse_one(&(struct doc_source){object->name, NULL, error}, object->json, object->length, &arena,
-                      &root));
+    berth_status status = doc_parse_one(&(struct doc_source){object->name, NULL, error}, object->json,
+                                        object->length, &arena, &root);
+    if (status == BERTH_BAD_INPUT) {
+        /* Listing again would not help. While PodResources has the pod, the report says that it is missing.
+         */
+        log_event("warning: cannot read a pod: %s", error->message);
+        pod_free(table_remove(&pods->by_uid, object->uid));
+        return BERTH_OK;
+    }
+    TRY(status);
     return note_object(pods, pod, root, error);
 }
 

@@ -147,7 +147,7 @@ static void send_answer(struct evhttp_request *request, const struct http_route 
         return;
     }
     if (has_body)
-        answer = (struct text){0};
+        answer.data = NULL; /* libevent frees it */
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type", route->content_type);
     evhttp_send_reply(request, exchange->code, NULL, NULL);
 }
