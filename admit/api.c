@@ -7,6 +7,7 @@
 #include "admit/resize/resize.h"
 #include "admit/snapshot/restore.h"
 #include "base/sized.h"
+#include "base/unknowns.h"
 
 DEFINE_CLEANUP(berth_node *, berth_node_close)
 
@@ -407,7 +408,11 @@ berth_status berth_node_apply(berth_node *node, const berth_object *object, bert
     if (node->live)
         return live_apply(node, object, error);
     LOCK_NODE(node);
-    return claim_store_apply(node->claims, object, error);
+    bool awaited = claim_store_awaits(node->claims);
+    TRY(claim_store_apply(node->claims, object, error));
+    if (awaited && !claim_store_awaits(node->claims))
+        unknowns_remove(&node->unknowns, BERTH_UNKNOWN_HELD, "claims");
+    return BERTH_OK;
 }
 
 berth_status berth_node_retract(berth_node *node, const berth_object *object, berth_error *error)

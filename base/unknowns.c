@@ -42,6 +42,16 @@ bool unknowns_add_all(berth_unknowns *list, struct arena *arena, berth_unknowns 
     return true;
 }
 
+void unknowns_remove(berth_unknowns *list, berth_unknown_kind kind, const char *resources)
+{
+    const berth_unknown **items = (const berth_unknown **)list->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (items[i]->kind != kind || !items[i]->resources || strcmp(items[i]->resources, resources) != 0)
+            items[kept++] = items[i];
+    list->count = kept;
+}
+
 bool unknowns_keep(berth_unknowns *list, struct arena *arena)
 {
     berth_unknowns borrowed = *list;

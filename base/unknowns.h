@@ -10,6 +10,9 @@
 MUST_USE bool unknowns_add(berth_unknowns *list, struct arena *arena, const berth_unknown *unknown);
 MUST_USE bool unknowns_add_all(berth_unknowns *list, struct arena *arena, berth_unknowns more);
 
+/* Takes out those of this kind and with just these resources. */
+void unknowns_remove(berth_unknowns *list, berth_unknown_kind kind, const char *resources);
+
 /* Replaces a list with a copy in the arena. False when out of memory. */
 MUST_USE bool unknowns_keep(berth_unknowns *list, struct arena *arena);
 

@@ -186,17 +186,18 @@ static void note_unseen_requests(struct gaps *gaps)
     note(gaps, BERTH_UNKNOWN_HELD, "claims", gaps->list_remedy, "%s", message);
 }
 
+/* berth_node_apply drops this unknown once the claims have come as objects. */
 static void note_claims(struct gaps *gaps)
 {
     const berth_snapshot *snapshot = gaps->snapshot;
-    size_t count = 0;
-    for (EACH_OF(running, snapshot->running, snapshot->info.running_count))
-        count += running->pod && running->pod->claim_count;
-    if (count)
+    for (EACH_OF(key, snapshot->unseen_claims, snapshot->unseen_claim_count))
+        gaps->out_of_memory |= !claim_store_await(gaps->node->claims, *key);
+    if (claim_store_awaits(gaps->node->claims))
         note(gaps, BERTH_UNKNOWN_HELD, "claims",
              "give the output of `kubectl get resourceclaims -A -o json` as a FILE",
-             "%s lacks the resource claims of running pods (%zu), so their devices count as free",
-             snapshot->folder, count);
+             "%s lacks resource claims of running pods, or the amounts of their shares, so those count as "
+             "free",
+             snapshot->folder);
 }
 
 static bool may_have_held(const berth_snapshot *snapshot, const char *resource)

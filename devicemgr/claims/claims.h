@@ -59,6 +59,11 @@ MUST_USE berth_status claim_store_apply(struct claim_store *store, const berth_o
                                         berth_error *error);
 void claim_store_retract(struct claim_store *store, const berth_object *object);
 
+/* Notes that the claim "namespace/name" holds more than the store knows, until it is applied with an
+ * allocation. False when out of memory. */
+MUST_USE bool claim_store_await(struct claim_store *store, const char *key);
+bool claim_store_awaits(const struct claim_store *store);
+
 /* Every device that the slices offer, in allocation order. All of it is copied into `arena`. */
 MUST_USE berth_status claim_store_list_devices(struct claim_store *store, struct arena *arena,
                                                struct claim_device_view **devices, size_t *count,

@@ -1,10 +1,14 @@
 #include "devicemgr/claims/copy.h"
 
 #include "base/sized.h"
+#include "kube/quantity.h"
 
 static const void *pack_consumed_capacity(struct packer *packer, const void *item)
 {
     berth_consumed_capacity consumed = *COPY_IN(berth_consumed_capacity, item);
+    struct quantity parsed;
+    bool is_valid = consumed.quantity && quantity_parse(consumed.quantity, &parsed, NULL) == BERTH_OK;
+    consumed.value = is_valid ? (double)parsed.nanos / QUANTITY_ONE : 0;
     consumed.name = pack_string(packer, consumed.name ? consumed.name : "");
     consumed.quantity = pack_string(packer, consumed.quantity ? consumed.quantity : "");
     return pack(packer, &consumed, sizeof consumed);

@@ -32,6 +32,9 @@ void claim_store_free(struct claim_store *store)
     FOR_EACH_VALUE (struct claim_hold, hold, &store->holds)
         hold_free(hold);
     table_free(&store->holds);
+    FOR_EACH_VALUE (char, key, &store->awaited)
+        free(key);
+    table_free(&store->awaited);
     berth_config_free(store->config);
     berth_machine_free(store->machine);
     free(store->node_name);
@@ -52,6 +55,10 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
         if (!known->holds_devices || table_get(&store->holds, known->uid) ||
             table_get(&store->holds, known->derived_uid))
             store_set_holding(made, table_get(&made->objects[DRA_CLAIM], known->object->key), false);
+    }
+    FOR_EACH_VALUE (const char, key, &store->awaited) {
+        if (!claim_store_await(made, key))
+            return FAIL_MEMORY(error);
     }
     *fork = STEAL(made);
     return BERTH_OK;
@@ -120,6 +127,22 @@ static void enter_claim(struct claim_store *store, struct known_object *known)
     derive_uid("ResourceClaim", object->namespace_name, object->name, known->derived_uid);
     known->uid = object->uid ? object->uid : known->derived_uid;
     store_set_holding(store, known, object->claim.allocation);
+    if (object->claim.allocation)
+        free(table_remove(&store->awaited, object->key));
+}
+
+bool claim_store_await(struct claim_store *store, const char *key)
+{
+    const struct known_object *known = store_find(store, DRA_CLAIM, key);
+    if ((known && known->object->claim.allocation) || table_get(&store->awaited, key))
+        return true;
+    char *copy = table_reserve(&store->awaited, 1) ? strdup(key) : NULL;
+    return copy && table_put(&store->awaited, copy, copy);
+}
+
+bool claim_store_awaits(const struct claim_store *store)
+{
+    return store->awaited.count;
 }
 
 berth_status claim_store_apply(struct claim_store *store, const berth_object *object, berth_error *error)

@@ -32,6 +32,7 @@ struct claim_store {
     const struct claim_store *shared;     /* has the objects that this one lacks; or NULL */
     size_t device_count;                  /* in this node's slices */
     struct table holds;                   /* claim_hold, by the claim's UID */
+    struct table awaited;                 /* keys of claims, each its own value */
     struct catalog *catalog;              /* NULL until it is needed after a slice changed */
     uint64_t rule_changes;                /* of taint rules and classes */
     uint64_t catalog_rule_changes;        /* as they stood when the catalog was built */

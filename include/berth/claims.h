@@ -20,6 +20,7 @@ typedef struct berth_consumed_capacity {
     size_t size;
     const char *name;
     const char *quantity; /* such as "30Gi" */
+    double value;         /* about the same as a number, for display; berth works it out from `quantity` */
 } berth_consumed_capacity;
 
 typedef struct berth_claimed_device {

@@ -1,6 +1,8 @@
 engine_sources += files(
   'allocated.c',
   'checkpoints.c',
+  'claim_files.c',
+  'claims.c',
   'decisions.c',
   'holdings.c',
   'inventory_text.c',

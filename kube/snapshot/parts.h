@@ -14,6 +14,12 @@ struct file_reading {
     enum snapshot_file file;
 };
 
+/* Whichever of a field's two spellings `map` uses. */
+static inline const char *spelling(const struct doc_node *map, const char *camel_case, const char *snake_case)
+{
+    return doc_get(map, snake_case) ? snake_case : camel_case;
+}
+
 typedef berth_status file_reader(struct file_reading *reading, const struct doc_node *root);
 
 file_reader snapshot_read_cpu_state, snapshot_read_memory_state,
@@ -31,6 +37,16 @@ file_reader snapshot_read_allocated_state;
 
 /* What a listed pod has been allocated, and what it wants. NULL when out of memory. */
 const struct berth_sizes *snapshot_sizes(berth_snapshot *snapshot, const struct listed_pod *listed);
+
+/* claim_files.c */
+file_reader snapshot_read_claim_state;
+
+/* A container's dynamicResources in PodResources. */
+MUST_USE berth_status snapshot_read_reported_claims(struct file_reading *reading,
+                                                    const struct doc_node *container, const char *pod_key);
+
+/* claims.c: gives the running pods their claims. False when out of memory. */
+MUST_USE bool snapshot_attach_claims(berth_snapshot *snapshot);
 
 /* running.c */
 MUST_USE berth_status find_running_pods(berth_snapshot *snapshot, berth_error *error);

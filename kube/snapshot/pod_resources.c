@@ -1,12 +1,6 @@
 /* Reads a PodResources List answer, as grpcurl prints it (podResources) or as Go does (pod_resources). */
 #include "kube/snapshot/parts.h"
 
-/* Whichever of a field's two spellings `map` uses. */
-static const char *spelling(const struct doc_node *map, const char *camel_case, const char *snake_case)
-{
-    return doc_get(map, snake_case) ? snake_case : camel_case;
-}
-
 /* Both forms leave a zero out, so NUMA node 0 is written {}. */
 static berth_status read_topology(struct file_reading *reading, const struct doc_node *owner,
                                   berth_id_list *numa_nodes)
@@ -57,7 +51,7 @@ static berth_status read_container(struct file_reading *reading, const struct do
         TRY(read_devices(reading, item, holding));
     for (EACH_ITEM(item, blocks))
         TRY(read_block(reading, item, holding));
-    return BERTH_OK;
+    return snapshot_read_reported_claims(reading, container, holder->key);
 }
 
 static berth_status read_reported_pod(struct file_reading *reading, const struct doc_node *pod)

@@ -25,6 +25,7 @@ static const struct {
                       snapshot_read_device_state},
     [POD_RESOURCES] = {{"podresources.json"}, snapshot_read_pod_resources},
     [POD_LIST] = {{"pods.json", "pods.yaml"}, snapshot_read_pod_list},
+    [CLAIM_STATE] = {{"dra_manager_state"}, snapshot_read_claim_state},
     [NODE_OBJECT] = {{"node.json", "node.yaml"}, snapshot_read_node},
     [ALLOCATED_STATE] = {{"allocated_pods_state"}, snapshot_read_allocated_state},
 };
@@ -62,6 +63,7 @@ void berth_snapshot_free(berth_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->listed_count; i++)
         berth_pod_free(snapshot->listed[i].pod);
     table_free(&snapshot->device_by_key);
+    table_free(&snapshot->claims);
     table_free(&snapshot->allocated);
     table_free(&snapshot->checkpointed.by_key);
     table_free(&snapshot->reported.by_key);
@@ -118,6 +120,8 @@ berth_status snapshot_finish(berth_snapshot *snapshot, berth_error *error)
     TRY(snapshot_choose_node(snapshot, error));
     TRY(group_rejected_pods(snapshot, error));
     TRY(find_running_pods(snapshot, error));
+    if (!snapshot_attach_claims(snapshot))
+        return FAIL_MEMORY(error);
     /* Only a kubelet that has the gate writes pools. */
     if (!snapshot->info.kubelet_version && snapshot_has_pools(snapshot) &&
         !(snapshot->info.kubelet_version =

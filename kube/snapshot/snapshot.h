@@ -17,6 +17,7 @@ enum snapshot_file {
     POD_LIST,
     NODE_OBJECT,
     ALLOCATED_STATE,
+    CLAIM_STATE,
     SNAPSHOT_FILE_COUNT
 };
 
@@ -102,6 +103,16 @@ struct listed_pod {
     bool elsewhere;  /* on another node */
 };
 
+/* A prepared claim. Neither witness has the amounts of its shares. */
+struct seen_claim {
+    const char *key; /* "namespace/name" */
+    berth_claim_allocation allocation;
+    const berth_claimed_device **devices;
+    const char **drivers;
+    const char **users; /* the checkpoint has their uids, and PodResources their "namespace/name" */
+    size_t user_count;
+};
+
 struct running_pod {
     berth_decision decision;
     const berth_pod *pod;            /* NULL unless the pod list has it */
@@ -132,6 +143,10 @@ struct berth_snapshot {
     struct table allocated;        /* by uid, what allocated_pods_state has */
     struct listed_pod *listed;
     size_t listed_count;
+    struct table claims; /* seen_claim, by key */
+    const char *
+        *unseen_claims; /* the keys of running pods' claims that no file has, or not with their amounts */
+    size_t unseen_claim_count;
 
     struct running_pod *running;         /* info.running_count of them */
     const struct holder *first_unlisted; /* of the pods that PodResources has and the pod list lacks */

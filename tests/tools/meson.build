@@ -13,6 +13,7 @@ python_tests += {
     'test_unknowns.py',
     'test_usage.py',
   ),
+  'cli_claims': files('test_claims.py'),
   'cli_policy_forms': files('test_policy_forms.py'),
   'cli_pictures': files('test_browser.py', 'test_picture.py'),
   'cli_questions': files('test_impact.py', 'test_notes.py', 'test_workloads.py'),

@@ -19,6 +19,8 @@ def arguments_for(case, folder):
         arguments += ["--devices", write(folder / "devices.yaml", case["devices"])]
     if "kubeletVersion" in case:
         arguments += ["--kubelet-version", case["kubeletVersion"]]
+    if "nodeName" in case:
+        arguments += ["--node-name", case["nodeName"]]
     if "snapshot" in case:
         arguments += ["--snapshot", folder / "snapshot"]
         for name, text in case["snapshot"].items():

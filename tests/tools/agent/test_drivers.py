@@ -1,10 +1,11 @@
 """The agent with DRA drivers. After each test, no driver has anything prepared that no pod uses."""
 
+import json
 import threading
 
 import pytest
 
-from berth_cli import DRIVER, claim_objects, pod
+from berth_cli import DRIVER, EXAMPLES, claim_objects, pod
 from dra_driver import PREPARE, UNPREPARE, DraDriver
 from grpc_wire import wait_until
 from live_node import causes, claim, in_background, user
@@ -216,3 +217,16 @@ def test_a_pod_that_is_only_reserved_is_shown_as_neither_placed_nor_removed(agen
     removal = in_background(agent.remove, "a")
     driver.release(PREPARE)
     assert (admission.result(60)[0]["admitted"], removal.result(60), agent.status()["pods"]) == (True, ["a"], [])
+
+
+def test_shares_and_a_class_served_resource_outlast_a_restart_and_are_reported(agent, drive):
+    driver = drive(devices=lambda *_: [dict(pool_name="partitioned", device_name="any", share_id="s1")])
+    example = EXAMPLES / "claims/partitions.yaml"
+    decisions = json.loads(agent.berth("admit", "-o", "json", example).stdout)["decisions"]
+    assert len(driver.prepared()) == 3
+    restart(agent, driver)
+    assert json.loads(agent.berth("admit", "-o", "json", example).stdout)["decisions"] == decisions
+    assert "shares" in causes(agent.admit(pod("third", claim="model"))[0])
+    reported = {pod.name: pod.containers[0].claims[0] for pod in agent.pod_resources("List").pods}
+    assert reported["notebook"].claim_name.startswith("notebook-extended-resources-")
+    assert {used.resources[0].share_id for used in reported.values()} == {"s1"}

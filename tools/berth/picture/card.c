@@ -186,11 +186,31 @@ static void draw_cores(struct pen *pen)
 }
 
 /* On a NUMA node, an even part of each block that is charged to it; on the whole node, the request. */
+/* Of a total named "DRIVER CAPACITY". */
+static double share_of_capacity(const berth_decision *decision, const char *name)
+{
+    size_t driver_length = strcspn(name, " ");
+    double share = 0;
+    for (size_t claim = 0; claim < decision->claim_count; claim++) {
+        for (size_t i = 0; i < decision->claims[claim]->device_count; i++) {
+            const berth_claimed_device *device = decision->claims[claim]->devices[i];
+            bool counts = !device->admin_access && strncmp(device->driver, name, driver_length) == 0 &&
+                          !device->driver[driver_length];
+            for (size_t at = 0; counts && at < device->consumed_capacity_count; at++)
+                if (strcmp(device->consumed_capacity[at]->name, name + driver_length + 1) == 0)
+                    share += device->consumed_capacity[at]->value;
+        }
+    }
+    return share;
+}
+
 static double share_of(const struct pen *pen, const berth_held_pod *pod, const char *resource)
 {
     const berth_decision *decision = pod->decision;
     if (pen->numa == NO_NUMA && strcmp(resource, "pods") == 0)
         return 1;
+    if (strchr(resource, ' '))
+        return share_of_capacity(decision, resource);
     if (pen->numa == NO_NUMA)
         return (double)amount_of(decision->requests, decision->request_count, resource);
     double share = 0;
