@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/explain/fixes.h"
+#include "kube/dra/model.h"
 #include "kube/pod_check.h"
 
 enum {
@@ -30,6 +31,13 @@ struct varied_request {
 
 DEFINE_CLEANUP(berth_pod *, berth_pod_free)
 
+/* Then its name is what the cause of a claim blames. */
+static bool is_served_by_class(const struct varied_request *request)
+{
+    const berth_cause *cause = request->search->rejection->causes[0];
+    return cause->kind == BERTH_CAUSE_CLAIM_UNMET || cause->kind == BERTH_CAUSE_CLAIM_ERROR;
+}
+
 static void choose_steps(struct varied_request *request)
 {
     const berth_node *node = request->search->fork;
@@ -54,6 +62,8 @@ static void choose_steps(struct varied_request *request)
     }
     const struct fit_entry *entry = fit_find(&node->fit, request->resource->name);
     request->highest = entry ? MAX(0, entry->allocatable - entry->requested) / request->step : 0;
+    if (is_served_by_class(request))
+        request->highest = MIN(request->original, DRA_MAX_CLAIM_DEVICES);
 }
 
 static berth_status set_amount(const struct varied_request *request, int64_t amount)
@@ -189,7 +199,8 @@ static berth_status offer_nearest(const struct varied_request *request)
     if (smaller == NONE_FITS && request->container->role == BERTH_ROLE_INIT && request->scale == 1000)
         return offer(request, request->original - 1,
                      ": with a fraction it runs in the shared pool, and ties up no CPU");
-    bool unknown = !fit_find(&request->search->fork->fit, request->resource->name);
+    bool unknown =
+        !is_served_by_class(request) && !fit_find(&request->search->fork->fit, request->resource->name);
     return unknown ? offer(request, 0, ", since the node has none") : BERTH_OK;
 }
 

@@ -282,7 +282,9 @@ static bool solve(struct claim_plan *plan, struct part part)
 bool is_feasible(struct claim_plan *plan, size_t first, size_t end)
 {
     size_t count = 0;
-    for (size_t i = 0; i < plan->searched_count; i++) {
+    if (end == first + 1 && plan->requests[first].subrequest_count)
+        plan->part[count++] = &plan->requests[first];
+    for (size_t i = 0; end != first + 1 && i < plan->searched_count; i++) {
         size_t index = (size_t)(plan->by_component[i] - plan->requests);
         if (index >= first && index < end)
             plan->part[count++] = plan->by_component[i];
