@@ -11,8 +11,9 @@ from berth_cli import DRIVER, EXAMPLES, MACHINE, berth, berth_json, deletion, no
 HALF = "example.com/half-gpu"
 OBJECTS = [document for document in yaml.safe_load_all((EXAMPLES / "claims/partitions.yaml").read_text())
            if document["apiVersion"].startswith("resource.k8s.io")]
-WHOLE = dict(OBJECTS[0], metadata=dict(name="whole"), spec=dict(extendedResourceName="example.com/whole-gpu", selectors=[
-    dict(cel=dict(expression=f"device.attributes['{DRIVER}'].?size.orValue('') == 'whole'"))]))
+WHOLE = dict(OBJECTS[0], metadata=dict(name="whole"), spec=dict(
+    extendedResourceName="example.com/whole-gpu",
+    selectors=[dict(cel=dict(expression=f"device.attributes['{DRIVER}'].?size.orValue('') == 'whole'"))]))
 
 
 def asking(name, resource, count=1):
@@ -41,7 +42,8 @@ def test_explain_names_what_lacks_and_a_pod_whose_removal_helps(tmp_path, steps,
 def test_explain_offers_the_amount_of_an_extended_resource_that_a_class_can_serve(tmp_path):
     [late] = berth_json("explain", *node(tmp_path, *OBJECTS, asking("late", HALF, 3)), status=1)["decisions"]
     assert late["causes"][0]["resource"] == HALF
-    assert [(fix["resource"], fix["quantity"]) for fix in late["fixes"] if fix["kind"] == "setResource"] == [(HALF, "2")]
+    amounts = [(fix["resource"], fix["quantity"]) for fix in late["fixes"] if fix["kind"] == "setResource"]
+    assert amounts == [(HALF, "2")]
 
 
 def test_aligned_puts_the_cpus_beside_a_share_or_a_class_served_device(tmp_path):
@@ -71,7 +73,8 @@ def test_the_picture_shows_shares_and_partitions_without_counters(tmp_path):
 def running(name, claim):
     document = pod(name, claim="model")
     document["metadata"] |= dict(namespace="default", uid=f"uid-{name}")
-    return document | dict(status=dict(phase="Running", resourceClaimStatuses=[dict(name="accel", resourceClaimName=claim)]))
+    claims = [dict(name="accel", resourceClaimName=claim)]
+    return document | dict(status=dict(phase="Running", resourceClaimStatuses=claims))
 
 
 def checkpoint(device, share):
@@ -84,7 +87,8 @@ def checkpoint(device, share):
 
 def pod_resources(device, share):
     devices = [dict(driverName=DRIVER, poolName="partitioned", deviceName=device, shareId=share)]
-    container = dict(name="main", dynamicResources=[dict(claimName="c", claimNamespace="default", claimResources=devices)])
+    claims = [dict(claimName="c", claimNamespace="default", claimResources=devices)]
+    container = dict(name="main", dynamicResources=claims)
     return {"podresources.json": dict(podResources=[dict(name="old", namespace="default", containers=[container])])}
 
 
@@ -116,9 +120,10 @@ def test_a_running_pods_share_is_unknown_until_its_claim_is_given_and_then_count
     pods = pod("first", claim="model"), pod("second", claim="model")
     berth("simulate", *arguments, write(tmp_path / "in.yaml", *OBJECTS, *pods), status=3)
     claim = allocated(device="gpu-1", shareID="s", consumedCapacity=dict(memory="40Gi"))
-    decisions = berth_json("explain", *arguments, write(tmp_path / "in.yaml", *OBJECTS, claim, *pods), status=1)["decisions"]
+    arguments.append(write(tmp_path / "in.yaml", *OBJECTS, claim, *pods))
+    decisions = berth_json("explain", *arguments, status=1)["decisions"]
     assert [(one["admitted"], one.get("certain", True)) for one in decisions] == [(True, True), (False, True)]
-    assert berth_json("capacity", *arguments, write(tmp_path / "in.yaml", *OBJECTS, claim, pods[0]))["pods"][0]["copies"] == 1
+    assert berth_json("capacity", *arguments)["pods"][0]["copies"] == 1
 
 
 def test_a_checkpoint_whose_checksum_is_wrong_gets_a_warning(tmp_path):
