@@ -78,7 +78,7 @@ static bool same_spec(const berth_node *node, const struct admitted_pod *held, c
 {
     if (held->spec_digest != SPEC_UNKNOWN && held->spec_digest != SPEC_FROM_DECISION)
         return held->spec_digest == pod->spec_digest;
-    if (held->decision.sizes)
+    if (held->decision.sizes && held->decision.request_count)
         return wants_the_same(held->decision.sizes, pod->sizes);
     size_t wanted = 0;
     for (EACH_OF(placement, held->decision.containers, held->decision.container_count))

@@ -170,10 +170,10 @@ def test_a_folder_and_an_unread_object_go_as_in_a_simulation(agent, tmp_path):
     assert list(agent.pods()) == ["a"]
 
 
-def test_a_changed_pod_in_an_event_gets_a_warning(agent, tmp_path):
+def test_a_changed_pod_in_an_event_is_a_resize(agent, tmp_path):
     agent.start().admit(event("ADDED", pod("a")))
     done = agent.berth("admit", write(tmp_path / "changed.yaml", event("MODIFIED", pod("a", 4))))
-    assert "default/a has changed its resources" in done.stderr and "1 pod admitted" not in done.stdout
+    assert "resize: Infeasible" in done.stdout and "1 pod admitted" not in done.stdout
 
 
 def test_what_was_played_before_a_refusal_is_remembered_and_the_rest_is_not(agent, tmp_path):
