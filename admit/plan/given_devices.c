@@ -147,8 +147,8 @@ static void settle_counts(berth_plan *plan, size_t container)
 
 void plan_take_given_devices(berth_plan *plan, const berth_given *given, const struct admitted_pod *held)
 {
-    for (EACH_OF(wants, plan->wants, plan->pod->container_count))
-        for (EACH_OF(want, wants->devices, wants->device_count))
+    for (size_t i = 0; i < plan->pod->container_count; i++)
+        for (EACH_OF(want, plan->wants[i].devices, plan->wants[i].device_count))
             want->taken = PLAN_NEW(plan, device_bits, want->plan->resource->words);
     struct offered offered = {0};
     for (size_t i = 0; plan->status == BERTH_OK && i < given->device_count; i++) {

@@ -10,4 +10,4 @@ nri_plugin_sources = files(
   'told_pod.c',
   'updates.c',
 )
-agent_sources += nri_plugin_sources + files('foresee.c', 'nri.c', 'pinning.c', 'saved.c')
+agent_sources += nri_plugin_sources + files('connection.c', 'foresee.c', 'nri.c', 'pinning.c', 'saved.c')
