@@ -17,7 +17,8 @@ NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n
 # A function or variable that other files can link to. clang-format starts each at the left margin.
 DEFINITION = re.compile(r"^(?![^\n(=]*\b(?:static|typedef|extern)\b)\w[\w *]*?\b(\w+)"
                         r"(?:\([^;{}]*\)\s*\{|(?:\[\w*\])? =)", re.MULTILINE)
-NAME = re.compile(r"(?<!\.)(?<!->)\b\w+")
+# Any name but a member's: not `a.name`, `a->name` or `(*name)(...)`.
+NAME = re.compile(r"(?<!\.)(?<!->)(?<!\(\*)\b\w+")
 
 
 def path_of(header: str, includer: pathlib.Path) -> pathlib.Path:

@@ -1,6 +1,7 @@
-/* Small macros that every folder uses. */
+/* Small macros and functions that every folder uses. */
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -32,4 +33,10 @@
 static inline void freep(void *pointer)
 {
     free(*(void **)pointer);
+}
+
+/* The sum of two amounts that are not negative, held at INT64_MAX. */
+static inline int64_t amount_add(int64_t a, int64_t b)
+{
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
 }

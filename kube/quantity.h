@@ -41,9 +41,3 @@ static inline struct amount_text spell_amount(int64_t amount, const char *resour
 }
 
 #define BYTES_TEXT(amount) (spell_amount(amount, "memory").text)
-
-/* The sum of two amounts that are not negative, held at INT64_MAX. */
-static inline int64_t amount_add(int64_t a, int64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}

@@ -1,6 +1,9 @@
 # What is installed besides the library, its headers and the programs.
 data_dir = get_option('datadir')
 doc_dir = data_dir / 'doc/berth'
+bash_dir = data_dir / 'bash-completion/completions'
+zsh_dir = data_dir / get_option('zsh_completions')
+fish_dir = data_dir / 'fish/vendor_completions.d'
 
 import('pkgconfig').generate(
   name: 'berth',
@@ -23,16 +26,23 @@ printed = {
   'berth.1': [[berth_program, 'manual'], get_option('mandir') / 'man1'],
   'berth-agent.8': [[agent_program, '--manual'], get_option('mandir') / 'man8'],
   'berth-scheduler.8': [[scheduler_program, '--manual'], get_option('mandir') / 'man8'],
-  'berth': [[berth_program, 'completion', 'bash'], data_dir / 'bash-completion/completions'],
-  '_berth': [[berth_program, 'completion', 'zsh'], data_dir / get_option('zsh_completions')],
-  'berth.fish': [[berth_program, 'completion', 'fish'], data_dir / 'fish/vendor_completions.d'],
+  'berth': [[berth_program, 'completion', 'bash'], bash_dir],
+  '_berth': [[berth_program, 'completion', 'zsh'], zsh_dir],
+  'berth.fish': [[berth_program, 'completion', 'fish'], fish_dir],
 }
 printed_files = []
 if meson.can_run_host_binaries()
   foreach name, how : printed
     printed_files += custom_target(output: name, command: how[0], capture: true, install: true, install_dir: how[1])
   endforeach
+  install_symlink('kubectl-berth.1', pointing_to: 'berth.1', install_dir: get_option('mandir') / 'man1')
 endif
+
+foreach daemon : ['berth-agent', 'berth-scheduler']
+  install_data('completions/daemon.bash', rename: daemon, install_dir: bash_dir)
+  install_data('completions/daemon.fish', rename: daemon + '.fish', install_dir: fish_dir)
+endforeach
+install_data('completions/daemon.zsh', rename: '_berth-daemons', install_dir: zsh_dir)
 
 printed_files += custom_target(
   input: 'berth-agent.service',

@@ -50,6 +50,11 @@ test_env.set('BERTH_BUILD', meson.project_build_root())
 test_env.set('BERTH_SHARED', meson.project_source_root() / '../shared')
 test_env.set('PYTHONDONTWRITEBYTECODE', '1')
 test_env.set('PYTHONPATH', meson.current_source_dir() / 'support')
+# No test may reach the cluster of whoever runs it, nor kubectl's default server.
+no_cluster = meson.current_source_dir() / 'support/no_cluster'
+test_env.prepend('PATH', no_cluster)
+test_env.set('KUBECONFIG', no_cluster / 'kubeconfig')
+test_env.set('KUBERNETES_SERVICE_HOST', '')
 
 foreach name, sources : unit_tests
   program = executable(name + '_test', sources, dependencies: [support_dep, test_needs.get(name, [])], override_options: lenient)

@@ -83,6 +83,7 @@ def test_an_include_against_the_table_of_layers_fails(tmp_path, file, header, st
 
 @pytest.mark.parametrize("node, fault", [
     ('/* live_admit() */ const char *note = "live_admit"; int get(void) { return state->live_admit; }', None),
+    ("struct hooks { int *(*live_admit)(int one, int two); };", None),
     ('#include "admit/live/live.h"', "uses admit/live/live.h of admit/live/"),
     ('#include "../live/live.h"', "uses ../live/live.h of admit/live/"),
     ('#include "admit/plan/causes/cause.h"', "uses admit/plan/causes/cause.h of admit/plan/"),

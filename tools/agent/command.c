@@ -111,12 +111,16 @@ void agent_manual(struct text *text)
         {"DIR/plugins_registry/", "Where DRA drivers and device plugins put their sockets."},
         {"DIR/" POD_RESOURCES_SOCKET, "The PodResources API."},
         {"DIR/state/", "The saved pods."},
+        {"DIR/pinned.json", "With --nri: what each container is pinned to."},
     };
     text_puts(text,
               ".TH BERTH-AGENT 8 \"\" \"berth " BERTH_BUILD_VERSION "\" \"System Administration\"\n"
               ".nh\n.ad l\n.SH NAME\nberth-agent \\- admit pods on a live node\n"
               ".SH SYNOPSIS\n.B berth\\-agent \\-\\-root\\-dir\n.IR DIR \" [\" OPTION ...]\n"
               ".br\n.B berth\\-agent \\-\\-beside\\-kubelet \\-\\-node\\-name\n.IR NAME \" [\" OPTION ...]\n"
+              ".br\n.B berth\\-agent \\-\\-beside\\-kubelet \\-\\-node\\-name\n.I NAME\n"
+              ".B \\-\\-nri\n.I SOCKET\n.B \\-\\-policy\n.I FILE\n"
+              ".B \\-\\-root\\-dir\n.IR DIR \" [\" OPTION ...]\n"
               ".SH DESCRIPTION\n");
     roff_command(text, &agent_command);
     text_puts(text, ".SH FILES\n");
@@ -126,5 +130,5 @@ void agent_manual(struct text *text)
         roff_line(text, files[i][1]);
     }
     text_puts(text, ".SH EXIT STATUS\n0 after SIGTERM or SIGINT; 2 when it cannot start.\n"
-                    ".SH SEE ALSO\n.BR berth (1)\n");
+                    ".SH SEE ALSO\n.BR berth (1),\n.BR berth\\-scheduler (8)\n");
 }

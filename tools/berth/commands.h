@@ -9,5 +9,8 @@ extern const struct command impact_command, fleet_command, topology_command, che
 
 extern const char program_summary[];
 
+/* kubectl's completion of a plugin. The last of `words` is the one being typed. */
+void complete_for_kubectl(struct text *text, char **words, size_t count);
+
 /* The commands in the order of help; NULL past the last. */
 const struct command *command_at(size_t index);

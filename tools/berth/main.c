@@ -115,12 +115,15 @@ static void invocation_free(struct invocation *call)
 int main(int count, char **words)
 {
     berth = berth_hook(BERTH_ABI);
-    int descriptor = count > 1 ? STDOUT_FILENO : STDERR_FILENO;
+    bool completes = count > 0 && strcmp(basename(words[0]), "kubectl_complete-berth") == 0;
+    int descriptor = count > 1 || completes ? STDOUT_FILENO : STDERR_FILENO;
     CLEANUP(invocation_free)
     struct invocation call = {.out = output_for(descriptor), .log = {sizeof(berth_log), write_log}};
     berth_error error = BERTH_ERROR_INIT;
     berth_status status = BERTH_OK;
-    if (count > 1) {
+    if (completes) {
+        complete_for_kubectl(&call.out.text, words + 1, count - 1);
+    } else if (count > 1) {
         status = dispatch(&call, words + 1, &error);
     } else {
         say_overview(&call.out);

@@ -29,8 +29,10 @@ berth_program = executable(
   install: true,
 )
 
-# kubectl runs this as `kubectl berth`.
-install_symlink('kubectl-berth', pointing_to: 'berth', install_dir: get_option('bindir'))
+# kubectl runs the first as `kubectl berth`, and the second to complete its arguments.
+foreach name : ['kubectl-berth', 'kubectl_complete-berth']
+  install_symlink(name, pointing_to: 'berth', install_dir: get_option('bindir'))
+endforeach
 
 # Meson builds a program beside its build file; this makes it build/berth too.
 run_command('ln', '-sfn', 'tools/berth/berth', meson.project_build_root() / 'berth', check: true)

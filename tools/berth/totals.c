@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/id_list.h"
-#include "kube/quantity.h"
 
 static enum total_kind kind_of(const char *resource)
 {

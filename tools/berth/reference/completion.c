@@ -1,4 +1,5 @@
-/* berth completion: scripts for bash, zsh and fish, from the tables of commands. */
+/* berth completion: scripts for bash, zsh and fish, and answers for kubectl, from the tables of commands. */
+#include <stdio.h>
 #include <string.h>
 
 #include "tools/berth/commands.h"
@@ -143,6 +144,55 @@ static void put_fish(struct text *text)
             put_fish_option(text, command, *spec);
         put_fish_option(text, command, &option_help);
     }
+}
+
+static void offer(struct text *text, const char *typed, const char *dashes, const char *name,
+                  const char *help)
+{
+    char word[64];
+    snprintf(word, sizeof word, "%s%s", dashes, name);
+    if (strncmp(word, typed, strlen(typed)) != 0)
+        return;
+    text_printf(text, "%s%s", word, *help ? "\t" : "");
+    put_hint(text, help);
+    text_puts(text, "\n");
+}
+
+static bool is_spelt(const struct option_spec *spec, const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' ? strcmp(word + 2, spec->name) == 0
+                                             : word[1] && word[1] == spec->letter && !word[2]);
+}
+
+/* Returns whether the name of a file may stand here. */
+static bool offer_arguments(struct text *text, const struct command *command, const char *previous,
+                            const char *typed)
+{
+    const struct option_spec *const *spec;
+    for (spec = command->options; spec && *spec; spec++) {
+        if (!(*spec)->value || !is_spelt(*spec, previous))
+            continue;
+        for (const char *const *choice = (*spec)->choices; choice && *choice; choice++)
+            offer(text, typed, "", *choice, "");
+        return takes(*spec, "FILE") || takes(*spec, "DIR");
+    }
+    for (spec = command->options; *typed == '-' && spec && *spec; spec++)
+        offer(text, typed, "--", (*spec)->name, (*spec)->help);
+    return *typed != '-';
+}
+
+void complete_for_kubectl(struct text *text, char **words, size_t count)
+{
+    bool files = false;
+    const struct command *command;
+    for (size_t i = 0; (command = command_at(i)); i++) {
+        if (count <= 1)
+            offer(text, count ? words[0] : "", "", command->name, command->summary);
+        else if (strcmp(command->name, words[0]) == 0)
+            files = offer_arguments(text, command, words[count - 2], words[count - 1]);
+    }
+    /* Cobra's ShellCompDirectiveDefault and ShellCompDirectiveNoFileComp. */
+    text_puts(text, files ? ":0\n" : ":4\n");
 }
 
 static berth_status run_completion(struct invocation *call, berth_error *error)

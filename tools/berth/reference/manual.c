@@ -18,7 +18,8 @@ static berth_status run_manual(struct invocation *call, berth_error *error)
     text_puts(text, ".SH SYNOPSIS\n"
                     ".B berth\n.IR COMMAND \" [\" OPTION \"...] [\" FILE ...]\n.br\n"
                     ".B berth\n.RI [ COMMAND ]\n.B \\-\\-help\n.br\n"
-                    ".B berth \\-\\-version\n"
+                    ".B berth \\-\\-version\n.br\n"
+                    ".B kubectl berth\n.IR COMMAND \" [\" OPTION \"...] [\" FILE ...]\n"
                     ".SH COMMANDS\n");
     const struct command *command;
     for (size_t i = 0; (command = command_at(i)); i++)
@@ -33,7 +34,9 @@ static berth_status run_manual(struct invocation *call, berth_error *error)
         ".SH ENVIRONMENT\n"
         ".TP\n.B NO_COLOR\nTurns colour off on a terminal too.\n"
         ".TP\n.B COLUMNS\nThe width at which lines are wrapped.\n"
-        ".SH SEE ALSO\n.BR lstopo (1)\n");
+        ".TP\n.BR PATH \", \" KUBECONFIG\nCommands that read a cluster run kubectl, with its own "
+        "configuration.\n"
+        ".SH SEE ALSO\n.BR berth\\-agent (8),\n.BR berth\\-scheduler (8),\n.BR lstopo (1)\n");
     return BERTH_OK;
 }
 
