@@ -30,6 +30,7 @@ hwloc = dependency('hwloc', version: '>= 2.4')
 jansson = dependency('jansson')
 libyaml = dependency('yaml-0.1')
 nghttp2 = dependency('libnghttp2')
+nettle = dependency('nettle')
 numa = dependency('numa')
 pcre2 = dependency('libpcre2-8')
 protobuf_c = dependency('libprotobuf-c')
@@ -56,7 +57,7 @@ subdir('policies')
 subdir('admit')
 subdir('fleet')
 
-engine_needs = [base_dep, rpc_dep, hwloc, numa, pcre2, threads, zlib, libm, libdl]
+engine_needs = [base_dep, rpc_dep, hwloc, nettle, numa, pcre2, threads, zlib, libm, libdl]
 engine = static_library(
   'berth-engine',
   engine_sources,

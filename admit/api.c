@@ -3,6 +3,7 @@
 
 #include "admit/explain/notes.h"
 #include "admit/live/entry.h"
+#include "admit/node/storage.h"
 #include "admit/plan/given.h"
 #include "admit/resize/resize.h"
 #include "admit/snapshot/restore.h"
@@ -106,6 +107,7 @@ static berth_status hold(const berth_plan *plan, struct admitted_pod *admitted, 
         node_release(node, replaced, false);
     plan_commit(plan);
     admitted->spec_digest = plan->pod->spec_digest;
+    admitted->volumes_digest = plan->pod->volumes.digest;
     node_add_pod(node, admitted);
     /* Then AddContainer. That of the last container frees all that those before it would. */
     if (flags & BERTH_ADMIT_START)
@@ -208,6 +210,7 @@ berth_status berth_restore(berth_node *node, const berth_decision *decision, uns
     CLEANUP(admitted_pod_releasep) struct admitted_pod *copy = admitted_pod_new(decision);
     if (!copy)
         return FAIL_MEMORY(error);
+    copy->decision.volume_count = 0;
     return restore(node, &copy->decision, flags & BERTH_ADMIT_START,
                    copy->decision.request_count ? SPEC_FROM_DECISION : SPEC_UNKNOWN, error);
 }
@@ -361,8 +364,10 @@ static berth_status release_pods(berth_node *node, struct pod_selector *selector
     for (struct admitted_pod *admitted = node_next_selected(node, selector, NULL), *next; admitted;
          admitted = next) {
         next = node_next_selected(node, selector, admitted);
-        if (node->live)
+        if (node->live) {
             claims_remove_user(node, admitted, false, selector);
+            volumes_remove_user(node, admitted, selector);
+        }
         node_release(node, admitted, false);
     }
     if (node->resizes_wait && node->by_uid.count < before)
@@ -401,13 +406,18 @@ berth_status berth_keep_pods(berth_node *node, const char *const *uids, size_t u
     return remove_pods(node, &(struct pod_selector){.kept = &kept}, error);
 }
 
-/* DRA objects */
+/* Objects of DRA, and about volumes */
 
 berth_status berth_node_apply(berth_node *node, const berth_object *object, berth_error *error)
 {
+    if (object->storage && object->name_only)
+        return FAIL(error, BERTH_BAD_INPUT, "%s comes from a DELETED event, and can only be retracted",
+                    object->key);
     if (node->live)
         return live_apply(node, object, error);
     LOCK_NODE(node);
+    if (object->storage)
+        return storage_put(&node->storage, object) ? BERTH_OK : FAIL_MEMORY(error);
     bool awaited = claim_store_awaits(node->claims);
     TRY(claim_store_apply(node->claims, object, error));
     if (awaited && !claim_store_awaits(node->claims))
@@ -420,7 +430,10 @@ berth_status berth_node_retract(berth_node *node, const berth_object *object, be
     LOCK_NODE(node);
     if (node->live)
         TRY(save_retraction(node, object, error));
-    claim_store_retract(node->claims, object);
+    if (object->storage)
+        storage_remove(&node->storage, object->key);
+    else
+        claim_store_retract(node->claims, object);
     return BERTH_OK;
 }
 

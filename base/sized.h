@@ -40,6 +40,7 @@
     X(berth_what_if, log)                                                                                    \
     X(berth_device_node, permissions)                                                                        \
     X(berth_snapshot_file, length)                                                                           \
+    X(berth_volume, notes_size)                                                                              \
     X(berth_unknown, margin)
 
 #define FIRST_SIZE(type, last) FIRST_SIZE_##type = offsetof(type, last) + sizeof(((type *)0)->last),

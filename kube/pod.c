@@ -109,6 +109,28 @@ static void copy_container(struct copier *copier, struct container *container)
     }
 }
 
+static void copy_volumes(struct copier *copier, struct pod_volumes *volumes)
+{
+    copy_string(copier, &volumes->service_account);
+    volumes->items = copy_array(copier, volumes->items, &volumes->count, sizeof *volumes->items);
+    for (size_t i = 0; i < volumes->count; i++) {
+        struct pod_volume *volume = &volumes->items[i];
+        const char **strings[] = {&volume->name, &volume->claim_name, &volume->driver, &volume->fs_type,
+                                  &volume->secret_name};
+        for (size_t at = 0; at < COUNT_OF(strings); at++)
+            copy_string(copier, strings[at]);
+        volume->attributes =
+            copy_array(copier, volume->attributes, &volume->attribute_count, sizeof *volume->attributes);
+        for (size_t at = 0; at < volume->attribute_count; at++)
+            copy_string(copier, &volume->attributes[at]);
+        volume->uses = copy_array(copier, volume->uses, &volume->use_count, sizeof *volume->uses);
+        for (size_t at = 0; at < volume->use_count; at++) {
+            copy_string(copier, &volume->uses[at].path);
+            copy_string(copier, &volume->uses[at].sub_path);
+        }
+    }
+}
+
 static void copy_lists(struct copier *copier, struct berth_pod *pod)
 {
     pod->containers = copy_array(copier, pod->containers, &pod->container_count, sizeof *pod->containers);
@@ -148,6 +170,8 @@ bool pod_copy_parts(const struct berth_pod *pod, struct berth_pod *copy, struct 
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         copy_string(&copier, strings[i]);
     copy_lists(&copier, &parts);
+    if (parts.volumes.count)
+        copy_volumes(&copier, &parts.volumes);
     copy_container(&copier, &parts.whole);
     copy_container(&copier, &parts.overhead);
     copier.failed |= !unknowns_keep(&parts.info.unknowns, arena);

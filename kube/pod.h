@@ -5,6 +5,7 @@
 #include <berth/pod.h>
 
 #include "base/arena.h"
+#include "kube/pod_volumes.h"
 
 enum resource_kind {
     RESOURCE_CPU,
@@ -104,6 +105,7 @@ struct berth_pod {
     struct pod_claim *claims;
     size_t claim_count;
     struct extended_claim extended_claim;
+    struct pod_volumes volumes;
     struct annotation *annotations;
     size_t annotation_count;
     const char *os_label;      /* the label kubernetes.io/os, or NULL */

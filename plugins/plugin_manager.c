@@ -102,6 +102,11 @@ berth_status plugin_manager_open(struct plugin_manager **manager,
     return BERTH_OK;
 }
 
+const char *plugin_manager_root(const struct plugin_manager *manager)
+{
+    return manager->root;
+}
+
 berth_status plugin_manager_serve(struct plugin_manager *manager, berth_error *error)
 {
     /* Again, since a kubelet takes no lock. The server comes last: its socket says that all is ready. */

@@ -61,6 +61,9 @@ struct plugin_manager;
 MUST_USE berth_status plugin_manager_open(struct plugin_manager **manager,
                                           const struct plugin_manager_settings *settings, berth_error *error);
 
+/* The root directory, as an absolute path. */
+const char *plugin_manager_root(const struct plugin_manager *manager);
+
 /* Removes the sockets in device-plugins/, which tells plugins to register again, serves kubelet.sock
  * there, and watches plugins_registry/. Call it once; after a failure, close the manager. */
 MUST_USE berth_status plugin_manager_serve(struct plugin_manager *manager, berth_error *error);

@@ -1,6 +1,7 @@
 /* An admission on a live node: plan, reserve, call plugins, save and confirm; or roll the whole pod back. */
 #include "admit/live/claims.h"
 #include "admit/live/preference.h"
+#include "admit/live/volumes/volumes.h"
 #include "base/os.h"
 
 enum {
@@ -68,6 +69,8 @@ DROPS_LOCK static berth_status call_plugins_and_save(struct admission *admission
     /* The plugins' Allocate, container by container. */
     TRY(call_allocate(node, &admitted->decision, &admission->arena, &answers, blame));
     TRY(call_node_prepare_resources(node, admitted, blame));
+    TRY(volumes_add_user(node, admitted, blame));
+    TRY(call_node_publish_volumes(node, admitted, blame));
     if (!admission->starts)
         return save_pod(node, admitted, answers, false, &blame->error);
     /* Then AddContainer. */
@@ -85,6 +88,7 @@ DROPS_LOCK static berth_status commit(struct admission *admission, const berth_p
     TRY(node_make_room(node, admission->admitted, &admission->blame.error));
     plan_commit(plan);
     admission->admitted->spec_digest = admission->pod->spec_digest;
+    admission->admitted->volumes_digest = admission->pod->volumes.digest;
     node_add_pod(node, admission->admitted);
     reservation_open(node, &reservation, admission->admitted);
     berth_status status = call_plugins_and_save(admission);
@@ -104,6 +108,9 @@ DROPS_LOCK static void readmit(struct admission *admission, struct admitted_pod 
     CALLING_FOR(node, held);
     if (call_node_prepare_resources(node, held, &blame) != BERTH_OK)
         log_printf(&node->log, BERTH_LOG_WARNING, "%s/%s: its claims were not prepared again: %s",
+                   held->decision.namespace_name, held->decision.name, blame.error.message);
+    if (call_node_publish_volumes(node, held, &blame) != BERTH_OK)
+        log_printf(&node->log, BERTH_LOG_WARNING, "%s/%s: its volumes were not published again: %s",
                    held->decision.namespace_name, held->decision.name, blame.error.message);
 }
 

@@ -25,6 +25,11 @@ berth_status blame_driver(struct blame *blame, berth_status status, const char *
     return blame_unless_own(blame, status, "DRA driver", driver);
 }
 
+berth_status blame_csi_driver(struct blame *blame, berth_status status, const char *driver)
+{
+    return blame_unless_own(blame, status, "CSI driver", driver);
+}
+
 berth_status blame_report(const struct blame *blame, berth_status status, berth_error *error)
 {
     if (blame->kind)

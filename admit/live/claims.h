@@ -26,7 +26,7 @@ DROPS_LOCK berth_status preparation_undo(void *node, struct operation_call *call
 /* Makes the pod a user of the claims that it needs prepared. Call claims_remove_user after a failure too. */
 MUST_USE berth_status claims_add_user(berth_node *node, struct admitted_pod *admitted, berth_error *error);
 
-/* The node's list_drivers. */
+/* For the node's list_drivers. */
 MUST_USE bool claims_list_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers);
 
 /* One call for each driver that has a claim to prepare. For a pod that is not just being admitted, a driver

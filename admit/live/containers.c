@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "admit/live/volumes/volumes.h"
 #include "kube/dra/model.h"
 
 static berth_status unpack_answers(const berth_placement *placement, size_t container, struct answers answers,
@@ -75,7 +76,10 @@ berth_status call_before_start(berth_node *node, const struct container_map_entr
     CALLING_FOR(node, admitted);
     berth_status status = call_node_prepare_resources(node, admitted, &blame);
     if (status == BERTH_OK)
+        status = call_node_publish_volumes(node, admitted, &blame);
+    if (status == BERTH_OK)
         status = call_pre_start_container(node, &admitted->decision, mapping->container, answers, &blame);
     TRY(blame_report(&blame, status, error));
-    return gather_runtime_sources(node, admitted, mapping->container, answers, arena, sources, error);
+    TRY(gather_runtime_sources(node, admitted, mapping->container, answers, arena, sources, error));
+    return volumes_add_to_runtime(node, admitted, mapping->container, arena, sources, error);
 }

@@ -20,10 +20,10 @@ MUST_USE berth_status live_admit(berth_node *node, const berth_pod *pod, unsigne
 MUST_USE berth_status live_restore(berth_node *node, const berth_decision *decision, struct progress progress,
                                    uint64_t spec_digest, berth_error *error);
 
-/* Saves the object and gives it to the claim store. */
+/* Saves the object and gives it to the node. */
 MUST_USE berth_status live_apply(berth_node *node, const berth_object *object, berth_error *error);
 
-/* Returns when the unprepare of each claim that the removal released has been tried once. */
+/* Returns when each unprepare, unpublish and unstage that the removal caused has been tried once. */
 void live_after_removal(berth_node *node, const struct pod_selector *selector);
 
 /* Tells the host if the shared pool has changed. */
@@ -37,7 +37,8 @@ void shared_pool_note(berth_node *node);
 /* Waits for any admission of that uid to end. Returns the held pod, or NULL. */
 DROPS_LOCK struct admitted_pod *await_admission(berth_node *node, const char *uid);
 
-/* Calls NodePrepareResources and PreStartContainer, and gives what the plugins have said, in `arena`. */
+/* Calls NodePrepareResources, NodePublishVolume and PreStartContainer, and gives what the plugins have said,
+ * in `arena`. */
 DROPS_LOCK MUST_USE berth_status call_before_start(berth_node *node,
                                                    const struct container_map_entry *mapping,
                                                    struct arena *arena, struct runtime_sources *sources,
@@ -54,6 +55,7 @@ DROPS_LOCK void await_resizable(berth_node *node, const berth_pod *pod);
 /* Call it before the pod is released, and ledger_await with `waiter` after. A claim keeps its devices and its
  * last user until it is unprepared. `cancelled` is for a pod that never ran. */
 void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool cancelled, const void *waiter);
+void volumes_remove_user(berth_node *node, struct admitted_pod *admitted, const void *waiter);
 
 /* Each saves a change that the caller makes next, before the lock is dropped. */
 MUST_USE berth_status save_container_added(berth_node *node, const struct container_map_entry *mapping,

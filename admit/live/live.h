@@ -10,6 +10,8 @@ struct live {
     /* These do not change once the node is open. */
     berth_live_options options;
     struct plugin_manager *manager; /* NULL without plugins */
+    uint8_t boot_id[36];            /* mounts end with the boot, so a publish is saved with this */
+    size_t boot_id_length;          /* 0 if it is not known */
 
     /* Under the node's lock. */
     pthread_cond_t pod_calls_ended; /* also when a reservation ends */
@@ -51,7 +53,7 @@ enum {
 
 /* Which plugin a failure came from. Its failure rejects a pod; any other is an error. */
 struct blame {
-    const char *kind;                /* "device plugin" or "DRA driver"; NULL while no plugin has failed */
+    const char *kind;                /* such as "device plugin"; NULL while no plugin has failed */
     char resource[PLUGIN_NAME_SIZE]; /* or driver */
     const char *container;
     berth_error error;
@@ -61,6 +63,7 @@ struct blame {
 berth_status blame_plugin(struct blame *blame, berth_status status, const char *resource,
                           const char *container);
 berth_status blame_driver(struct blame *blame, berth_status status, const char *driver);
+berth_status blame_csi_driver(struct blame *blame, berth_status status, const char *driver);
 
 /* Hands the failure to a caller for whom it is an error, not a rejection. */
 berth_status blame_report(const struct blame *blame, berth_status status, berth_error *error);
@@ -82,7 +85,8 @@ void reservation_open(berth_node *node, struct pod_reservation *reservation, str
 /* Once the pod is saved. */
 void reservation_confirm(berth_node *node, struct pod_reservation *reservation);
 
-/* Frees all that the pod holds. Returns when its claims' unprepare was tried, or at the deadline. */
+/* Frees all that the pod holds. Returns when each undo of its claims and volumes was tried, or at the
+ * deadline. */
 DROPS_LOCK void reservation_cancel(berth_node *node, struct pod_reservation *reservation, int64_t deadline);
 
 /* Takes the memory of the reserved pods, other than `kept`, out of a copy of the node's state. */

@@ -2,14 +2,15 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "admit/live/volumes/volumes.h"
 #include "admit/resize/resize.h"
 #include "admit/state/node_records.h"
 
 static berth_status check_kinds(const struct journal *journal, berth_error *error)
 {
-    static const char *const kinds[] = {KIND_SETTING,  KIND_POD,      KIND_PROGRESS,
-                                        KIND_MEMORY,   KIND_RESOURCE, KIND_OBJECT,
-                                        KIND_RELEASED, KIND_PREPARED, KIND_POOL};
+    static const char *const kinds[] = {KIND_SETTING,  KIND_POD,    KIND_PROGRESS, KIND_MEMORY,
+                                        KIND_RESOURCE, KIND_OBJECT, KIND_RELEASED, KIND_PREPARED,
+                                        KIND_POOL,     KIND_STAGED, KIND_PUBLISHED};
     for (const struct journal_entry *entry = journal->first; entry; entry = entry->next) {
         bool known = false;
         for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -59,7 +60,10 @@ static berth_status load_pod(berth_node *node, const char *uid, berth_error *err
                      pod->spec_digest, error));
     struct admitted_pod *admitted = node->last;
     admitted->skips_unused_claims = pod->skips_unused_claims;
+    admitted->volumes_digest = pod->volumes_digest;
     TRY(claims_add_user(node, admitted, error));
+    struct blame blame = {.error = BERTH_ERROR_INIT};
+    TRY(blame_report(&blame, volumes_add_user(node, admitted, &blame), error));
     return load_ids(node, admitted, progress, error);
 }
 
@@ -73,6 +77,7 @@ static berth_status load_all(berth_node *node, berth_error *error)
     TRY(objects_load(node, error));
     TRY(devices_load(node, error));
     TRY(claims_load(node, error));
+    TRY(volumes_load(node, error));
     for (EACH_SAVED(entry, journal, KIND_POD))
         TRY(load_pod(node, journal_name(entry), error));
     /* Again, to withdraw the devices that were listed only for their holders. */

@@ -18,3 +18,4 @@ engine_sources += files(
   'save.c',
   'shared_pool.c',
 )
+subdir('volumes')

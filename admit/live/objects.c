@@ -1,7 +1,9 @@
-/* DRA objects on a live node: each is saved as JSON, and read again at a restart. */
+/* Objects on a live node: each, other than a Secret, is saved as JSON, and read again at a restart. */
 #include <string.h>
 
 #include "admit/live/live.h"
+#include "admit/node/storage.h"
+#include "base/document/lookup.h"
 #include "kube/dra/model.h"
 #include "kube/dra/object.h"
 
@@ -21,7 +23,11 @@ static berth_status read_object(const char *name, const char *json, berth_object
     const struct doc_source source = {name, NULL, error};
     const struct doc_node *root;
     TRY(doc_parse_one(&source, json, strlen(json), &arena, &root));
-    return root ? dra_object_read_saved(&source, root, object) : FAIL_AT(error, name, 0, "is empty");
+    if (!root)
+        return FAIL_AT(error, name, 0, "is empty");
+    enum storage_kind kind = storage_kind_named(text_at(root, "kind"));
+    return kind == STORAGE_KIND_COUNT ? dra_object_read_saved(&source, root, object)
+                                      : storage_object_read(&source, root, kind, false, object);
 }
 
 /* A NULL `saved` deletes the object. A NULL `released` deletes the record that a claim was used and
@@ -58,19 +64,43 @@ static berth_status save_and_apply(berth_node *node, const berth_object *object,
     return status;
 }
 
+/* A NULL `json` deletes the object. */
+static berth_status save_storage_object(berth_node *node, const berth_object *object, const char *json,
+                                        berth_error *error)
+{
+    if (object->storage->kind == STORAGE_SECRET)
+        return BERTH_OK;
+    CLEANUP(delta_free) struct delta delta = {0};
+    Saved__Object saved = SAVED__OBJECT__INIT;
+    saved.json = (char *)json;
+    delta_put(&delta, KIND_STORAGE, object->key, json ? &saved : NULL);
+    return journal_commit(&node->live->journal, &delta, error);
+}
+
+static berth_status save_and_put(berth_node *node, const berth_object *object, berth_error *error)
+{
+    if (!table_reserve(&node->storage, 1))
+        return FAIL_MEMORY(error);
+    TRY(save_storage_object(node, object, object->json, error));
+    return storage_put(&node->storage, object) ? BERTH_OK : FAIL_MEMORY(error);
+}
+
 berth_status live_apply(berth_node *node, const berth_object *object, berth_error *error)
 {
     /* What cannot be read again must not be saved. */
     CLEANUP(dra_object_releasep) berth_object *again = NULL;
-    if (!object->name_only)
+    if (object->json)
         TRY(read_object(object->key, object->json, &again, error));
     LOCK_NODE(node);
+    if (object->storage)
+        return save_and_put(node, again ? again : object, error);
     return again ? save_and_apply(node, again, error) : claim_store_apply(node->claims, object, error);
 }
 
 berth_status save_retraction(berth_node *node, const berth_object *object, berth_error *error)
 {
-    return save_object(node, object, NULL, NULL, error);
+    return object->storage ? save_storage_object(node, object, NULL, error)
+                           : save_object(node, object, NULL, NULL, error);
 }
 
 void objects_save_released(const berth_node *node, const berth_decision *pod, struct delta *delta)
@@ -99,6 +129,8 @@ static berth_status load_object(berth_node *node, const struct journal_entry *en
     const Saved__Object *saved;
     TRY(saved_unpack(entry->value, entry->size, &saved__object__descriptor, &arena, &saved, error));
     TRY(read_object(entry->key, saved->json, &object, error));
+    if (object->storage)
+        return storage_put(&node->storage, object) ? BERTH_OK : FAIL_MEMORY(error);
     return claim_store_apply(node->claims, object, error);
 }
 
@@ -119,6 +151,8 @@ static berth_status load_released(berth_node *node, const struct journal_entry *
 
 berth_status objects_load(berth_node *node, berth_error *error)
 {
+    for (EACH_SAVED(entry, &node->live->journal, KIND_STORAGE))
+        TRY(load_object(node, entry, error));
     for (EACH_SAVED(entry, &node->live->journal, KIND_OBJECT))
         TRY(load_object(node, entry, error));
     for (EACH_SAVED(entry, &node->live->journal, KIND_RELEASED))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "admit/live/claims.h"
+#include "admit/live/volumes/volumes.h"
 
 static void driver_registered(void *context, const char *driver)
 {
@@ -20,6 +21,11 @@ static void call_finished(void *context, const struct plugin_call_report *report
     if (options->plugin_called)
         options->plugin_called(options->context, report->plugin, report->method, outcomes[report->outcome],
                                report->nanoseconds);
+}
+
+static bool list_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers)
+{
+    return claims_list_drivers(node, arena, drivers) && volumes_list_drivers(node, arena, drivers);
 }
 
 static unsigned milliseconds(int64_t configured)
@@ -60,7 +66,7 @@ berth_status live_open(berth_node *node, const berth_live_options *options, bert
         TRY(open_plugin_manager(node, options->root_dir, error));
     TRY(journal_open(&live->journal, options->root_dir, &node->log, error));
     LOCK_NODE(node);
-    node->list_drivers = claims_list_drivers;
+    node->list_drivers = list_drivers;
     node->save_resize = save_resize;
     TRY(live_load(node, error));
     return shared_pool_open(node, error);
@@ -102,8 +108,10 @@ void live_close(berth_node *node)
     live_interrupt(node);
     ledger_close(&live->ledger);
     plugin_manager_close(live->manager);
-    for (struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next)
+    for (struct admitted_pod *admitted = node->first; admitted; admitted = admitted->next) {
         free(STEAL(admitted->operations));
+        free(STEAL(admitted->publishes));
+    }
     journal_close(&live->journal);
     table_free(&live->plugin_resources);
     pthread_cond_destroy(&live->pod_calls_ended);

@@ -71,6 +71,7 @@ void reservation_cancel(berth_node *node, struct pod_reservation *reservation, i
     bool goes_back = was_last_change(reservation, &node->memory.state);
     reservation_close(node, reservation);
     claims_remove_user(node, admitted, true, reservation);
+    volumes_remove_user(node, admitted, reservation);
     node_release(node, admitted, true);
     if (goes_back)
         memory_state_commit(&node->memory, &reservation->before);

@@ -44,6 +44,8 @@ berth_status save_pod(berth_node *node, const struct admitted_pod *admitted, str
     pod.skips_unused_claims = admitted->skips_unused_claims;
     pod.has_spec_digest = true;
     pod.spec_digest = admitted->spec_digest;
+    pod.has_volumes_digest = admitted->volumes_digest != 0;
+    pod.volumes_digest = admitted->volumes_digest;
     delta_put(&delta, KIND_POD, admitted->decision.uid, &pod);
     if (admitted->decision.pool) {
         Saved__Container pool = encode_pool(&delta, admitted->decision.pool);

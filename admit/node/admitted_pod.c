@@ -51,6 +51,18 @@ static const void *pack_amount(struct packer *packer, const void *item)
     return pack(packer, &amount, sizeof amount);
 }
 
+static const void *pack_volume(struct packer *packer, const void *item)
+{
+    berth_volume volume = *COPY_IN(berth_volume, item);
+    volume.name = pack_string(packer, volume.name);
+    volume.driver = pack_string(packer, volume.driver);
+    volume.handle = pack_string(packer, volume.handle);
+    volume.persistent_volume = pack_string(packer, volume.persistent_volume);
+    volume.host_path = pack_string(packer, volume.host_path);
+    volume.notes = pack(packer, volume.notes, volume.notes_size);
+    return pack(packer, &volume, sizeof volume);
+}
+
 static const void *pack_share(struct packer *packer, const void *item)
 {
     struct share share = *(const struct share *)item;
@@ -133,6 +145,8 @@ static berth_decision pack_decision(struct packer *packer, berth_decision decisi
     decision.causes = pack_list(packer, decision.causes, decision.cause_count, pack_cause);
     decision.unknowns = pack_unknowns(packer, decision.unknowns);
     decision.alignment_unknowns = pack_unknowns(packer, decision.alignment_unknowns);
+    if (decision.volume_count)
+        decision.volumes = pack_list(packer, decision.volumes, decision.volume_count, pack_volume);
     if (decision.pool)
         decision.pool = pack_placement(packer, decision.pool);
     if (decision.sizes)

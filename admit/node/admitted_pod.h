@@ -27,6 +27,7 @@ struct admitted_pod {
     struct admitted_pod *previous, *next; /* in order of admission */
     struct admitted_pod *next_of_name;    /* the next held pod of the same name */
     uint64_t spec_digest;
+    uint64_t volumes_digest; /* 0 when its volumes were not read */
     struct progress progress;
     char **container_ids; /* by container; NULL until the first is added */
 
@@ -37,6 +38,8 @@ struct admitted_pod {
     unsigned callers;              /* threads that have dropped the lock to call a plugin for it */
     struct operation **operations; /* the preparations of its claims */
     size_t operation_count;
+    struct operation **publishes; /* of its volumes */
+    size_t publish_count;
 };
 
 static inline bool is_queued(const struct admitted_pod *admitted)

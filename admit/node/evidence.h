@@ -73,6 +73,7 @@ enum mechanism {
     CLAIM_SEARCH_TOO_LONG,
     CLAIM_AT_FAULT,
     DRIVER_NOT_READY,
+    VOLUME_NOT_READY,
     MECHANISM_COUNT
 };
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/node/node.h"
+#include "admit/node/storage.h"
 
 static berth_status open_like(const berth_node *node, const berth_config *config, berth_node **fork,
                               berth_error *error)
@@ -85,7 +86,7 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     CLEANUP(node_closep) berth_node *fork = NULL;
     TRY(open_like(node, config ? config : node->config, &fork, error));
     fork->inventory = inventory_retain(node->inventory);
-    if (!copy_unknowns(fork, node, with_pods))
+    if (!copy_unknowns(fork, node, with_pods) || !storage_copy(&node->storage, &fork->storage))
         return FAIL_MEMORY(error);
     if (node->partitioned)
         TRY(node_partition_workloads(fork, error));
@@ -98,6 +99,7 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     for (const struct admitted_pod *held = with_pods ? node->first : NULL; held; held = held->next) {
         TRY(node_restore(fork, &held->decision, held->progress, held->spec_digest, error));
         fork->last->reserved = held->reserved;
+        fork->last->volumes_digest = held->volumes_digest;
     }
     for (size_t i = 0; i < node->devices.count; i++) {
         const struct device_resource *resource = node->devices.resources[i];

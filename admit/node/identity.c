@@ -99,6 +99,11 @@ berth_status node_check_same_pod(const berth_node *node, const struct admitted_p
                     "%s/%s has the uid %s, but the node holds %s/%s under that uid; remove its metadata.uid, "
                     "or give it one of its own",
                     given->namespace_name, given->name, given->uid, known->namespace_name, known->name);
+    if (held->volumes_digest && pod->volumes.digest && held->volumes_digest != pod->volumes.digest)
+        return FAIL(
+            error, BERTH_CONFLICT,
+            "%s/%s has changed: the node already holds it (uid %s) with other volumes; remove it first",
+            given->namespace_name, given->name, given->uid);
     if (!same_spec(node, held, pod))
         return FAIL(error, BERTH_CONFLICT,
                     "%s/%s has changed: the node already holds it (uid %s) with other containers, amounts or "

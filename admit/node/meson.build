@@ -12,5 +12,6 @@ engine_sources += files(
   'partitioning.c', 'pods.c',
   'policy.c',
   'restore.c',
+  'storage.c',
   'view.c',
 )

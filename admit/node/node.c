@@ -2,6 +2,7 @@
 #include "admit/node/node.h"
 
 #include "admit/node/container_map.h"
+#include "admit/node/storage.h"
 #include "base/sized.h"
 
 berth_status node_set_inventory(berth_node *node, const berth_inventory *inventory, berth_error *error)
@@ -88,6 +89,7 @@ void node_close(berth_node *node)
     policy_unload(&node->policy);
     berth_inventory_free(node->inventory);
     claim_store_free(node->claims);
+    storage_free(&node->storage);
     device_manager_free(&node->devices);
     table_free(&node->by_uid);
     table_free(&node->by_name);

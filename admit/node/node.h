@@ -46,6 +46,7 @@ struct berth_node {
     struct memory_manager memory;
     struct device_manager devices;
     struct claim_store *claims;
+    struct table storage; /* see storage.h */
     struct fit fit;
     bool partitioned; /* by node_partition_workloads */
     struct admitted_pod *first, *last;
@@ -103,7 +104,7 @@ MUST_USE berth_status node_update_devices(berth_node *node, const char *resource
  */
 MUST_USE berth_status node_partition_workloads(berth_node *node, berth_error *error);
 
-/* The state of the DRA drivers as it is now, in `arena`. False when out of memory. */
+/* The state of the drivers as it is now, in `arena`. False when out of memory. */
 MUST_USE bool node_drivers(const berth_node *node, struct arena *arena, struct drivers *drivers);
 
 /* berth_node_fork. Without the pods, no claim is held and no driver is missing either. */

@@ -89,6 +89,8 @@ static void draft_admission(berth_plan *plan, berth_decision *draft)
     /* It was judged by its spec, but counts for what its status says too. */
     if (draft->sizes->has_status)
         plan_had_memory(plan, sum_into_requests(draft, node_counted_sum(plan->node), plan->arena));
+    if (plan->volumes)
+        plan_list_volumes(plan, draft);
     plan_claim_results(plan);
     draft->claims = plan->claims.results.items;
     draft->claim_count = plan->claims.results.count;

@@ -115,8 +115,9 @@ static void run_steps(berth_plan *plan, berth_node *node, const berth_pod *pod,
     plan->preference_source = preference_source;
     plan->claims.keep_alternatives = keep_alternatives;
     if (plan_check_unprepared(plan) && plan_allocate_claims(plan) && topology_manager_admit(plan) &&
-        plan_check_fit(plan) && (!plan->devices_are_late || plan_allocate_late_devices(plan)))
-        plan_check_drivers(plan);
+        plan_check_fit(plan) && (!plan->devices_are_late || plan_allocate_late_devices(plan)) &&
+        plan_check_drivers(plan) && pod->volumes.count)
+        plan_check_volumes(plan);
     plan_had_memory(plan, true);
 }
 

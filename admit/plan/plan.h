@@ -41,6 +41,7 @@ struct pools {
 enum refusal_stage {
     NOT_REFUSED,
     REFUSED_BY_CLAIMS, /* claim_plan_failure has the detail */
+    REFUSED_BY_VOLUMES,
     REFUSED_BY_POLICY,
     REFUSED_BY_DEVICES,
     REFUSED_BY_CPUS,
@@ -114,6 +115,7 @@ struct berth_plan {
     size_t device_count;
     int64_t *hosted; /* by hint provider and NUMA node: what earlier containers took */
     struct plan_claims claims;
+    struct plan_volumes *volumes; /* NULL until they are checked: see volumes.h */
     struct refusal refusal;
     struct topology_manager topology_manager; /* the one that is at work */
     struct given *given;                      /* NULL unless the devices are settled: see given.h */
@@ -280,6 +282,10 @@ bool plan_check_unprepared(berth_plan *plan);
 
 /* Each allocated claim needs its drivers registered, unless it is prepared already. */
 bool plan_check_drivers(berth_plan *plan);
+
+/* For a pod that has volumes. The second lists them in the decision of a pod that is admitted. */
+void plan_check_volumes(berth_plan *plan);
+void plan_list_volumes(berth_plan *plan, berth_decision *draft);
 
 /* causes/diagnose.c */
 

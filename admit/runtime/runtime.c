@@ -147,6 +147,11 @@ static berth_runtime merge_sources(struct merge *merge, const struct runtime_sou
         else
             add_inventory(merge, placement->devices[i]);
     }
+    merge->resource = "a volume";
+    for (size_t i = 0; i < sources->mount_count; i++)
+        add_mount(merge, &sources->mounts[i]);
+    for (size_t i = 0; i < sources->block_device_count; i++)
+        add_device_node(merge, &sources->block_devices[i]);
     add_cdi_devices(merge, sources->cdi_devices, sources->cdi_device_count);
     berth_id_list cpus = placement->cpus.count ? placement->cpus : placement->pod_shared_cpus;
     return (berth_runtime){

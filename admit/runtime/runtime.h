@@ -13,6 +13,10 @@ struct runtime_sources {
     const struct plugin_allocation **allocations; /* by grant; NULL where the inventory has the settings */
     const char **cdi_devices;                     /* of the container's claims */
     size_t cdi_device_count;
+    berth_mount *mounts; /* of its volumes, as are the block devices */
+    size_t mount_count;
+    berth_device_node *block_devices;
+    size_t block_device_count;
 };
 
 /* Where sources clash, the first is kept and the clash is logged. */

@@ -158,6 +158,8 @@ Saved__Pod encode_pod(struct delta *delta, const berth_decision *decision)
     };
     delta->failed |= coder->out_of_memory;
     pod.sizes = decision->sizes ? encode_sizes(delta, decision) : NULL;
+    if (decision->volume_count)
+        encode_volumes(delta, decision, &pod);
     return pod;
 }
 
@@ -320,6 +322,7 @@ berth_status decode_pod(const Saved__Pod *pod, const char *uid, struct arena *ar
         .requests = READ_LIST(pod, requests, berth_amount, read_amount),
     };
     TRY(verdict(coder, error));
+    TRY(decode_volumes(pod, arena, decision, error));
     return pod->sizes ? decode_sizes(pod->sizes, arena, decision, error) : BERTH_OK;
 }
 

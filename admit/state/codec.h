@@ -15,6 +15,10 @@
 #define KIND_OBJECT "object"
 #define KIND_RELEASED "spent"
 #define KIND_PREPARED "prepared"
+#define KIND_STAGED "staged"
+#define KIND_PUBLISHED "published"
+/* The first release refuses an unknown kind, but passes over these. */
+#define KIND_STORAGE KIND_SETTING "/storage"
 
 /* The name of the key, for a kind that has only one. */
 #define WHOLE_NODE "node"
@@ -42,3 +46,13 @@ MUST_USE berth_status check_savable(const berth_decision *decision, berth_error 
 Saved__Sizes *encode_sizes(struct delta *delta, const berth_decision *decision);
 MUST_USE berth_status decode_sizes(const Saved__Sizes *saved, struct arena *arena, berth_decision *decision,
                                    berth_error *error);
+
+/* volume.c. The first fails with BERTH_BAD_STATE; the second is false when out of memory. */
+MUST_USE berth_status unpack_volume(const void *bytes, size_t size, struct arena *arena,
+                                    const Saved__Volume **volume, berth_error *error);
+MUST_USE bool describe_volume(const Saved__Volume *volume, struct arena *arena, berth_volume *described);
+
+/* A decision's `volumes`, for encode_pod and decode_pod. */
+void encode_volumes(struct delta *delta, const berth_decision *decision, Saved__Pod *pod);
+MUST_USE berth_status decode_volumes(const Saved__Pod *pod, struct arena *arena, berth_decision *decision,
+                                     berth_error *error);

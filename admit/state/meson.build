@@ -5,4 +5,4 @@ state_proto = custom_target(
   command: compile_proto,
 )
 engine_sources += state_proto
-engine_sources += files('codec.c', 'file.c', 'journal.c', 'memory.c', 'setting.c', 'sizes.c')
+engine_sources += files('codec.c', 'file.c', 'journal.c', 'memory.c', 'setting.c', 'sizes.c', 'volume.c')

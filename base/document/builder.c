@@ -311,6 +311,10 @@ static berth_status expand(struct builder *builder, struct doc_node *node, size_
 berth_status builder_alias(struct builder *builder, const char *anchor, unsigned line)
 {
     const struct doc_node *target = table_get(&builder->anchors, anchor);
+    if (!target && builder_may_hold_secret(builder))
+        return FAIL_AT(builder->source->error, builder->source->file, line,
+                       "an alias has no anchor that ends earlier in this document; put a value that starts "
+                       "with * in quotes");
     if (!target)
         return FAIL_AT(builder->source->error, builder->source->file, line,
                        "*%.100s has no anchor &%.100s that ends earlier in this document", anchor, anchor);

@@ -38,6 +38,12 @@ struct builder {
     size_t alias_bytes; /* in the whole input, since readers keep copies of strings */
 };
 
+/* Whether the input may have a Secret, so that a syntax error must not quote what it stumbled on. */
+static inline bool builder_may_hold_secret(const struct builder *builder)
+{
+    return memmem(builder->start, (size_t)(builder->end - builder->start), "Secret", strlen("Secret"));
+}
+
 /* YAML's <<. It is compared by address, since a quoted "<<" is an ordinary key. */
 extern const char builder_merge_key[];
 

@@ -47,7 +47,11 @@ static berth_status refuse_value(struct json_input *input, const json_error_t *p
         return FAIL_MEMORY(input->builder->source->error);
     if (json_error_code(problem) == json_error_stack_overflow)
         return builder_refuse_depth(input->builder, builder_line_at(input->builder, input->at));
-    return refuse_syntax(input, problem->text);
+    json_error_t shown = *problem;
+    char *quoted = strstr(shown.text, " near '");
+    if (quoted && builder_may_hold_secret(input->builder))
+        *quoted = '\0';
+    return refuse_syntax(input, shown.text);
 }
 
 /* jansson refuses a duplicate key or a huge integer unless told otherwise, so the value is then read again

@@ -24,7 +24,8 @@
     X(BERTH_CAUSE_POLICY, "policy") /* the policy's own words */                                             \
     X(BERTH_CAUSE_SEARCH_BUDGET, "searchBudget")                                                             \
     X(BERTH_CAUSE_POD_LEVEL, "podLevelResources")                                                            \
-    X(BERTH_CAUSE_RESIZE, "resize") /* the kubelet, or the policy, does not make such a change in place */
+    X(BERTH_CAUSE_RESIZE, "resize") /* the kubelet, or the policy, does not make such a change in place */   \
+    X(BERTH_CAUSE_VOLUME, "volume")
 
 typedef enum berth_cause_kind {
 #define BERTH_CAUSE_NAME(name, text) name,

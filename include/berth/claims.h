@@ -4,8 +4,8 @@
 
 #include <berth/common.h>
 
-/* A DeviceClass, ResourceSlice, ResourceClaim, ResourceClaimTemplate or DeviceTaintRule, from a berth_reader.
- */
+/* A DeviceClass, ResourceSlice, ResourceClaim, ResourceClaimTemplate or DeviceTaintRule, from a berth_reader;
+ * or one of the objects of berth_reader_take_volumes. */
 typedef struct berth_object berth_object;
 
 /* An entry of a container's resources.claims. */

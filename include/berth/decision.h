@@ -5,6 +5,7 @@
 #include <berth/cause.h>
 #include <berth/claims.h>
 #include <berth/unknown.h>
+#include <berth/volume.h>
 
 /* Memory of one type ("memory", "hugepages-1Gi") that is charged to a set of NUMA nodes. */
 typedef struct berth_memory_block {
@@ -82,6 +83,9 @@ typedef struct berth_decision {
     berth_resize_state resize;
     /* The library's own notes for berth_resize; may be NULL. */
     const struct berth_sizes *sizes;
+    /* Only on a live node and its forks. berth_restore leaves them out. */
+    const berth_volume *const *volumes;
+    size_t volume_count;
 } berth_decision;
 
 /* Drops the caller's reference to a result of berth_admit. The pod stays on its node. */

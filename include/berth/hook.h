@@ -145,7 +145,8 @@
     X(node_shared_cpus)                                                                                      \
     X(node_join)                                                                                             \
     X(resize)                                                                                                \
-    X(reader_follow_resizes)
+    X(reader_follow_resizes)                                                                                 \
+    X(reader_take_volumes)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

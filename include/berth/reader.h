@@ -59,6 +59,11 @@ BERTH_API void berth_reader_set_each(berth_reader *reader);
  * changes the pod's amounts gets a warning. Call it before any input is added. */
 BERTH_API void berth_reader_follow_resizes(berth_reader *reader);
 
+/* For a live node: has the reader keep its pods' CSI volumes, and give steps for PersistentVolume,
+ * PersistentVolumeClaim, CSIDriver, VolumeAttachment and Secret objects, which it otherwise skips. Call it
+ * before any input is added. */
+BERTH_API void berth_reader_take_volumes(berth_reader *reader);
+
 /* Returns an unknown for each object that asks for resources, and that the steps' pods do not stand for in
  * full. The list is valid until more input is added. */
 BERTH_API berth_unknowns berth_reader_unknowns(const berth_reader *reader);

@@ -187,11 +187,12 @@ struct berth_object {
     atomic_uint references;
     enum dra_kind kind;
     const char *name;
-    const char *namespace_name; /* of a claim or template */
-    const char *key;            /* "namespace/name", or the name */
-    const char *uid;            /* NULL when it has none */
-    const char *json;           /* all that was read of it, to be saved; NULL with `name_only` */
-    bool name_only;             /* from a DELETED event: what follows is empty */
+    const char *namespace_name;           /* of a claim or template */
+    const char *key;                      /* "namespace/name", or the name */
+    const char *uid;                      /* NULL when it has none */
+    const char *json;                     /* all that was read of it, to be saved; NULL with `name_only` */
+    bool name_only;                       /* from a DELETED event: what follows is empty */
+    const struct storage_object *storage; /* NULL for a DRA object; else `kind` and what follows are empty */
     union {
         struct dra_class device_class;
         struct dra_slice slice;

@@ -5,6 +5,7 @@
 #include "kube/dra/object.h"
 #include "kube/manifest/pod_object.h"
 #include "kube/manifest/workload.h"
+#include "kube/storage/object.h"
 
 enum {
     KIND_SIZE = 64,
@@ -107,6 +108,9 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
         *candidate++ = readers[i].kind;
     }
     *candidate = NULL;
+    if (storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT &&
+        may_be_in_group(api_version, "storage.k8s.io"))
+        return read_storage_entry(input, manifest);
     const char *meant = near_miss(manifest->kind, candidates);
     const struct doc_node *kind = doc_get(manifest->node, "kind"), *place = kind ? kind : manifest->node;
     if (meant)

@@ -1,10 +1,11 @@
-/* Makes entries: what all kinds share, and those of pods and DRA objects. */
+/* Makes entries: what all kinds share, and those of pods and of the objects that a node keeps. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "kube/dra/object.h"
 #include "kube/manifest/pod_object.h"
 #include "kube/manifest/reader.h"
+#include "kube/storage/object.h"
 
 struct entry *entry_add(berth_reader *reader, enum entry_kind kind, enum event event)
 {
@@ -49,7 +50,7 @@ berth_status input_begin_pod(struct input *input, const struct manifest *manifes
 {
     struct berth_pod *pod = &input->reader->current;
     arena_reset(&pod->arena);
-    *pod = (struct berth_pod){.arena = pod->arena};
+    *pod = (struct berth_pod){.arena = pod->arena, .volumes.wanted = input->reader->takes_volumes};
     TRY(object_read_identity(&input->source, manifest->node, &pod->info));
     if (manifest->entry)
         pod->info.name = strrchr(manifest->entry->key, '/') + 1;
@@ -118,7 +119,7 @@ berth_status read_pod_entry(struct input *input, const struct manifest *manifest
 
 berth_status read_dra_object_entry(struct input *input, const struct manifest *manifest)
 {
-    struct entry *entry = entry_add(input->reader, ENTRY_DRA_OBJECT, manifest->event);
+    struct entry *entry = entry_add(input->reader, ENTRY_OBJECT, manifest->event);
     if (!entry)
         return FAIL_MEMORY(input->source.error);
     TRY(dra_object_read(&input->source, manifest->node, entry->ended, &entry->object));
@@ -128,5 +129,18 @@ berth_status read_dra_object_entry(struct input *input, const struct manifest *m
     TRY(doc_string(&input->source, metadata, "name", &name));
     if (name && !(entry->object_key = entry_key(&input->reader->arena, manifest->kind, namespace_name, name)))
         return FAIL_MEMORY(input->source.error);
+    return BERTH_OK;
+}
+
+berth_status read_storage_entry(struct input *input, const struct manifest *manifest)
+{
+    if (!input->reader->takes_volumes)
+        return input_skip(input, manifest->kind);
+    struct entry *entry = entry_add(input->reader, ENTRY_OBJECT, manifest->event);
+    if (!entry)
+        return FAIL_MEMORY(input->source.error);
+    TRY(storage_object_read(&input->source, manifest->node, storage_kind_named(manifest->kind), entry->ended,
+                            &entry->object));
+    entry->object_key = entry->object->key;
     return BERTH_OK;
 }

@@ -19,5 +19,6 @@ engine_sources += files(
   'steps.c',
   'train_job.c',
   'unread.c',
+  'volumes.c',
   'workload.c',
 )

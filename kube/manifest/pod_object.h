@@ -20,6 +20,10 @@ MUST_USE berth_status pod_read_claims(const struct doc_source *source, const str
 MUST_USE berth_status pod_read_scheduling(const struct doc_source *source, const struct doc_node *spec,
                                           struct berth_pod *pod);
 
+/* Once the containers are read. */
+MUST_USE berth_status pod_read_volumes(const struct doc_source *source, const struct doc_node *spec,
+                                       struct berth_pod *pod);
+
 /* Reads the amounts, the QoS class and the state of a resize from a pod's status, once its spec is read. */
 MUST_USE berth_status pod_read_status_amounts(const struct doc_source *source, const struct doc_node *status,
                                               struct berth_pod *pod);

@@ -185,6 +185,8 @@ berth_status pod_read_spec(const struct doc_source *source, const struct doc_nod
     TRY(pod_read_claims(source, spec, pod));
     TRY(read_runtime(source, spec, pod));
     TRY(pod_read_scheduling(source, spec, pod));
+    if (pod->volumes.wanted)
+        TRY(pod_read_volumes(source, spec, pod));
     struct pod_fault fault;
     berth_status status = pod_check(pod, &fault, source->error);
     return status == BERTH_OK ? status : doc_wrap(source, node_at_fault(spec, pod, fault), status);

@@ -28,7 +28,7 @@ void berth_reader_set_progress(berth_reader *reader,
 static void drop_entries_after(berth_reader *reader, struct entry *last)
 {
     for (struct entry *entry = last->next; entry; entry = entry->next)
-        if (entry->kind == ENTRY_DRA_OBJECT && entry->object)
+        if (entry->kind == ENTRY_OBJECT && entry->object)
             dra_object_release(entry->object);
     last->next = NULL;
     reader->last = last;
@@ -43,7 +43,7 @@ static berth_status read_file(void *context, const char *path)
     return input_read_text(input, strcmp(path, "-") == 0 ? "standard input" : path, bytes, length);
 }
 
-/* kubectl applies all of a folder before any pod is scheduled. So the first of each DRA object moves ahead of
+/* kubectl applies all of a folder before any pod is scheduled. So the first of each object moves ahead of
  * the folder's pods; a watch event keeps its place. A failure changes nothing. */
 static berth_status move_objects_ahead(berth_reader *reader, struct entry *before_folder, berth_error *error)
 {
@@ -54,7 +54,7 @@ static berth_status move_objects_ahead(berth_reader *reader, struct entry *befor
             return FAIL_MEMORY(error);
     struct entry staying = {0}, *last_moved = before_folder, *last_staying = &staying;
     for (struct entry *entry = before_folder->next; entry; entry = entry->next) {
-        bool moves = entry->kind == ENTRY_DRA_OBJECT && entry->event == EVENT_NONE &&
+        bool moves = entry->kind == ENTRY_OBJECT && entry->event == EVENT_NONE &&
                      (!entry->object_key || table_get(&firsts, entry->object_key) == entry);
         struct entry **last = moves ? &last_moved : &last_staying;
         *last = (*last)->next = entry;
@@ -120,6 +120,11 @@ berth_status berth_reader_add_text(berth_reader *reader, const char *name, const
                                    berth_error *error)
 {
     return add_input(reader, name ? name : "input", text ? text : "", text ? length : 0, error);
+}
+
+void berth_reader_take_volumes(berth_reader *reader)
+{
+    reader->takes_volumes = true;
 }
 
 void berth_reader_follow_resizes(berth_reader *reader)

@@ -19,7 +19,7 @@ enum {
 enum entry_kind {
     ENTRY_POD,
     ENTRY_WORKLOAD,
-    ENTRY_DRA_OBJECT,
+    ENTRY_OBJECT,     /* of DRA, or about volumes */
     ENTRY_DEFINITION, /* a RuntimeClass or a NetworkAttachmentDefinition */
     ENTRY_REFERENT,   /* what a workload may refer to: a training runtime or an instancetype */
 };
@@ -100,6 +100,7 @@ struct berth_reader {
     struct table uids;          /* the key of the first pod with each UID; unused once resumed */
     bool resumed;
     bool follows_resizes;
+    bool takes_volumes;
     bool one_pod_each;              /* see berth_reader_set_each */
     bool has_references;            /* some workload has waited for a referent */
     struct entry *before_folder;    /* the last entry when berth_reader_begin_folder was called */
@@ -168,6 +169,7 @@ MUST_USE berth_status entry_read_metadata(struct input *input, const struct mani
 MUST_USE berth_status input_keep_pod(struct input *input, struct pod_group *group);
 MUST_USE berth_status read_pod_entry(struct input *input, const struct manifest *manifest);
 MUST_USE berth_status read_dra_object_entry(struct input *input, const struct manifest *manifest);
+MUST_USE berth_status read_storage_entry(struct input *input, const struct manifest *manifest);
 
 /* notes.c */
 PRINTF_LIKE(2, 3) void input_note(struct input *input, const char *format, ...);

@@ -142,7 +142,7 @@ berth_status berth_reader_next(berth_reader *reader, const berth_step **step, be
             (struct cursor){cursor->admitting ? cursor->entry->next : cursor->entry, !cursor->admitting};
         if (cursor->entry->kind == ENTRY_DEFINITION)
             ((struct entry *)table_get(&reader->definitions, cursor->entry->key))->in_force = cursor->entry;
-        if ((cursor->entry->kind == ENTRY_DRA_OBJECT || cursor->entry->update) && cursor->admitting)
+        if ((cursor->entry->kind == ENTRY_OBJECT || cursor->entry->update) && cursor->admitting)
             break;
     }
     if (group)

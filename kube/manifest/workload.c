@@ -93,7 +93,7 @@ static berth_status read_group(const struct workload *workload, const struct pod
     struct input *input = workload->input;
     struct berth_pod *pod = &input->reader->current;
     CLEANUP(text_free) struct text identity = {0};
-    *pod = (struct berth_pod){.info = pod->info, .arena = pod->arena};
+    *pod = (struct berth_pod){.info = pod->info, .arena = pod->arena, .volumes.wanted = pod->volumes.wanted};
     pod->info.uid = NULL;
     TRY(template->build ? template->build(workload, template, pod)
                         : read_template(workload, template->spec, &identity));

@@ -196,6 +196,7 @@ static berth_status play_documents(struct session *session, struct output *out, 
     TRY(berth->reader_new(&session->notes, &reader, error));
     session->reader = reader;
     berth->reader_follow_resizes(reader);
+    berth->reader_take_volumes(reader);
     TRY(resume_and_read(session, error));
     if (request->dry_run)
         TRY(berth->node_fork(session->agent->node, NULL, &copy, error));

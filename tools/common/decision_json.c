@@ -127,6 +127,27 @@ static void put_claims(struct text *text, const berth_decision *decision)
     json_close(text, ']');
 }
 
+static void put_volumes(struct text *text, const berth_decision *decision)
+{
+    if (!decision->volume_count)
+        return;
+    json_open(text, "volumes", '[');
+    for (size_t i = 0; i < decision->volume_count; i++) {
+        const berth_volume *volume = decision->volumes[i];
+        json_open(text, NULL, '{');
+        json_put_string(text, "name", volume->name);
+        json_put_string(text, "driver", volume->driver);
+        json_put_string(text, "handle", volume->handle);
+        if (volume->persistent_volume)
+            json_put_string(text, "persistentVolume", volume->persistent_volume);
+        json_put_string(text, "volumeMode", volume->block ? "Block" : "Filesystem");
+        json_put_bool(text, "readOnly", volume->read_only);
+        json_put_string(text, "hostPath", volume->host_path);
+        json_close(text, '}');
+    }
+    json_close(text, ']');
+}
+
 static void put_misalignments(struct text *text, const berth_explanation *explanation)
 {
     json_put_bool(text, "aligned", !explanation->misalignment_count);
@@ -161,6 +182,7 @@ static void put_admission(struct text *text, const struct verdict *verdict)
         put_container(text, decision->containers[i]);
     json_close(text, ']');
     put_claims(text, decision);
+    put_volumes(text, decision);
     if (verdict->explanation)
         put_misalignments(text, verdict->explanation);
     unknowns_json(text, "alignmentUnknowns", decision->alignment_unknowns);

@@ -311,9 +311,18 @@ static void say_notes(struct output *out, const struct verdict *verdict)
     }
 }
 
+static void say_volume(struct output *out, const berth_volume *volume)
+{
+    say_line(out, INDENT, PLAIN, "volume %s: %s from %s%s%s", volume->name,
+             volume->persistent_volume ? volume->persistent_volume : "inline", volume->driver,
+             volume->block ? ", block" : "", volume->read_only ? ", read-only" : "");
+}
+
 void verdict_details(struct output *out, const struct verdict *verdict)
 {
     const berth_explanation *explanation = verdict->explanation;
+    for (size_t i = 0; i < verdict->decision->volume_count; i++)
+        say_volume(out, verdict->decision->volumes[i]);
     say_doubts(out, verdict);
     if (!verdict->is_resize && verdict->decision->resize > BERTH_RESIZE_ACCEPTED)
         say_line(out, INDENT, NOTABLE, "Its resize is %s.", resize_word(verdict->decision->resize));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/plan/causes/diagnosis.h"
+#include "admit/plan/volumes.h"
 
 enum {
     DIAGNOSIS_STEPS = 1024, /* for all probes together */
@@ -103,6 +104,20 @@ static void examine_unreached(struct diagnosis *diagnosis, bool confined)
                                         .rule = plan->topology_manager.pod_scope ? RULE_NONE : rule});
 }
 
+static void check_volumes(struct diagnosis *diagnosis)
+{
+    berth_plan *plan = diagnosis->plan;
+    if (!plan->volumes)
+        plan_check_volumes(plan);
+    for (size_t i = 0; plan->volumes && i < plan->volumes->fault_count; i++) {
+        const struct volume_fault *fault = plan->volumes->faults[i];
+        berth_cause *cause =
+            &note_finding(diagnosis, VOLUME_NOT_READY, BERTH_WHOLE_POD, fault->resource, fault->asked)->cause;
+        cause->available = fault->available;
+        cause->detail = fault->detail;
+    }
+}
+
 void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *count)
 {
     const struct refusal *refusal = &plan->refusal;
@@ -126,6 +141,8 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
     if (fault->driver)
         note_finding(&diagnosis, DRIVER_NOT_READY, BERTH_WHOLE_POD, fault->driver, 0)->cause.detail =
             fault->detail;
+    if (plan->pod->volumes.count)
+        check_volumes(&diagnosis);
     if (!diagnosis.count)
         note_finding(&diagnosis, POLICY_IS_SILENT, refusal->container,
                      refusal->resource ? refusal->resource : "topology", 0)

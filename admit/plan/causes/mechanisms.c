@@ -199,6 +199,7 @@ const struct mechanism_facts mechanisms[MECHANISM_COUNT] = {
                                "the search for the devices of claim {resource} ran out of steps, so an "
                                "allocation may exist that it did not reach; searchStepBudget allows more"},
     [DRIVER_NOT_READY] = {BERTH_CAUSE_PLUGIN, HELD_BY_NONE, BEYOND_POLICY, "{detail}"},
+    [VOLUME_NOT_READY] = {BERTH_CAUSE_VOLUME, HELD_BY_NONE, BEYOND_POLICY, "{detail}"},
     [CLAIM_AT_FAULT] = {BERTH_CAUSE_CLAIM_ERROR, HELD_BY_NONE, BEYOND_POLICY,
                         "claim {resource} is in error: {detail}"},
 };

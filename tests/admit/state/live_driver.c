@@ -146,6 +146,7 @@ static berth_status play(json_t *command, json_t **result, berth_error *error)
     CLEANUP(berth_reader_freep) berth_reader *reader = NULL;
     const char *text = field(command, "text");
     TRY(berth_reader_new(NULL, &reader, error));
+    berth_reader_take_volumes(reader);
     TRY(berth_reader_add_text(reader, "input", text, strlen(text), error));
     for (const berth_step *step;;) {
         TRY(berth_reader_next(reader, &step, error));

@@ -17,7 +17,7 @@ test(
   'live_scarce_memory',
   executable(
     'scarce_memory_test',
-    ['scarce_memory_test.c', live_scene, own_driver, support_sources],
+    ['scarce_memory_test.c', 'own_csi_driver.c', live_scene, own_driver, support_sources],
     dependencies: [engine_dep, cmocka],
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
   ),

@@ -125,7 +125,8 @@ berth_status apply_objects(berth_node *node, berth_reader *objects, berth_error 
         TRY(berth_reader_next(objects, &step, error));
         if (!step)
             return BERTH_OK;
-        TRY(berth_node_apply(node, step->object, error));
+        if (step->object)
+            TRY(berth_node_apply(node, step->object, error));
     }
 }
 

@@ -1,11 +1,13 @@
 """Each system call on the state fails in turn, and the process is killed at each in turn."""
 
 import contextlib
+import glob
 import itertools
 import shutil
 
 import pytest
 
+from csi_driver import PUBLISH, STAGE, UNPUBLISH, UNSTAGE, CsiDriver, bound, driver_object, volume_pod
 from dra_driver import DraDriver
 from grpc_wire import wait_until
 from live_node import Died, Failed, Node, claim, container, offer, pod
@@ -140,3 +142,43 @@ def test_after_a_fault_at_any_write_the_driver_has_prepared_just_what_pods_use(r
         if "!" not in log.read_text():
             break
     assert log.read_text().split().count("fdatasync") == 5, "intent, result, pod, removal, and the intent struck out"
+
+
+@pytest.mark.parametrize("fault", ["fail", "kill"])
+def test_after_a_fault_at_any_write_the_driver_has_staged_and_published_just_what_pods_use(root, running, fault):
+    driver = running(CsiDriver(root))
+    log, sequences = root / "calls", set()
+
+    @contextlib.contextmanager
+    def with_driver(**options):
+        with opened(root, **options) as node:
+            node.opened.result(30)
+            wait_until(lambda: "has registered" in node.log())
+            yield node
+
+    with with_driver() as node:
+        node.play(driver_object())
+    with with_driver(faults=dict(STATE_FAULT_LOG=str(log))):
+        calls_to_open = len(log.read_text().split())
+    first_state = (root / "state/journal").read_bytes()
+    for at in itertools.count(calls_to_open + 1):
+        log.unlink()
+        (root / "state/journal").write_bytes(first_state)
+        before = len(driver.sequence())
+        with with_driver(faults=dict(STATE_FAULT=fault, STATE_FAULT_AT=str(at), STATE_FAULT_LOG=str(log))) as node:
+            with contextlib.suppress(Failed, Died):
+                node.admit(*bound("x"), volume_pod("a", "x"))
+                node.remove("a")
+            node.kill()
+        with with_driver() as node:
+            wait_until(lambda: len(driver.staged) == len(driver.published) == len(node.view().pods))
+            node.remove("a")
+            wait_until(lambda: driver.is_clear() and not glob.glob(f"{root}/plugins/*/csi/*/*"))
+            sequences.add(tuple(driver.sequence()[before:]))
+        if "!" not in log.read_text():
+            break
+    assert log.read_text().split().count("fdatasync") == 10, "two objects; two intents, results and ends; pod, removal"
+    assert all(each.endswith("overlaps") for each in driver.faults)
+    if fault == "kill":
+        assert (STAGE, UNPUBLISH, UNSTAGE) in sequences, "between saving and calling"
+        assert (STAGE, PUBLISH, UNPUBLISH, UNSTAGE) in sequences

@@ -7,3 +7,4 @@ python_tests += {
   'agent_identity': files('test_identity.py'),
 }
 subdir('nri')
+subdir('volumes')

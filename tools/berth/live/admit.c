@@ -80,7 +80,7 @@ const struct command admit_command = {
     "FILE...",
     "Admit pods on a running berth-agent",
     "It takes the documents that simulate takes, and has its output and exit status. It returns when devices "
-    "are allocated, claims are prepared and the pods are saved.",
+    "are allocated, claims are prepared, CSI volumes are published and the pods are saved.",
     WORDS("berth admit --root-dir /var/lib/berth pod.yaml"),
     OPTIONS(&option_agent_dir, &option_output, &option_dry_run, &option_no_start, &option_require_aligned,
             &option_timings),

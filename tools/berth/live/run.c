@@ -1,6 +1,7 @@
 /* berth run: admits a pod, runs a command where the pod was placed, and releases the pod. */
 #include "tools/berth/live/run.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
@@ -42,6 +43,8 @@ static berth_status read_pod(struct run *run, berth_error *error)
     for (size_t i = 0; i < arguments->operands_before_dashes; i++)
         TRY(manifests_add(&run->manifests, arguments->operands[i], &run->call->log, error));
     TRY(berth_reader_new(&run->call->log, &run->reader, error));
+    if (run->client.root)
+        berth_reader_take_volumes(run->reader);
     for (size_t i = 0; i < run->manifests.count; i++) {
         const Berth__V1__Document *file = run->manifests.documents[i];
         TRY(berth_reader_add_text(run->reader, file->name, (const char *)file->data.data, file->data.len,
@@ -109,6 +112,29 @@ static berth_status set_ids_variable(const char *name, berth_id_list list, berth
     return text.failed ? FAIL_MEMORY(error) : set_variable(name, text_string(&text), error);
 }
 
+/* The command is in no container, so it is told where its mounts and devices are: that for /data/db is in
+ * BERTH_MOUNT_DATA_DB. */
+static berth_status set_path_variable(const char *kind, const char *inside, const char *host_path,
+                                      berth_error *error)
+{
+    CLEANUP(text_free) struct text name = {0};
+    text_printf(&name, "BERTH_%s_", kind);
+    for (const char *at = inside + strspn(inside, "/"); at[strspn(at, "/")]; at++)
+        text_printf(&name, "%c", isascii(*at) && isalnum(*at) ? toupper(*at) : '_');
+    return name.failed ? FAIL_MEMORY(error) : set_variable(name.data, host_path, error);
+}
+
+static berth_status set_path_variables(const berth_runtime *runtime, berth_error *error)
+{
+    for (size_t i = 0; i < runtime->mount_count; i++)
+        TRY(set_path_variable("MOUNT", runtime->mounts[i]->container_path, runtime->mounts[i]->host_path,
+                              error));
+    for (size_t i = 0; i < runtime->device_node_count; i++)
+        TRY(set_path_variable("DEVICE", runtime->device_nodes[i]->container_path,
+                              runtime->device_nodes[i]->host_path, error));
+    return BERTH_OK;
+}
+
 static berth_status prepare_process(const void *context, berth_error *error)
 {
     const struct run *run = context;
@@ -126,6 +152,7 @@ static berth_status prepare_process(const void *context, berth_error *error)
     TRY(berth_bind(cpus, runtime->memory_nodes, error));
     for (size_t i = 0; i < runtime->environment_count; i++)
         TRY(set_variable(runtime->environment[i]->key, runtime->environment[i]->value, error));
+    TRY(set_path_variables(runtime, error));
     const char *pod = arena_printf(&arena, "%s/%s", run->info->namespace_name, run->info->name);
     TRY(pod ? set_variable("BERTH_POD", pod, error) : FAIL_MEMORY(error));
     TRY(set_ids_variable("BERTH_CPUS", cpus, error));

@@ -1,0 +1,1 @@
+fuzz_targets += {'volumes': files('volumes_fuzz.c')}
