@@ -131,15 +131,23 @@ static struct tally tally_all_claimed(const struct counting *counting, const str
     return tally;
 }
 
+/* The evidence has the users in order of their uids. */
 static struct tally tally_claimed(const struct counting *counting, const struct admitted_pod *admitted)
 {
     const struct berth_evidence *evidence = counting->cause->evidence;
+    const char *uid = admitted->decision.uid;
+    size_t at = 0;
+    for (size_t end = evidence->user_count; at < end;) {
+        size_t middle = (at + end) / 2;
+        if (strcmp(evidence->users[middle]->pod_uid, uid) < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
     struct tally tally = {0};
-    for (size_t i = 0; i < evidence->user_count; i++) {
-        if (strcmp(evidence->users[i]->pod_uid, admitted->decision.uid) == 0) {
-            tally.amount++;
-            tally.numa |= evidence->users[i]->numa;
-        }
+    for (; at < evidence->user_count && strcmp(evidence->users[at]->pod_uid, uid) == 0; at++) {
+        tally.amount++;
+        tally.numa |= evidence->users[at]->numa;
     }
     return tally;
 }

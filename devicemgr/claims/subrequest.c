@@ -114,6 +114,9 @@ __attribute__((noinline)) bool subrequest_can_take(const struct claim_plan *plan
 bool subrequest_settle(struct claim_plan *plan, struct subrequest *subrequest)
 {
     for (size_t word = 0; word < plan->catalog->words; word++) {
+        /* Another request with these selectors may have evaluated them since. */
+        if (subrequest->pending[word])
+            combine_verdicts(plan->catalog, subrequest, word);
         uint64_t pending = subrequest->pending[word] & subrequest->open[word];
         FOR_EACH_BIT (bit, &pending, 1) {
             if (!subrequest_evaluate(plan, subrequest, word * 64 + bit))

@@ -25,6 +25,12 @@ static void note_users(berth_plan *plan, const struct claim_filter_step *step,
                         &(struct claim_user){*uid, device->numa}, sizeof(struct claim_user));
 }
 
+static int compare_users(const void *a, const void *b)
+{
+    return strcmp((*(const struct claim_user *const *)a)->pod_uid,
+                  (*(const struct claim_user *const *)b)->pod_uid);
+}
+
 static void note_filter_steps(berth_plan *plan, const struct claim_shortage *shortage,
                               struct berth_evidence *evidence)
 {
@@ -38,6 +44,8 @@ static void note_filter_steps(berth_plan *plan, const struct claim_shortage *sho
         plan_append(plan, &evidence->filter_steps, &evidence->filter_step_count, &digest, sizeof digest);
         note_users(plan, step, evidence);
     }
+    if (evidence->user_count && plan->status == BERTH_OK)
+        qsort((void *)evidence->users, evidence->user_count, sizeof *evidence->users, compare_users);
 }
 
 static bool has_unavailable_match(const struct claim_shortage *shortage)
