@@ -3,7 +3,7 @@
 
 Usage: growth.py BUILD [WORD]    WORD picks the rows whose name has it.
 
-A time is the least CPU time of several runs of `berth`, less that of a run with an input of size one.
+A time is the least CPU time of several whole runs of `berth`; `start` is that for an input of size one.
 Fails when a ratio is above 15.
 """
 import json
@@ -119,12 +119,13 @@ def least_time(berth: str, command: str, policy: str, inputs: Inputs) -> float:
 def main() -> int:
     berth, word = f"{sys.argv[1]}/berth", "".join(sys.argv[2:3])
     worst = 0.0
-    print(f"{'ten times the':32}{'command':10}{'policy':13}{'size':>6}{'ms':>9}{'x 10, ms':>10}{'ratio':>7}")
+    print(f"{'ten times the':32}{'command':10}{'policy':13}{'size':>6}{'start':>7}{'ms':>9}{'x 10, ms':>10}"
+          f"{'ratio':>7}")
     for name, command, policy, make, size in (row for row in ROWS if word in row[0]):
         start, small, large = (least_time(berth, command, policy, make(count)) for count in (1, size, 10 * size))
-        ratio = (large - start) / (small - start)
+        ratio = large / small
         worst = max(worst, ratio)
-        print(f"{name:32}{command:10}{policy:13}{size:6}{(small - start) * 1e3:9.1f}{(large - start) * 1e3:10.1f}"
+        print(f"{name:32}{command:10}{policy:13}{size:6}{start * 1e3:7.1f}{small * 1e3:9.1f}{large * 1e3:10.1f}"
               f"{ratio:7.1f}", flush=True)
     return int(worst > TARGET)
 
