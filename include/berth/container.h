@@ -45,7 +45,8 @@ typedef struct berth_runtime {
 /* AddContainer: records the runtime's id for a container, in place of any earlier id, and frees the memory of
  * the plain init containers before it. Unless `runtime` is NULL, sets it to the container's settings. Fails
  * with BERTH_NOT_FOUND for an unknown pod or container, and BERTH_CONFLICT if another container has the id.
- * On a live node it also fails if a plugin that must be called first is absent or fails. */
+ * On a live node it also fails if a plugin that must be called first is absent or fails, or if a
+ * volume's subPath cannot be bound. */
 BERTH_API berth_status berth_add_container(berth_node *node, const char *pod_uid, const char *container,
                                            const char *container_id, const berth_runtime **runtime,
                                            berth_error *error);

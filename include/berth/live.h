@@ -1,4 +1,4 @@
-/* A live node: real device plugins and DRA drivers, and state that survives a crash. */
+/* A live node: real device plugins, DRA and CSI drivers, and state that survives a crash. */
 #ifndef BERTH_LIVE_H
 #define BERTH_LIVE_H
 
