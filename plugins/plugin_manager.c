@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -23,7 +24,10 @@ static berth_status name_paths(struct plugin_manager *manager, const char *root,
         return FAIL(error, BERTH_BAD_INPUT, "the root directory has no name");
     if (*root != '/' && !getcwd(here, sizeof here))
         return FAIL_ERRNO(error, "cannot tell where %s is", root);
-    manager->root = arena_printf(&manager->arena, "%s%s%s", here, *here ? "/" : "", root);
+    int length = (int)strlen(root);
+    while (length > 1 && root[length - 1] == '/')
+        length--;
+    manager->root = arena_printf(&manager->arena, "%s%s%.*s", here, *here ? "/" : "", length, root);
     if (!manager->root)
         return FAIL_MEMORY(error);
     manager->plugins_folder = arena_printf(&manager->arena, "%s/" PLUGINS_FOLDER, manager->root);

@@ -363,8 +363,9 @@ berth_status ledger_perform(struct ledger *ledger, struct operation *const *oper
         return BERTH_OK;
     TRY(save_intents(ledger, &call, error));
     berth_status status = call_plugin(ledger, &call, false, error);
-    /* An undo may have waited for this call. */
-    wake_undoer(ledger);
+    /* A sibling's or a child's undo may have waited for this call. */
+    if (operations[0]->parent || operations[0]->users > 1)
+        wake_undoer(ledger);
     if (call.refused)
         drop_intent(ledger, &call, call.fresh);
     berth_status saved = save_results(ledger, &call, status == BERTH_OK ? error : NULL);

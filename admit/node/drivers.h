@@ -31,7 +31,7 @@ struct driver_fact {
 };
 
 struct drivers {
-    bool known; /* false on an offline node, where every claim counts as ready */
+    bool known; /* false on an offline node, where no driver counts as missing */
     struct driver_fact *facts;
     size_t count;
     const char *root; /* under which volumes are mounted; NULL on a node that leaves them alone */

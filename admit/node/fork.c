@@ -80,6 +80,21 @@ static bool copy_allocatable(berth_node *fork, const berth_node *node)
     return true;
 }
 
+/* Without the pods, what remains is all that an empty node needs to judge a pod's volumes. */
+static bool copy_drivers(berth_node *fork, const berth_node *node, bool with_pods)
+{
+    struct drivers *drivers = &fork->drivers;
+    if (!node_drivers(node, &fork->arena, drivers))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < drivers->count; i++)
+        if (with_pods || drivers->facts[i].kind == CSI_DRIVER_REGISTERED)
+            drivers->facts[kept++] = drivers->facts[i];
+    drivers->count = kept;
+    drivers->known &= with_pods;
+    return true;
+}
+
 berth_status node_fork(const berth_node *node, const berth_config *config, bool with_pods,
                        berth_node **forked, berth_error *error)
 {
@@ -109,7 +124,7 @@ berth_status node_fork(const berth_node *node, const berth_config *config, bool 
     /* Claims that await their unprepare are held by no pod of the node. */
     if (with_pods)
         TRY(claim_store_copy_holds(node->claims, fork->claims, error));
-    if (with_pods && !node_drivers(node, &fork->arena, &fork->drivers))
+    if (!copy_drivers(fork, node, with_pods))
         return FAIL_MEMORY(error);
     /* What each NUMA node of a group has free depends on pods that are gone. */
     if (with_pods && has_same_memory(node, fork))

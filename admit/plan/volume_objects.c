@@ -260,7 +260,7 @@ static void check_secret(berth_plan *plan, const Saved__Volume *volume, const ch
 
 static void check_driver(berth_plan *plan, const Saved__Volume *volume, const struct csi_driver_spec *spec)
 {
-    if (!plan_find_csi_driver(plan, volume->driver))
+    if (plan->volumes->drivers.known && !plan_find_csi_driver(plan, volume->driver))
         plan_volume_fault(plan, volume->name, "the CSI driver %s is not registered", volume->driver);
     if (volume->persistent_volume ? spec->only_inline : !spec->takes_inline)
         plan_volume_fault(plan, volume->name, "it needs a CSIDriver %s that lists %s in volumeLifecycleModes",

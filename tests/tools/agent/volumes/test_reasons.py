@@ -32,6 +32,14 @@ def test_all_reasons_come_at_once_and_a_dry_run_gives_the_same_without_a_call(ag
     assert (len(driver.calls("NodeGetCapabilities")), driver.sequence()) == calls
 
 
+def test_retrying_helps_with_a_volume_in_use_or_a_driver_that_is_away_but_not_with_a_missing_claim(agent, driver):
+    agent.admit(*bound("solo", ["ReadWriteOncePod"]), volume_pod("first", "solo"),
+                driver_object("away.example.com"), *bound("far", csi=dict(driver="away.example.com")))
+    found = agent.admit(*(volume_pod(name, name) for name in ["solo", "far", "missing"]), dry_run=True, fixes=True)
+    assert [decision["retryable"] for decision in found] == [True, True, False]
+    assert [fix["kind"] for fix in found[0]["fixes"]] == ["removePods"]
+
+
 def test_they_come_with_the_pods_other_causes(agent, driver):
     made = volume_pod("a", "missing")
     made["spec"]["containers"][0]["resources"] = dict(requests=dict(cpu=999))
