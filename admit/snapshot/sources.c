@@ -130,7 +130,8 @@ static berth_status open_config(struct node_sources *sources, berth_error *error
                                   file.length,
                                   &snapshot->log,
                                   sources->options.kubelet_version,
-                                  .node_kubelet_version = snapshot->info.kubelet_version};
+                                  .node_kubelet_version = snapshot->info.kubelet_version,
+                                  .confined = true};
     TRY(berth_config_read(&source, &sources->config, error));
     if (!assumed.length)
         return BERTH_OK;

@@ -39,6 +39,9 @@ typedef struct berth_config_source {
     /* The folder under which the files that flags name must be: "" for this machine's root. With NULL they
      * are looked for beside `path` and then as named, and one that is not found is an unknown. */
     const char *root;
+    /* For a file from another machine, as in an archive: flags in it lead to no file, and a policy plugin is
+     * refused. */
+    bool confined;
 } berth_config_source;
 
 /* Reads a policy, and fails, as berth_config_open and berth_config_parse do. */

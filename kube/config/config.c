@@ -94,8 +94,12 @@ berth_status berth_config_read(const berth_config_source *source, berth_config *
 {
     berth_error problems = BERTH_ERROR_INIT;
     CLEANUP(berth_config_freep) berth_config *read = NULL;
-    if (config_open_faulty(source, &read, &problems) == BERTH_OK && problems.status == BERTH_OK)
-        *config = STEAL(read);
+    if (config_open_faulty(source, &read, &problems) != BERTH_OK || problems.status != BERTH_OK)
+        return problems_hand_over(&problems, error);
+    if (read->policy_plugin && COPY_IN(berth_config_source, source)->confined)
+        return FAIL_AT(error, read->file, read->topology_policy_line,
+                       "the policy is a plugin's, and no code is loaded on the word of a node's files");
+    *config = STEAL(read);
     return problems_hand_over(&problems, error);
 }
 

@@ -70,7 +70,7 @@ static const char *locate(struct policy_draft *draft, const berth_config_source 
     if (from->root)
         return policy_draft_kept(
             draft, arena_printf(&draft->arena, "%s%s%s", from->root, *named == '/' ? "" : "/", named));
-    if (from->text)
+    if (from->text || from->confined)
         return NULL;
     const char *file = draft->origin.file, *slash = strrchr(file, '/');
     const char *beside =
@@ -115,7 +115,8 @@ static void note_variables(struct policy_draft *draft, const char *text)
         if (*word->text != '$' || ++seen > MOST_VARIABLES)
             continue;
         const char *name = word->text + strspn(word->text, "${");
-        const char *assignment = arena_printf(&draft->arena, "%.*s=", (int)strcspn(name, "}"), name);
+        const char *assignment =
+            policy_draft_kept(draft, arena_printf(&draft->arena, "%.*s=", (int)strcspn(name, "}"), name));
         if (*name && !(assignment && strstr(text, assignment)))
             policy_draft_assume(
                 draft,

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import tarfile
+import zipfile
 
 import pytest
 import yaml
@@ -187,6 +188,29 @@ def test_no_name_in_an_object_leads_to_another_file(tmp_path):
     files = must_gather(tmp_path, rendered="../machineconfigs/rendered-cnf-1")
     node = fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files))["w"]
     assert any(unknown["kind"] == "policy" for unknown in node["unknowns"])
+
+
+def test_a_name_beyond_ascii_in_a_zip_is_not_dropped(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.json", json.dumps(report("a")))
+        archive.writestr("n\u0153uds/b.json", json.dumps(report("b")))
+    assert set(fleet_nodes("--cluster", tmp_path / "a.zip")) == {"a", "b"}
+
+
+def test_a_policy_in_an_archive_loads_no_plugin_and_reads_no_other_file(tmp_path):
+    def unknowns(files):
+        return json.dumps(fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files))["w"]["unknowns"])
+
+    plugin = dict(kind="KubeletConfiguration", topologyManagerPolicy="p", topologyManagerPolicyPlugin="p.json")
+    snapshot = {"w/machine.yaml": (EXAMPLES / "machines/gpu-server.yaml").read_text(),
+                "w/pods.json": json.dumps(dict(kind="List", items=[]))}
+    assert "no code is loaded" in unknowns(snapshot | {"w/kubelet-config.yaml": json.dumps(plugin)})
+    flags = f"--config={write(tmp_path / 'outside.yaml', POLICY)}"
+    assert "outside.yaml, which is not here" in unknowns(snapshot | {"w/kubelet-config.yaml": flags})
+    files = must_gather(tmp_path)
+    [rendered] = [name for name in files if "machineconfigs" in name]
+    storage = dict(files=[dict(path="/etc/kubernetes/kubelet.conf", contents=dict(source=data_url(json.dumps(plugin))))])
+    assert "no code is loaded" in unknowns(files | {rendered: json.dumps(dict(spec=dict(config=dict(storage=storage))))})
 
 
 def test_a_damaged_archive_says_so(tmp_path):

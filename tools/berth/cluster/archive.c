@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <ftw.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,15 @@ enum {
 };
 
 DEFINE_CLEANUP(struct archive *, archive_read_free)
+
+DEFINE_CLEANUP(locale_t, freelocale)
+DEFINE_CLEANUP(locale_t, uselocale)
+
+static const char *cause_of(struct archive *archive)
+{
+    const char *cause = archive_error_string(archive);
+    return cause ? cause : "it is cut short";
+}
 
 static bool matches_any(const char *path, const char *const *patterns)
 {
@@ -68,7 +78,8 @@ static berth_status unpack_file(struct archive *archive, const char *folder, con
     char block[BLOCK_BYTES];
     for (la_ssize_t got; (got = archive_read_data(archive, block, sizeof block));) {
         if (got < 0)
-            return FAIL(error, BERTH_BAD_INPUT, "%s is damaged or cut short", name);
+            return FAIL(error, BERTH_BAD_INPUT, "%s is damaged or cannot be read: %s", name,
+                        cause_of(archive));
         if ((*bytes_left -= got) < 0)
             return FAIL(error, BERTH_BAD_INPUT, "unpacks to more than the limit of %d GiB", MOST_GIBIBYTES);
         if (!write_all(file, block, (size_t)got))
@@ -86,11 +97,13 @@ static berth_status unpack_entries(struct archive *archive, const char *const *p
         int outcome = archive_read_next_header(archive, &entry);
         if (outcome == ARCHIVE_EOF)
             return BERTH_OK;
-        if (outcome < ARCHIVE_WARN || outcome == ARCHIVE_RETRY)
-            return FAIL(error, BERTH_BAD_INPUT, "the archive is damaged or cut short");
-        const char *name = archive_entry_pathname(entry);
-        if (!name || archive_entry_filetype(entry) != AE_IFREG)
+        if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN)
+            return FAIL(error, BERTH_BAD_INPUT, "the archive is damaged: %s", cause_of(archive));
+        if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
             continue;
+        const char *name = archive_entry_pathname(entry);
+        if (!name)
+            return FAIL(error, BERTH_BAD_INPUT, "a file's name cannot be read: %s", cause_of(archive));
         if (leads_out(name))
             return FAIL(error, BERTH_BAD_INPUT, "the path %.200s leads out of the archive", name);
         name += strncmp(name, "./", 2) == 0 ? 2 : 0;
@@ -103,6 +116,9 @@ static berth_status unpack_entries(struct archive *archive, const char *const *p
 berth_status unpack(const char *path, const char *const *patterns, struct unpacked *unpacked,
                     berth_error *error)
 {
+    /* libarchive converts names to the locale's encoding, and in the C locale drops those beyond ASCII. */
+    CLEANUP(freelocalep) locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    CLEANUP(uselocalep) locale_t before = uselocale(utf8);
     CLEANUP(archive_read_freep) struct archive *archive = archive_read_new();
     CLEANUP(freep) char *folder = NULL;
     const char *temporary = getenv("TMPDIR");
@@ -111,7 +127,7 @@ berth_status unpack(const char *path, const char *const *patterns, struct unpack
     TRY(text_take(&pattern, &folder, error));
     if (!archive)
         return FAIL_MEMORY(error);
-    /* Only these: for some other filters libarchive would run a program. */
+    /* Only those that distributions build in: for any other libarchive would run a program. */
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_bzip2(archive);

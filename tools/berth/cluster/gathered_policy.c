@@ -94,7 +94,8 @@ static berth_status read_policy(struct gathered *node, const char *name, const c
                                   text,
                                   strlen(text),
                                   .node_kubelet_version = *version ? version : NULL,
-                                  .flags = flag ? WORDS(flag) : NULL};
+                                  .flags = flag ? WORDS(flag) : NULL,
+                                  .confined = true};
     return berth_config_read(&source, config, error);
 }
 
