@@ -10,6 +10,7 @@
 enum {
     MOST_TRIED_BOTH_WAYS = 5, /* the terminating pods beyond these go or stay together */
     BINDING_TIMEOUT_MS = 15000,
+    BINDING_LIFE_MS = 120000, /* twice what an API server gives a request by default */
 };
 
 struct bind {
@@ -37,7 +38,27 @@ static const struct bind *find_bind(const struct scheduler *scheduler, const cha
 
 bool is_being_bound(const struct scheduler *scheduler, const char *uid)
 {
-    return find_bind(scheduler, uid);
+    const struct sent_binding *sent = table_get(&scheduler->sent_bindings, uid);
+    return (sent && sent->is_confirmed) || find_bind(scheduler, uid);
+}
+
+/* A pod does not always come back to the filter: the scheduler calls none if its own checks leave no node. */
+int64_t bind_expire(struct scheduler *scheduler)
+{
+    int64_t next = DEADLINE_NEVER;
+    for (size_t i = scheduler->sent_bindings.count; i--;) {
+        const struct sent_binding *sent = scheduler->sent_bindings.entries[i].value;
+        const berth_fleet_pod *pod = berth_fleet_find_pod(scheduler->fleet, sent->uid);
+        if (find_bind(scheduler, sent->uid))
+            continue;
+        if (pod && pod->state == BERTH_POD_ASSUMED && clock_now() < sent->until) {
+            next = MIN(next, sent->until);
+        } else if (berth_fleet_forget(scheduler->fleet, sent->uid, NULL) == BERTH_OK) {
+            free(table_remove(&scheduler->sent_bindings, sent->uid));
+            next = 0;
+        }
+    }
+    return next;
 }
 
 static bool waits_its_turn(const struct scheduler *scheduler, const berth_fleet_pod *pod)
@@ -219,6 +240,29 @@ static berth_status send_binding(const struct bind *bind, berth_error *error)
     return api_call(bind->scheduler->client, &request, NULL, error);
 }
 
+/* Drops the lock for the request. Sets `may_be_bound` unless the API server has refused it. */
+static berth_status send_and_note(struct bind *bind, bool *may_be_bound, berth_error *error)
+{
+    struct scheduler *scheduler = bind->scheduler;
+    struct sent_binding *sent = table_get(&scheduler->sent_bindings, bind->uid);
+    if (!sent) {
+        if (!table_reserve(&scheduler->sent_bindings, 1) || !(sent = calloc(1, sizeof *sent)))
+            return FAIL_MEMORY(error);
+        memcpy(sent->uid, bind->uid, NAME_SIZE);
+        table_put(&scheduler->sent_bindings, sent->uid, sent);
+    }
+    bind->is_sent = true;
+    pthread_mutex_unlock(&scheduler->lock);
+    berth_status status = send_binding(bind, error);
+    pthread_mutex_lock(&scheduler->lock);
+    /* libcurl repeats a request when a reused connection dies, and the first may have bound the pod. */
+    sent->is_confirmed =
+        status == BERTH_OK || (status == BERTH_CONFLICT && strstr(error->message, "already assigned"));
+    sent->until = deadline_in(BINDING_LIFE_MS);
+    *may_be_bound = sent->is_confirmed || status == BERTH_SYSTEM_ERROR || status == BERTH_NO_MEMORY;
+    return status;
+}
+
 static berth_status run_bind(struct bind *bind, berth_error *error)
 {
     struct scheduler *scheduler = bind->scheduler;
@@ -230,18 +274,13 @@ static berth_status run_bind(struct bind *bind, berth_error *error)
         link = &(*link)->next;
     *link = bind;
     berth_status status = check(bind, error);
-    if (status == BERTH_OK) {
-        bind->is_sent = true;
-        pthread_mutex_unlock(&scheduler->lock);
-        status = send_binding(bind, error);
-        pthread_mutex_lock(&scheduler->lock);
-    }
+    bool may_be_bound = false;
+    if (status == BERTH_OK)
+        status = send_and_note(bind, &may_be_bound, error);
     for (link = &scheduler->binds; *link != bind;)
         link = &(*link)->next;
     *link = bind->next;
-    /* A binding that got no answer may have happened. It counts until the pod shows up, bound or in a filter.
-     */
-    bool may_be_bound = bind->is_sent && (status == BERTH_OK || status == BERTH_SYSTEM_ERROR);
+    /* A binding that got no answer counts until the pod shows up, bound or in a filter, or it expires. */
     if (!may_be_bound && berth_fleet_forget(scheduler->fleet, bind->uid, NULL) != BERTH_OK)
         status = FAIL_MEMORY(error);
     scheduler->bind_outcomes[status == BERTH_OK ? BIND_DONE : bind->outcome]++;

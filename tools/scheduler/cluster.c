@@ -116,6 +116,8 @@ static void *work(void *context)
                 log_event("caught up with the API server");
             scheduler->has_caught_up = true;
             next = retry_next(scheduler);
+            int64_t expiry = scheduler_is_current(scheduler) ? bind_expire(scheduler) : DEADLINE_NEVER;
+            next = MIN(next, expiry);
         }
         if (next > clock_now()) {
             condition_wait(&scheduler->changed, &scheduler->lock, next);
@@ -183,6 +185,9 @@ void scheduler_close(struct scheduler *scheduler)
     FOR_EACH_VALUE (char, awaited, &scheduler->awaited_reports)
         free(awaited);
     table_free(&scheduler->awaited_reports);
+    FOR_EACH_VALUE (char, sent, &scheduler->sent_bindings)
+        free(sent);
+    table_free(&scheduler->sent_bindings);
     budgets_free(scheduler);
     timings_free(&scheduler->timings);
     berth_fleet_free(scheduler->fleet);

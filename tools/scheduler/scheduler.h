@@ -54,6 +54,13 @@ enum bind_outcome {
     BIND_OUTCOME_COUNT
 };
 
+/* A Binding that was sent, while the watch does not yet show its pod as bound. */
+struct sent_binding {
+    char uid[NAME_SIZE];
+    bool is_confirmed; /* the API server said that the pod is bound */
+    int64_t until;     /* by when it has happened, or never will */
+};
+
 struct scheduler {
     /* These do not change once it is open. */
     struct api_client *client;
@@ -72,6 +79,7 @@ struct scheduler {
     struct table budgets;         /* by UID */
     struct table refused_pods;    /* by UID */
     struct table awaited_reports; /* by node name */
+    struct table sent_bindings;   /* by UID */
     struct bind *binds;           /* under way, the oldest first */
     uint64_t verdicts[VERDICT_COUNT], bind_outcomes[BIND_OUTCOME_COUNT], retries;
 };
@@ -138,7 +146,12 @@ void put_refusal(struct text *text, const berth_verdict *verdict);
 
 /* bind.c. All under the lock. */
 
+/* Whether a bind of the pod is under way, or has succeeded and is not yet in the watch. */
 bool is_being_bound(const struct scheduler *scheduler, const char *uid);
+
+/* Drops the sent bindings that the watch has shown, and frees the room of those that never happened. Returns
+ * when to call again. */
+int64_t bind_expire(struct scheduler *scheduler);
 
 /* Forgets what it awaited of a node if that has come, or the node has gone. */
 void bind_node_changed(struct scheduler *scheduler, const char *name);

@@ -175,16 +175,44 @@ static void preempt_adds_no_victim_against_its_budget(void **state)
     assert_string_equal(call("/preempt", 2, VICTIMS("c", "d")), "{" VICTIMS("a", "c") "}");
 }
 
-static void a_binding_without_an_answer_counts_until_the_pod_is_filtered_again(void **state)
+static struct sent_binding *bind_without_an_answer(void)
 {
-    (void)state;
     add_node("n", STRICT, NULL);
     stage_put(scheduler, WATCHED_PODS, "new", "new", pod_json("new", 2, 2, 0, ""));
     call("/bind", 0, "\"PodName\":\"new\",\"PodNamespace\":\"default\",\"PodUID\":\"new\",\"Node\":\"n\"");
+    LOCK(&scheduler->lock);
+    return table_get(&scheduler->sent_bindings, "new");
+}
+
+static void a_binding_without_an_answer_counts_until_the_pod_is_filtered_again(void **state)
+{
+    (void)state;
+    bind_without_an_answer();
     assert_non_null(strstr(answer.data, "\"Error\":\"berth: "));
     assert_int_equal(berth_fleet_find_pod(scheduler->fleet, "new")->state, BERTH_POD_ASSUMED);
     call("/filter", 2, "\"NodeNames\":[\"n\"]");
     assert_int_equal(berth_fleet_find_pod(scheduler->fleet, "new")->state, BERTH_POD_WAITING);
+}
+
+static void a_binding_without_an_answer_expires_if_the_pod_never_comes_back(void **state)
+{
+    (void)state;
+    struct sent_binding *sent = bind_without_an_answer();
+    LOCK(&scheduler->lock);
+    assert_true(bind_expire(scheduler) == sent->until);
+    sent->until = 0;
+    bind_expire(scheduler);
+    assert_int_equal(berth_fleet_find_pod(scheduler->fleet, "new")->state, BERTH_POD_WAITING);
+    assert_int_equal(scheduler->sent_bindings.count, 0);
+}
+
+static void a_confirmed_binding_counts_although_the_pod_is_filtered_again(void **state)
+{
+    (void)state;
+    bind_without_an_answer()->is_confirmed = true;
+    call("/filter", 2, "\"NodeNames\":[\"n\"]");
+    LOCK(&scheduler->lock);
+    assert_int_equal(berth_fleet_find_pod(scheduler->fleet, "new")->state, BERTH_POD_ASSUMED);
 }
 
 static void a_malformed_call_is_refused_with_its_cause(void **state)
@@ -217,6 +245,8 @@ int main(void)
         STAGED(preempt_drops_a_node_where_only_equals_would_make_room),
         STAGED(preempt_adds_no_victim_against_its_budget),
         STAGED(a_binding_without_an_answer_counts_until_the_pod_is_filtered_again),
+        STAGED(a_binding_without_an_answer_expires_if_the_pod_never_comes_back),
+        STAGED(a_confirmed_binding_counts_although_the_pod_is_filtered_again),
         STAGED(a_malformed_call_is_refused_with_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
