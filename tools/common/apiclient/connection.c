@@ -134,6 +134,8 @@ berth_status connection_open(const struct credentials *credentials, const char *
     SET(CURLOPT_WRITEFUNCTION, take_bytes);
     SET(CURLOPT_WRITEDATA, connection);
     SET(CURLOPT_USERAGENT, program);
+    /* Or a name such as ".." would lead to another object. */
+    SET(CURLOPT_PATH_AS_IS, 1L);
     SET(CURLOPT_NOSIGNAL, 1L);
     SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     /* Empty strings, unlike NULL, override https_proxy and no_proxy of the environment. */

@@ -4,7 +4,6 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
-#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdatomic.h>
@@ -242,12 +241,13 @@ static berth_status listen_on(struct http_server *server, berth_error *error)
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
         bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
         return FAIL_ERRNO(error, "cannot listen on %s", address);
-    struct evhttp_bound_socket *bound =
-        evhttp_accept_socket_with_handle(server->http, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    TRY(find_url(server, fd, error));
+    struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(server->http, fd);
     if (!bound)
         return FAIL_ERRNO(error, "cannot serve on %s", address);
+    fd = -1; /* evhttp_free closes it */
     evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), pause_accepting);
-    return find_url(server, fd, error);
+    return BERTH_OK;
 }
 
 berth_status http_server_open(const struct http_options *options, struct http_server **opened,
