@@ -138,8 +138,10 @@ static berth_status update(berth_node *node, struct admitted_pod *held, const be
         return FAIL_MEMORY(error);
     TRY(check_as_api_server(sizes, pod, error));
     bool differs = take_document(sizes, pod->sizes);
-    /* The pass that should have answered an earlier call may have failed. */
-    bool unanswered = sizes->queue_place && !sizes->since && sizes_are_pending(sizes);
+    /* The pass that should have answered an earlier call may have failed. An infeasible resize leaves the
+     * queue, so in a queued pod that verdict is an earlier wish's. */
+    bool unanswered = sizes->queue_place && sizes_are_pending(sizes) &&
+                      (!sizes->since || draft.resize == BERTH_RESIZE_INFEASIBLE);
     if (held->decision.sizes &&
         memcmp(held->decision.sizes, sizes, sizes_length(sizes->container_count)) == 0)
         return unanswered ? resize_pass(node, error) : BERTH_OK;

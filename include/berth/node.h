@@ -80,8 +80,8 @@ BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsig
  * `resize` has the verdict, and `causes` says why it is deferred or infeasible. A deferred resize is tried
  * again whenever a pod is removed or comes to count for less. Fails with BERTH_NOT_FOUND for an unknown pod,
  * BERTH_CONFLICT if something other than cpu and memory has changed, and BERTH_BAD_INPUT if the pod is not
- * finished, drops an amount, or changes its QoS class. After any other failure the resize may be left
- * queued. */
+ * finished, drops an amount, or changes its QoS class. After any other failure the resize may be queued
+ * or done already; the same call again gives its verdict. */
 BERTH_API berth_status berth_resize(berth_node *node, const berth_pod *pod, const berth_decision **decision,
                                     berth_error *error);
 

@@ -139,6 +139,8 @@ static berth_status choose_node_group(struct policy_draft *draft, const struct d
                 *chosen = group;
         }
     }
+    if (names.failed)
+        return FAIL_MEMORY(draft->source->error);
     if (!*chosen)
         return DOC_FAIL(draft->source, object, "this ClusterConfig has no nodeGroups or managedNodeGroups");
     if (matches > 1 || (draft->wanted && !matches))

@@ -1,7 +1,6 @@
 /* Tells the user what was skipped or assumed, without flooding the log. */
 #include <stdio.h>
 
-#include "base/text.h"
 #include "kube/manifest/reader.h"
 
 enum {
@@ -13,13 +12,12 @@ void input_note(struct input *input, const char *format, ...)
 {
     if (++input->notes > SHOWN_NOTES)
         return;
-    CLEANUP(text_free) struct text note = {0};
+    char note[sizeof((berth_error *)0)->message];
     va_list arguments;
     va_start(arguments, format);
-    text_vprintf(&note, format, arguments);
+    vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    if (!note.failed)
-        log_printf(input->source.log, BERTH_LOG_NOTE, "%s", text_string(&note));
+    log_printf(input->source.log, BERTH_LOG_NOTE, "%s", note);
 }
 
 berth_status input_skip(struct input *input, const char *kind)

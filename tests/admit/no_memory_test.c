@@ -1,64 +1,10 @@
-/* Each of berth's own allocations fails in turn, in every call of a node's life: the call must say so, and
- * leave the node as it was. Leaks are for the sanitized build to find. */
+/* Each allocation fails in turn, in every call of a node's life. */
 #include <stdio.h>
 #include <string.h>
 
-#include "base/common.h"
+#include "base/document/document.h"
 #include "tests/support/folder.h"
-#include "tests/support/scene.h"
-
-/* The allocation that is to fail, counted down; 0 for none. */
-static size_t countdown;
-static size_t failures;
-
-static bool must_fail(void)
-{
-    return countdown && !--countdown;
-}
-
-/* The linker sends only berth's own calls here. */
-#define FAILING(name, parameters, arguments)                                                                 \
-    void *__real_##name parameters;                                                                          \
-    void *__wrap_##name parameters;                                                                          \
-    void *__wrap_##name parameters                                                                           \
-    {                                                                                                        \
-        return must_fail() ? NULL : __real_##name arguments;                                                 \
-    }
-
-FAILING(malloc, (size_t size), (size))
-FAILING(calloc, (size_t count, size_t size), (count, size))
-FAILING(realloc, (void *memory, size_t size), (memory, size))
-FAILING(strdup, (const char *string), (string))
-
-static bool failed_cleanly(berth_status status, const berth_error *error, berth_node *node,
-                           const char *before, const char *call)
-{
-    bool was_hit = !countdown;
-    countdown = 0;
-    if (status == BERTH_OK && !was_hit)
-        return false;
-    if (status == BERTH_OK)
-        fail_msg("%s passed over a failed allocation", call);
-    if (!was_hit || status != BERTH_NO_MEMORY || !strstr(error->message, "memory"))
-        fail_msg("%s: %s: %s", call, berth_status_text(status), error->message);
-    CLEANUP(freep) char *after = node ? describe_state(node) : NULL;
-    if (node)
-        assert_string_equal(before, after);
-    failures++;
-    return true;
-}
-
-/* Makes `call` again and again, with a later allocation failing each time, until it succeeds. */
-#define SWEEP(node, call)                                                                                    \
-    do {                                                                                                     \
-        berth_node *watched = (node);                                                                        \
-        CLEANUP(freep) char *before = watched ? describe_state(watched) : NULL;                              \
-        berth_error error = BERTH_ERROR_INIT;                                                                \
-        size_t attempt = 0;                                                                                  \
-        do                                                                                                   \
-            countdown = ++attempt;                                                                           \
-        while (failed_cleanly(call, &error, watched, before, #call));                                        \
-    } while (0)
+#include "tests/support/sweep.h"
 
 struct setting {
     berth_machine *machine;
@@ -166,14 +112,14 @@ static void sweep_a_node(const char *policy, const char *changes, const char *ma
 {
     struct setting setting;
     berth_node *node;
-    failures = 0;
+    count_failed_allocations();
     read_setting(&setting, policy, changes, manifests);
     berth_node_options options = options_for(&setting);
     SWEEP(NULL, berth_node_open(&options, &node, &error));
     play(node, setting.reader, fix_searches);
     berth_node_close(node);
     free_setting(&setting);
-    assert_true(failures > 1000);
+    assert_true(count_failed_allocations() > 1000);
 }
 
 static void under_the_kubelets_policies(void **state)
@@ -248,6 +194,188 @@ static void restoring_a_snapshot(void **state)
     free_setting(&setting);
 }
 
+static void restoring_a_snapshot_from_memory(void **state)
+{
+    (void)state;
+    /* Without the devices' checkpoint, so that something is unknown. */
+    static const char *const names[] = {"machine.yaml", "kubelet-config.yaml", "cpu_manager_state",
+                                        "pods.json"};
+    berth_snapshot_file files[COUNT_OF(names)];
+    const berth_snapshot_file *list[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char path[128], *text;
+        snprintf(path, sizeof path, "examples/snapshots/gpu-server/%s", names[i]);
+        files[i] = (berth_snapshot_file){sizeof *files, names[i]};
+        assert_ok(doc_read_file(source_path(path), &text, &files[i].length, &error));
+        files[i].text = text;
+        list[i] = &files[i];
+    }
+    berth_snapshot *snapshot;
+    berth_node *node;
+    const berth_decision *decision;
+    berth_pod *pod = make_pod("new", "cpu=2 example.com/gpu=1");
+    berth_unknown unknown = {sizeof unknown, BERTH_UNKNOWN_PLACE, "cpu", "it is not told", "tell it"};
+    SWEEP(NULL, berth_snapshot_parse("node", list, COUNT_OF(list), NULL, &snapshot, &error));
+    SWEEP(NULL, berth_node_open(&(berth_node_options){sizeof(berth_node_options), .snapshot = snapshot},
+                                &node, &error));
+    SWEEP(node, berth_node_add_unknown(node, &unknown, &error));
+    SWEEP(node, berth_admit(node, pod, 0, &decision, &error));
+    assert_true(decision->unknowns.count > 0);
+    berth_decision_free(decision);
+    berth_pod_free(pod);
+    berth_node_close(node);
+    berth_snapshot_free(snapshot);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        free((char *)files[i].text);
+}
+
+#define ALIGNED POLICY("aligned") STATIC_CPUS STATIC_MEMORY
+
+static void sweep_manifests(const char *policy, const char *manifests)
+{
+    berth_node *node = open_node(TWO_SOCKETS, policy, NULL);
+    berth_reader *reader;
+    assert_ok(berth_reader_new(NULL, &reader, &error));
+    SWEEP(NULL, berth_reader_add_text(reader, "manifests", manifests, strlen(manifests), &error));
+    play(node, reader, 0);
+    berth_reader_free(reader);
+    berth_node_close(node);
+}
+
+#define POOLS                                                                                                \
+    "kubeletVersion: '1.36'\nfeatureGates: {PodLevelResourceManagers: true}\ntopologyManagerScope: pod\n"
+#define POOL_POD(name, cpus)                                                                                 \
+    "---\n{kind: Pod, metadata: {name: " name "}, spec: {resources: {limits: {cpu: " cpus                    \
+    ", memory: 4Gi}}, "                                                                                      \
+    "containers: [{name: own, resources: {limits: {cpu: 2, memory: 1Gi}}}, {name: shares}]}}\n"
+
+static void with_pod_level_pools(void **state)
+{
+    (void)state;
+    const char *pods = POOL_POD("fits", "6") POOL_POD("too-wide", "28");
+    sweep_manifests(POLICY("restricted") STATIC_CPUS STATIC_MEMORY POOLS, pods);
+    sweep_manifests(ALIGNED POOLS, pods);
+}
+
+#define SLICE(name, rest)                                                                                    \
+    "---\n{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: " name                      \
+    "}, spec: {driver: d, "                                                                                  \
+    "allNodes: true, pool: {name: p, generation: 1, resourceSliceCount: 2}, " rest "}}\n"
+#define PARTITION(name, size)                                                                                \
+    "{name: " name ", consumesCounters: [{counterSet: gpu, counters: {memory: {value: " size "}}}]},"
+#define CLAIMING_POD(name, request)                                                                          \
+    "---\n{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: " name                      \
+    "}, spec: {devices: "                                                                                    \
+    "{requests: [{name: r, exactly: {deviceClassName: any, " request "}}]}}}\n"                              \
+    "---\n{kind: Pod, metadata: {name: " name                                                                \
+    "}, spec: {resourceClaims: [{name: c, resourceClaimName: " name                                          \
+    "}], containers: [{name: main, resources: {claims: [{name: c}]}}]}}\n"
+#define SHARE(name, speed) CLAIMING_POD(name, "capacity: {requests: {speed: " speed "}}")
+
+static void with_counters_and_shares(void **state)
+{
+    (void)state;
+    /* clang-format off */
+    sweep_manifests(ALIGNED,
+        "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: any}, spec: {}}\n"
+        SLICE("counters", "sharedCounters: [{name: gpu, counters: {memory: {value: 80Gi}}}]")
+        SLICE("devices", "devices: [" PARTITION("whole", "80Gi") PARTITION("a", "40Gi") PARTITION("b", "40Gi")
+                         "{name: nic, allowMultipleAllocations: true, capacity: {speed: {value: 100}}}]")
+        SHARE("first", "60") SHARE("second", "40") SHARE("too-much", "1")
+        CLAIMING_POD("halves", "count: 2") CLAIMING_POD("too-many", "count: 1"));
+    /* clang-format on */
+}
+
+/* A failure may leave the resize queued or done, so only the end is checked. */
+static void resize(berth_node *node, const char *containers, berth_resize_state verdict, const char *summary)
+{
+    berth_pod *pod = make_pod("a", containers);
+    const berth_decision *decision;
+    SWEEP(NULL, berth_resize(node, pod, &decision, &error));
+    assert_int_equal(decision->resize, verdict);
+    assert_string_equal(summarize(decision), summary);
+    berth_decision_free(decision);
+    berth_pod_free(pod);
+}
+
+static void resizing(void **state)
+{
+    (void)state;
+    berth_node *node = open_node(TWO_SOCKETS, POLICY("aligned") STATIC_CPUS, NULL);
+    berth_decision_free(admit_pod(node, "a", "cpu=2"));
+    berth_decision_free(admit_pod(node, "b", "cpu=10"));
+    resize(node, "cpu=4", BERTH_RESIZE_ACCEPTED, "numa=0 cpus=1,7,17,23");
+    resize(node, "cpu=64", BERTH_RESIZE_INFEASIBLE, "numa=0 cpus=1,7,17,23");
+    resize(node, "cpu=6", BERTH_RESIZE_DEFERRED, "numa=0 cpus=1,7,17,23");
+    berth_node_close(node);
+}
+
+static void admit_given(berth_node *node, const char *name, const char *containers, const berth_given *given)
+{
+    berth_pod *pod = make_pod(name, containers);
+    const berth_decision *foretold, *decision;
+    assert_ok(
+        berth_admit_given(node, pod, given, BERTH_GIVEN_NEAREST | BERTH_ADMIT_DRY_RUN, &foretold, &error));
+    CLEANUP(freep) char *expected = strdup(summarize(foretold));
+    SWEEP(node, berth_admit_given(node, pod, given, BERTH_GIVEN_NEAREST, &decision, &error));
+    assert_true(decision->admitted);
+    assert_string_equal(summarize(decision), expected);
+    berth_decision_free(foretold);
+    berth_decision_free(decision);
+    berth_pod_free(pod);
+}
+
+static void around_given_devices(void **state)
+{
+    (void)state;
+    static const char gpus[] =
+        "{kind: DeviceInventory, resources: {example.com/gpu: [{id: g0, numaNodes: [0]}, "
+        "{id: g1, numaNodes: [1]}]}}";
+    berth_node *node = open_node(TWO_SOCKETS, ALIGNED, NULL), *joined;
+    berth_node *kubelet = open_node(TWO_SOCKETS, POLICY("restricted"), gpus);
+    berth_inventory *inventory;
+    assert_ok(berth_inventory_parse("gpus", gpus, strlen(gpus), berth_node_machine(node), NULL, &inventory,
+                                    &error));
+    SWEEP(node, berth_node_set_inventory(node, inventory, &error));
+    const berth_given_device gpu = {sizeof gpu, "c0", "example.com/gpu", .id = "g1"}, *devices[] = {&gpu};
+    const berth_given_place place = {sizeof place, "c0", {(uint32_t[]){9, 25}, 2}}, *places[] = {&place};
+    admit_given(node, "a", "cpu=2 example.com/gpu=1",
+                &(berth_given){sizeof(berth_given), devices, 1, places, 1});
+    admit_given(node, "a", "cpu=8 example.com/gpu=1", &(berth_given){sizeof(berth_given), devices, 1});
+    admit_given(node, "nearest", "cpu=16", &(berth_given){sizeof(berth_given)});
+    berth_decision_free(admit_pod(kubelet, "a", "cpu=8 example.com/gpu=1"));
+    SWEEP(kubelet, berth_node_join(kubelet, node, &joined, &error));
+    berth_inventory_free(inventory);
+    berth_node_close(joined);
+    berth_node_close(kubelet);
+    berth_node_close(node);
+}
+
+static void when_aligned_packs_and_searches_locally(void **state)
+{
+    (void)state;
+    /* Each fits exactly, and the search in order of preference runs out of steps on it. The first is packed;
+     * the wide container leaves the second to the local search. */
+    static const char *const pods[] = {
+        "cpu=4; cpu=4; cpu=4; cpu=5; cpu=5; cpu=5; cpu=6; cpu=6; cpu=7; cpu=7; cpu=9; cpu=9; cpu=12; cpu=12; "
+        "cpu=16; cpu=16",
+        "cpu=3; cpu=3; cpu=3; cpu=4; cpu=4; cpu=4; cpu=5; cpu=5; cpu=5; cpu=6; cpu=7; cpu=8; cpu=9; cpu=9; "
+        "cpu=10; cpu=10; cpu=32",
+    };
+    berth_node *node = open_node(
+        "{kind: Machine, sockets: 8, coresPerNumaNode: 8, threadsPerCore: 2, memoryPerNumaNode: 32Gi}",
+        ALIGNED, NULL);
+    for (size_t i = 0; i < COUNT_OF(pods); i++) {
+        berth_pod *pod = make_pod("a", pods[i]);
+        const berth_decision *decision;
+        SWEEP(node, berth_admit(node, pod, BERTH_ADMIT_DRY_RUN, &decision, &error));
+        assert_true(decision->admitted && !decision->exhaustive);
+        berth_decision_free(decision);
+        berth_pod_free(pod);
+    }
+    berth_node_close(node);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -256,6 +384,12 @@ int main(void)
         cmocka_unit_test(with_claims),
         cmocka_unit_test(on_a_node_that_saves_its_state),
         cmocka_unit_test(restoring_a_snapshot),
+        cmocka_unit_test(restoring_a_snapshot_from_memory),
+        cmocka_unit_test(with_pod_level_pools),
+        cmocka_unit_test(with_counters_and_shares),
+        cmocka_unit_test(resizing),
+        cmocka_unit_test(around_given_devices),
+        cmocka_unit_test(when_aligned_packs_and_searches_locally),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,3 +5,5 @@ test_programs += executable('rpc_driver', 'rpc_driver.c', echo_service, dependen
 python_tests += {'rpc': files('test_rpc_client.py', 'test_rpc_server.py')}
 unit_tests += {'ttrpc': files('ttrpc_test.c')}
 fuzz_targets += {'ttrpc': files('ttrpc_fuzz.c')}
+unit_tests += {'rpc_no_memory': files('no_memory_test.c') + echo_service}
+test_needs += {'rpc_no_memory': sweep_dep}

@@ -161,6 +161,8 @@ berth_status plugin_create_container(struct plugin *plugin, const Nri__Event *ev
     plugin->has_updates |= !pod->decision && LIST_NEXT(container, entry);
     berth_status status = pod_place(plugin, pod, 0, error);
     log_failure(pod, status, error);
+    if (status == BERTH_NO_MEMORY)
+        return status;
     if (status == BERTH_CONFLICT) {
         container_remove(plugin, container);
         return status;
@@ -210,7 +212,7 @@ berth_status plugin_update_container(struct plugin *plugin, const Nri__Event *ev
         log_failure(container->pod, status, error);
         if (status != BERTH_OK) {
             container->amounts = before;
-            if (status == BERTH_CONFLICT)
+            if (status == BERTH_CONFLICT || status == BERTH_NO_MEMORY)
                 return status;
         }
     }

@@ -102,14 +102,14 @@ static bool list_places(const struct pod *pod, bool as_running, struct arena *ar
     return true;
 }
 
-static void set_ids(struct plugin *plugin, struct container *container, char **list, berth_id_list ids)
+static bool set_ids(struct plugin *plugin, struct container *container, char **list, berth_id_list ids)
 {
     CLEANUP(text_free) struct text text = {0};
     text_put_ids(&text, ids);
-    if (is_same_string(*list, text_string(&text)))
-        return;
-    set_string(list, text_string(&text));
+    if (!text.failed && is_same_string(*list, text_string(&text)))
+        return true;
     plugin->has_updates |= container->running && container->applied.cpus;
+    return !text.failed && set_string(list, text_string(&text));
 }
 
 static const berth_placement *placement_of(const struct container *container)
@@ -144,7 +144,7 @@ static bool is_past_init_containers(const struct pod *pod)
     return had_app;
 }
 
-static void note_places(struct plugin *plugin, struct pod *pod)
+static bool note_places(struct plugin *plugin, struct pod *pod)
 {
     static const berth_placement nowhere;
     struct container *container;
@@ -152,9 +152,11 @@ static void note_places(struct plugin *plugin, struct pod *pod)
         const berth_placement *placement = placement_of(container);
         if (!placement || (placement->role == BERTH_ROLE_INIT && pod->started))
             placement = &nowhere;
-        set_ids(plugin, container, &container->placed.cpus, placement->cpus);
-        set_ids(plugin, container, &container->placed.mems, placement->memory_nodes);
+        if (!set_ids(plugin, container, &container->placed.cpus, placement->cpus) ||
+            !set_ids(plugin, container, &container->placed.mems, placement->memory_nodes))
+            return false;
     }
+    return true;
 }
 
 static void put_places(struct text *text, const berth_decision *decision)
@@ -231,18 +233,18 @@ berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, b
     pod->decision = decision;
     pod->released = false;
     add_containers(plugin, pod);
+    note_change(plugin);
     if (keep_only)
         pod->started |= is_past_init_containers(pod);
-    else
-        note_places(plugin, pod);
-    note_change(plugin);
-    return BERTH_OK;
+    return keep_only || note_places(plugin, pod) ? BERTH_OK : FAIL_MEMORY(error);
 }
 
-void pod_place_now(struct plugin *plugin, struct pod *pod, unsigned flags)
+bool pod_place_now(struct plugin *plugin, struct pod *pod, unsigned flags)
 {
     berth_error error = BERTH_ERROR_INIT;
-    if (pod_place(plugin, pod, flags | BERTH_GIVEN_NEAREST, &error) != BERTH_OK)
+    berth_status status = pod_place(plugin, pod, flags | BERTH_GIVEN_NEAREST, &error);
+    if (status != BERTH_OK)
         log_printf(&daemon_log, BERTH_LOG_ERROR, "%s/%s cannot be placed: %s", pod->namespace_name, pod->name,
                    error.message);
+    return status != BERTH_NO_MEMORY;
 }

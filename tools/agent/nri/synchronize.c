@@ -76,11 +76,12 @@ static void fetch_devices(struct plugin *plugin)
                    error.message);
 }
 
-static void place_all(struct plugin *plugin, unsigned flags)
+static bool place_all(struct plugin *plugin, unsigned flags)
 {
     FOR_EACH_VALUE (struct pod, pod, &plugin->pods)
-        if (!pod->released)
-            pod_place_now(plugin, pod, flags);
+        if (!pod->released && !pod_place_now(plugin, pod, flags))
+            return false;
+    return true;
 }
 
 berth_status plugin_synchronize(struct plugin *plugin, const Nri__Listing *const *parts, size_t count,
@@ -99,9 +100,10 @@ berth_status plugin_synchronize(struct plugin *plugin, const Nri__Listing *const
     fetch_devices(plugin);
     /* Running containers get what they are on, then others what they last had, and then the rest a new place.
      */
-    place_all(plugin, BERTH_GIVEN_KEEP_ONLY);
-    place_all(plugin, BERTH_GIVEN_KEEP_ONLY);
-    place_all(plugin, 0);
+    static const unsigned passes[] = {BERTH_GIVEN_KEEP_ONLY, BERTH_GIVEN_KEEP_ONLY, 0};
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        if (!place_all(plugin, passes[i]))
+            return FAIL_MEMORY(error);
     plugin->has_updates = plugin->changed = true;
     return BERTH_OK;
 }

@@ -1,0 +1,70 @@
+/* Each allocation fails in turn in the scheduler's watches and verbs: the answer is the right one, or an
+ * error.
+ */
+#include <string.h>
+
+#include "tests/support/sweep.h"
+#include "tests/tools/scheduler/stage.h"
+
+#define POD(name, priority, node, cpus, gpus)                                                                \
+    "{\"metadata\":{\"name\":\"" name "\",\"uid\":\"" name                                                   \
+    "\",\"labels\":{\"app\":\"a\"}},\"spec\":{\"priority\":" priority ",\"nodeName\":\"" node                \
+    "\",\"containers\":[{\"name\":\"c0\",\"resources\":{\"limits\":{\"cpu\":\"" cpus                         \
+    "\",\"memory\":\"1Gi\",\"" GPU "\":\"" gpus "\"}}}]}}"
+#define CALL(gpus, rest) "{\"Pod\":" POD("new", "9", "", "2", gpus) "," rest "}"
+
+static void put(struct scheduler *scheduler, enum watched_kind kind, const char *name, const char *json)
+{
+    const struct api_watcher *watcher = &scheduler->watched[kind].watcher;
+    struct api_object object = {kind == WATCHED_REPORTS ? "" : "default", name, name, json, strlen(json)};
+    SWEEP(NULL, watcher->changed(watcher->context, &object, &error));
+}
+
+static void sweep_verb(struct scheduler *scheduler, const char *path, const char *body, const char *words)
+{
+    CLEANUP(text_free) struct text expected = {0};
+    assert_int_equal(stage_call(scheduler, path, body, &expected), API_OK);
+    assert_contains(expected.data, words);
+    for (size_t at = 1, was_reached = true; was_reached; at++) {
+        CLEANUP(text_free) struct text answer = {0};
+        fail_allocation(at);
+        int code = stage_call(scheduler, path, body, &answer);
+        was_reached = stop_failing();
+        assert_int_not_equal(code, HTTP_BAD_REQUEST);
+        if (!was_reached || (!answer.failed && !strstr(answer.data, "\"Error\":\"" MESSAGE_PREFIX)))
+            assert_string_equal(answer.data, expected.data);
+    }
+}
+
+static void in_every_watch_and_verb(void **state)
+{
+    (void)state;
+    struct scheduler *scheduler = stage_open();
+    berth_node *node = open_node(TWO_SOCKETS, PINNING("single-numa-node"), FOUR_GPUS);
+    berth_decision_free(admit_pod(node, "a", "cpu=10 " GPU "=1"));
+    berth_decision_free(admit_pod(node, "b", "cpu=10 " GPU "=1"));
+    CLEANUP(freep) char *report = report_of(node, "n");
+    stage_put(scheduler, WATCHED_REPORTS, "n", "n", report);
+    put(scheduler, WATCHED_PODS, "a", POD("a", "1", "n", "10", "1"));
+    put(scheduler, WATCHED_PODS, "b", POD("b", "1", "n", "10", "1"));
+    put(scheduler, WATCHED_PODS, "new", POD("new", "9", "", "2", "2"));
+    put(scheduler, WATCHED_BUDGETS, "budget",
+        "{\"spec\":{\"selector\":{\"matchLabels\":{\"app\":\"a\"}}},\"status\":{\"disruptionsAllowed\":1}}");
+    stage_catch_up(scheduler);
+    sweep_verb(scheduler, "/filter", CALL("2", "\"NodeNames\":[\"n\"]"), "is spread over");
+    sweep_verb(scheduler, "/filter", CALL("1", "\"NodeNames\":[\"n\"]"), "[\"n\"]");
+    sweep_verb(scheduler, "/prioritize", CALL("1", "\"NodeNames\":[\"n\",\"m\"]"), "Score");
+    sweep_verb(scheduler, "/preempt", CALL("2", "\"NodeNameToMetaVictims\":{\"n\":{\"Pods\":[]}}"), "UID");
+    sweep_verb(scheduler, "/bind",
+               "{\"PodName\":\"new\",\"PodNamespace\":\"default\",\"PodUID\":\"new\",\"Node\":\"n\"}",
+               "has changed since the filter");
+    assert_int_equal(scheduler->bind_outcomes[BIND_DONE], 0);
+    berth_node_close(node);
+    stage_close(scheduler);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(in_every_watch_and_verb)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
