@@ -209,8 +209,9 @@ def test_a_policy_in_an_archive_loads_no_plugin_and_reads_no_other_file(tmp_path
     assert "outside.yaml, which is not here" in unknowns(snapshot | {"w/kubelet-config.yaml": flags})
     files = must_gather(tmp_path)
     [rendered] = [name for name in files if "machineconfigs" in name]
-    storage = dict(files=[dict(path="/etc/kubernetes/kubelet.conf", contents=dict(source=data_url(json.dumps(plugin))))])
-    assert "no code is loaded" in unknowns(files | {rendered: json.dumps(dict(spec=dict(config=dict(storage=storage))))})
+    file = dict(path="/etc/kubernetes/kubelet.conf", contents=dict(source=data_url(json.dumps(plugin))))
+    files[rendered] = json.dumps(dict(spec=dict(config=dict(storage=dict(files=[file])))))
+    assert "no code is loaded" in unknowns(files)
 
 
 def test_a_damaged_archive_says_so(tmp_path):
