@@ -1,4 +1,4 @@
-/* A survey as JSON. docs/fleet.md describes the fields. */
+/* A survey as JSON. docs/output.md describes the fields. */
 #include "base/json_writer.h"
 #include "tools/berth/fleet/survey.h"
 #include "tools/common/unknowns.h"
