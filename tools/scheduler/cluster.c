@@ -1,11 +1,15 @@
 /* Follows the cluster: feeds the fleet from watches, and works out changed nodes before they are asked about.
  */
-#include <sched.h>
 #include <string.h>
 
 #include "base/json_writer.h"
 #include "tools/common/daemon/log.h"
 #include "tools/scheduler/scheduler.h"
+
+enum {
+    TURN_MS = 10,
+    PAUSE_MS = 3,
+};
 
 bool scheduler_is_current(const struct scheduler *scheduler)
 {
@@ -103,29 +107,33 @@ static bool work_out_a_changed_node(struct scheduler *scheduler)
     return name;
 }
 
+/* Returns when there will be more to do, unless something changes before. */
+static int64_t work_one_turn(struct scheduler *scheduler)
+{
+    bool has_more = true;
+    for (int64_t end = deadline_in(TURN_MS); has_more && clock_now() < end;)
+        has_more = work_out_a_changed_node(scheduler);
+    if (!scheduler->has_caught_up && has_more)
+        return 0;
+    if (!scheduler->has_caught_up)
+        log_event("caught up with the API server");
+    scheduler->has_caught_up = true;
+    int64_t next = retry_next(scheduler);
+    int64_t expiry = scheduler_is_current(scheduler) ? bind_expire(scheduler) : DEADLINE_NEVER;
+    return has_more ? 0 : MIN(next, expiry);
+}
+
 static void *work(void *context)
 {
     struct scheduler *scheduler = context;
     LOCK(&scheduler->lock);
     while (!scheduler->is_stopping) {
-        int64_t next = DEADLINE_NEVER;
-        if (scheduler_is_current(scheduler) && work_out_a_changed_node(scheduler)) {
-            next = 0;
-        } else if (scheduler_is_current(scheduler)) {
-            if (!scheduler->has_caught_up)
-                log_event("caught up with the API server");
-            scheduler->has_caught_up = true;
-            next = retry_next(scheduler);
-            int64_t expiry = scheduler_is_current(scheduler) ? bind_expire(scheduler) : DEADLINE_NEVER;
-            next = MIN(next, expiry);
-        }
-        if (next > clock_now()) {
+        int64_t next = scheduler_is_current(scheduler) ? work_one_turn(scheduler) : DEADLINE_NEVER;
+        if (next > clock_now() && !scheduler->is_stopping)
             condition_wait(&scheduler->changed, &scheduler->lock, next);
-            continue;
-        }
-        /* The scheduler's calls go first. */
+        /* The scheduler's calls get the lock meanwhile, and a node's changes are worked out together. */
         pthread_mutex_unlock(&scheduler->lock);
-        sched_yield();
+        wakeup_wait(NULL, deadline_in(PAUSE_MS));
         pthread_mutex_lock(&scheduler->lock);
     }
     return NULL;
