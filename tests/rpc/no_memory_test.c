@@ -1,4 +1,4 @@
-/* Each allocation fails in turn, on either side of a gRPC call and in ttrpc's messages. */
+/* Each allocation fails in turn, on either side of a gRPC call and in ttrpc's messages; and each send. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,7 +42,7 @@ static void sweep_calls(void (*start_failing)(size_t))
         refused += !is_done;
         /* Nobody is left to wait for the deadline, and the server goes on. */
         if (!is_done && (!was_reached || status.code == RPC_DEADLINE_EXCEEDED))
-            fail_msg("allocation %zu: %s", at, status.message);
+            fail_msg("failure %zu: %s", at, status.message);
         assert_true(echo(socket, &status));
     }
     assert_true(refused > 3);
@@ -60,6 +60,12 @@ static void in_a_grpc_server(void **state)
 {
     (void)state;
     sweep_calls(fail_allocation_of_other_threads);
+}
+
+static void at_each_send_of_either_side(void **state)
+{
+    (void)state;
+    sweep_calls(fail_write);
 }
 
 static berth_status put_and_take(berth_error *error)
@@ -95,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(in_a_grpc_client),
         cmocka_unit_test(in_a_grpc_server),
+        cmocka_unit_test(at_each_send_of_either_side),
         cmocka_unit_test(in_ttrpc),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,5 +16,8 @@ sweep_dep = declare_dependency(
     dependencies: [base_dep.partial_dependency(compile_args: true, includes: true), cmocka],
     override_options: ['werror=false'],
   ),
-  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup',
+  link_args: [
+    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup',
+    '-Wl,--wrap=write,--wrap=pwrite64,--wrap=send,--wrap=fsync,--wrap=fdatasync,--wrap=rename',
+  ],
 )

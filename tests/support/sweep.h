@@ -1,5 +1,5 @@
-/* Makes each of berth's own allocations fail in turn. For tests that are linked with sweep_dep, where an
- * arena also has a malloc for each allocation. Leaks are for the sanitized build to find. */
+/* Makes each of berth's own allocations, or writes, fail in turn. For tests that are linked with sweep_dep,
+ * where an arena also has a malloc for each allocation. Leaks are for the sanitized build to find. */
 #pragma once
 
 #include "base/common.h"
@@ -9,7 +9,10 @@
 void fail_allocation(size_t number);
 void fail_allocation_of_other_threads(size_t number);
 
-/* Ends that, and returns whether the allocation was reached. */
+/* The same for a call that writes to a file or a socket, syncs or renames, on any thread. */
+void fail_write(size_t number);
+
+/* Ends either, and returns whether the call was reached. */
 bool stop_failing(void);
 
 /* How many allocations have failed since the last call. */

@@ -1,10 +1,13 @@
 live_scene = files('live_scene.c', 'root_folder.c')
 own_driver = files('own_driver.c')
 unit_tests += {
+  'failing_writes': [files('failing_writes_test.c'), live_scene],
+  'live_scarce_memory': [files('scarce_memory_test.c', 'own_csi_driver.c'), live_scene, own_driver],
   'oci': [files('oci_test.c'), live_scene],
   'state': [files('state_test.c'), live_scene, state_proto[1]],
   'threads': [files('threads_test.c'), live_scene, own_driver, state_proto[1]],
 }
+test_needs += {'failing_writes': sweep_dep, 'live_scarce_memory': sweep_dep}
 fuzz_targets += {'state': [files('state_fuzz.c'), live_scene]}
 test_programs += executable('live_driver', 'live_driver.c', dependencies: engine_dep)
 python_tests += {
@@ -12,19 +15,7 @@ python_tests += {
   'state_faults': files('test_state_faults.py'),
 }
 
-# These two are linked unlike the other unit tests.
-test(
-  'live_scarce_memory',
-  executable(
-    'scarce_memory_test',
-    ['scarce_memory_test.c', 'own_csi_driver.c', live_scene, own_driver, support_sources],
-    dependencies: [engine_dep, cmocka],
-    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
-  ),
-  env: {'BERTH_SOURCE': meson.project_source_root()},
-  suite: 'unit',
-  timeout: 300,
-)
+# It is linked unlike the other unit tests.
 test(
   'live_reload',
   executable(

@@ -1,32 +1,9 @@
-/* Each allocation that a live node makes on the caller's thread fails in turn. The linker wraps the engine's
- * calls of the allocator; AddressSanitizer finds the leaks. */
+/* Each allocation that a live node makes on the caller's thread fails in turn. */
 #include <string.h>
 
 #include "tests/admit/state/own_csi_driver.h"
 #include "tests/admit/state/own_driver.h"
-
-/* The allocation that fails, counting down; 0 when none is to. */
-static _Thread_local long countdown;
-
-static bool fails_now(void)
-{
-    return countdown && !--countdown;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
-#define WRAP(type, name, parameters, ...)                                                                    \
-    type __real_##name parameters, __wrap_##name parameters;                                                 \
-    type __wrap_##name parameters                                                                            \
-    {                                                                                                        \
-        return fails_now() ? NULL : __real_##name(__VA_ARGS__);                                              \
-    }
-
-typedef void *pointer;
-WRAP(pointer, malloc, (size_t size), size)
-WRAP(pointer, calloc, (size_t count, size_t size), count, size)
-WRAP(pointer, realloc, (void *old, size_t size), old, size)
-WRAP(pointer, strdup, (const char *string), string)
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+#include "tests/support/sweep.h"
 
 struct stage {
     berth_node *node;
@@ -70,11 +47,11 @@ static berth_status remove_all(struct stage *stage, berth_error *error)
 static void starve(struct stage *stage, berth_status (*step)(struct stage *, berth_error *))
 {
     CLEANUP(freep) char *before = describe_state(stage->node);
-    for (long at = 1;; at++) {
+    for (size_t at = 1;; at++) {
         berth_error error = BERTH_ERROR_INIT;
-        countdown = at;
+        fail_allocation(at);
         berth_status status = step(stage, &error);
-        countdown = 0;
+        stop_failing();
         if (status == BERTH_OK) {
             assert_true(at > 1);
             return;
@@ -130,10 +107,10 @@ static char *reopen_without_memory(const char *root)
     CLEANUP(free_scene) const berth_node_options options = read_scene((struct live_scene){0});
     const berth_live_options live = {sizeof live, root, .without_plugins = true};
     berth_node *node = NULL;
-    for (long at = 1; !node; at++) {
-        countdown = at;
+    for (size_t at = 1; !node; at++) {
+        fail_allocation(at);
         berth_status status = berth_node_open_live(&options, &live, &node, NULL);
-        countdown = 0;
+        stop_failing();
         assert_int_equal(status, node ? BERTH_OK : BERTH_NO_MEMORY);
     }
     char *state = describe_state(node);
@@ -182,12 +159,11 @@ static void opening_without_memory_fails_cleanly_and_keeps_the_file(void **root)
     CLEANUP(freep) char *before = read_journal(*root, &size);
     berth_node *node = open_live(*root);
     CLEANUP(freep) char *state = describe_state(node);
-    for (long at = 1, left = 0; !left; at++) {
+    for (size_t at = 1, left = 0; !left; at++) {
         berth_node_close(STEAL(node));
-        countdown = at;
+        fail_allocation(at);
         berth_status status = berth_node_open_live(&options, &live, &node, NULL);
-        left = countdown;
-        countdown = 0;
+        left = !stop_failing();
         assert_int_equal(status, node || left ? BERTH_OK : BERTH_NO_MEMORY);
         CLEANUP(freep) char *opened = node ? describe_state(node) : NULL;
         if (opened)

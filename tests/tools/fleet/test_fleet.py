@@ -1,8 +1,13 @@
 """berth fleet, with and without a workload."""
 
+import base64
+import json
+import re
+import zlib
+
 import pytest
 
-from berth_cli import GPU, HOSTILE, berth, berth_json, claim_objects, pod, refusal, rows, write
+from berth_cli import GPU, HOSTILE, POLICY, berth, berth_json, claim_objects, pod, refusal, rows, write
 from cluster_objects import bound, by_name, holding, node_object, report, save, small_cluster
 
 
@@ -119,6 +124,25 @@ def test_names_stay_text(tmp_path):
     assert "\x1b" not in berth("fleet", *arguments).stdout
     assert berth_json("fleet", *arguments)["nodes"][0]["name"] == HOSTILE
     assert "<script>document" not in berth("fleet", "-o", "html", *arguments).stdout
+
+
+@pytest.mark.parametrize("words", ["split|loose", "left|wide", "gpu[0-3]", "MISSING|REMEDY"])
+def test_a_clusters_text_stays_text_in_every_answer(tmp_path, words):
+    objects = small_cluster()
+    objects[0]["status"]["unknowns"] = [dict(kind="amount", resources="cpu", message="MISSING", remedy="REMEDY")]
+    text = re.sub(words, lambda found: found[0] + json.dumps(HOSTILE)[1:-1], json.dumps(objects))
+    cluster = save(tmp_path / "cluster", *json.loads(text))
+    policy = write(tmp_path / "policy.yaml", POLICY)
+    shown = ""
+    for command, status in [(["fleet"], 0), (["explain", "pod/late"], 3), (["impact", "-p", policy], 3)]:
+        answer = berth(*command, *cluster, status=status)
+        shown += answer.stdout + answer.stderr
+    pages = berth("fleet", "-o", "html", *cluster).stdout
+    for picture in re.findall("data-picture='([^']+)'", pages):
+        pages += zlib.decompress(base64.b64decode(picture)).decode()
+    pages += berth("explain", "pod/late", "-o", "html", *cluster, status=3).stdout
+    assert "&lt;script&gt;document" in pages and "<script>document" not in pages
+    assert not set(shown + pages) & set("\x1b\u202e")
 
 
 def test_a_folder_without_nodes_says_so(tmp_path):
