@@ -16,6 +16,12 @@ def test_a_request_has_its_method_body_and_token(server):
     assert request.headers["Authorization"] == "Bearer secret"
 
 
+def test_dots_in_a_path_lead_to_no_other_object(server):
+    server.answer()
+    call(server.kubeconfig(), "GET", "/api/v1/namespaces/a/pods/../secrets")
+    assert server.requests[0].path == "/api/v1/namespaces/a/pods/../secrets"
+
+
 def test_an_authority_may_be_in_the_kubeconfig_and_a_token_in_a_file_beside_it(server):
     (server.folder / "token").write_text("from-file\r\n")
     data = base64.b64encode((server.folder / "tls.crt").read_bytes()).decode()

@@ -69,6 +69,14 @@ def test_without_an_aligned_place_a_pod_gets_the_nearest_and_an_event(node):
     assert "nearest placement" in message and late.cpus in message and "4 CPUs" in message
 
 
+def test_a_name_stays_text_in_an_event(node):
+    node.run(make_pod("big", cpus=29, gpus=1))
+    late = make_pod("late", cpus=4, gpus=1)
+    late["spec"]["containers"][0]["name"] = 'a"\x1b[31m\n\u202e'
+    node.run(late)
+    assert r'a"\x1b[31m\x0a\xe2\x80\xae: CPUs' in node.event("NotAligned")
+
+
 def test_a_pod_that_waits_gets_errors_until_there_is_room(make_node, generation):
     node = make_node(generation=generation, policy=dict(unalignedPods="wait"))
     big = node.run(make_pod("big", cpus=29, gpus=1))
