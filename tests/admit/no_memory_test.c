@@ -364,7 +364,7 @@ static void when_aligned_packs_and_searches_locally(void **state)
     };
     berth_node *node = open_node(
         "{kind: Machine, sockets: 8, coresPerNumaNode: 8, threadsPerCore: 2, memoryPerNumaNode: 32Gi}",
-        ALIGNED, NULL);
+        POLICY("aligned") STATIC_CPUS, NULL);
     for (size_t i = 0; i < COUNT_OF(pods); i++) {
         berth_pod *pod = make_pod("a", pods[i]);
         const berth_decision *decision;
