@@ -65,7 +65,22 @@ def without_growth(description: str, stored: str) -> str:
     return ElementTree.tostring(tree, encoding="unicode")
 
 
+def constants_of(description: str) -> dict[str, str]:
+    enumerators = ElementTree.fromstring(description).iter("enumerator")
+    return {each.attrib["name"]: each.attrib["value"] for each in enumerators}
+
+
+def changed_constants(description: str, stored: str) -> list[str]:
+    """abidiff overlooks a constant that moves to a value which another one has."""
+    now = constants_of(description)
+    return [f"{name} was {value}, and is {now.get(name, 'gone')}" for name, value in constants_of(stored).items()
+            if now.get(name) != value]
+
+
 def is_compatible(description: str, stored: pathlib.Path, scratch: pathlib.Path) -> bool:
+    if changes := changed_constants(description, stored.read_text()):
+        print(*changes, sep="\n")
+        return False
     current = scratch / stored.name
     current.write_text(without_growth(description, stored.read_text()))
     return subprocess.run(["abidiff", "--no-default-suppression", "--no-added-syms", stored, current]).returncode == 0

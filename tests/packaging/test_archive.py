@@ -35,6 +35,19 @@ def test_it_simulates_in_an_empty_chroot(chroot):
     assert POD_CPUS in run(*chroot, f"{PLACE}/bin/berth", "simulate", *arguments, "-o", "json", "-", input=POD)
 
 
+def test_its_plugin_for_kubectl_reads_a_packed_cluster_in_an_empty_chroot(root, chroot):
+    examples = f"{PLACE}/share/doc/berth/examples"
+    run("tar", "-C", f"{root}{examples}", "-czf", root / "cluster.tar.gz", "cluster")
+    (root / "tmp").mkdir()
+    assert "gpu-1" in run(*chroot, f"{PLACE}/bin/kubectl-berth", "fleet", "--cluster", "/cluster.tar.gz")
+    assert run(*chroot, f"{PLACE}/bin/kubectl_complete-berth", "fl").startswith("fleet\t")
+
+
+def test_it_has_the_terms_of_berth_and_of_its_libraries(root):
+    terms = root / PLACE.lstrip("/") / "share/licenses"
+    assert "No licence is granted yet" in (terms / "berth").read_text() and list(terms.glob("*curl*"))
+
+
 def test_its_agent_admits_in_an_empty_chroot(root, chroot):
     arguments = ["--root-dir", "/agent", *node_arguments(f"{PLACE}/share")]
     with subprocess.Popen([*chroot, f"{PLACE}/bin/berth-agent", *arguments]) as agent:

@@ -1,7 +1,9 @@
 """What `meson install` gives."""
 
 import json
+import os
 import re
+import shutil
 
 import pytest
 
@@ -81,7 +83,9 @@ def test_the_readmes_recipe_for_a_node_works_as_installed(prefix, tmp_path):
     check_the_readmes_recipe(prefix / "bin", tmp_path)
 
 
-@pytest.mark.parametrize("page, words", [("man1/berth.1", "--machine"), ("man8/berth-agent.8", "--root-dir")])
+@pytest.mark.parametrize("page, words", [
+    ("man1/berth.1", "--machine"), ("man1/kubectl-berth.1", "kubectl berth COMMAND"),
+    ("man8/berth-agent.8", "--nri SOCKET --policy"), ("man8/berth-scheduler.8", "--listen")])
 def test_man_pages_render_without_warnings(prefix, page, words):
     text = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", prefix / "share/man" / page)
     assert words in text and "troff:" not in text
@@ -93,7 +97,29 @@ def test_completions_are_where_shells_look(prefix, path):
     assert "simulate" in (prefix / "share" / path).read_text()
 
 
+@pytest.mark.parametrize("words, offered, files", [
+    (["f"], ["fleet"], False), (["fleet", "--clu"], ["--cluster"], False), (["fleet", ""], [], True),
+    (["simulate", "-o", "j"], ["json"], False), (["simulate", "--output", "s"], ["svg"], False),
+    (["simulate", "--policy", ""], [], True), (["simulate", "--node", ""], [], False), (["absent", ""], [], False)])
+def test_kubectl_is_told_how_to_complete_the_plugin(prefix, libraries, words, offered, files):
+    said = run(prefix / "bin/kubectl_complete-berth", *words, env=dict(LD_LIBRARY_PATH=str(libraries)))
+    assert [line.split("\t")[0] for line in said.splitlines()] == [*offered, ":0" if files else ":4"]
+
+
+@pytest.mark.parametrize("daemon, typed, option", [("berth-agent", "--bes", "--beside-kubelet"),
+                                                   ("berth-scheduler", "--lis", "--listen")])
+@pytest.mark.parametrize("shell, script", [
+    ("bash", 'source bash-completion/completions/{0}; _berth_daemon {0} {1}; echo "${{COMPREPLY[@]}}"'),
+    ("fish", "source fish/vendor_completions.d/{0}.fish; complete -C '{0} {1}'")])
+def test_a_daemons_options_are_completed(prefix, libraries, tmp_path, shell, script, daemon, typed, option):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    env = dict(PATH=f"{prefix}/bin:{os.environ['PATH']}", LD_LIBRARY_PATH=str(libraries), HOME=str(tmp_path))
+    assert run(shell, "-c", script.format(daemon, typed), cwd=prefix / "share", env=env).split() == [option]
+
+
 @pytest.mark.parametrize("pattern, folder", [("policies/*.yaml", "berth"), ("schemas/*", "berth"),
+                                             ("deploy/**/*.yaml", "berth"),
                                              ("docs/*.md", "doc/berth"), ("examples/pods/*", "doc/berth")])
 def test_every_data_file_is_installed(prefix, pattern, folder):
     wanted = [path.relative_to(SOURCE) for path in SOURCE.glob(pattern)]

@@ -61,10 +61,10 @@ def test_what_kubernetes_accepted_is_valid():
 @pytest.mark.parametrize("schema, file, start", [
     (POLICY, "kube/config/keys.c", "} keys[]"),
     (BUILT_IN["topologyManagerPolicy"], "kube/config/keys.c", "read_topology_policy("),
-    (KEYS["topologyManagerScope"], "kube/config/keys.c", "read_scope("),
+    (KEYS["topologyManagerScope"], "kube/config/keys.c", "const scopes[]"),
+    (KEYS["kubeletTopologyManager"], "kube/config/keys.c", "read_kubelet_topology_manager("),
     (KEYS["cpuManagerPolicy"], "kube/config/keys.c", "read_cpu_policy("),
     (KEYS["memoryManagerPolicy"], "kube/config/keys.c", "read_memory_policy("),
-    (KEYS["cpuManagerPolicyOptions"], "kube/config/options.c", "} cpu_options["),
     (POLICY["$defs"]["topologyOptions"], "policies/aligned.c", "} known_options[]"),
     (POLICY["$defs"]["reservation"], "kube/config/reservations.c", "resources[]"),
     (KEYS["evictionHard"], "kube/config/reservations.c", "signals[]"),
@@ -76,6 +76,13 @@ def test_what_kubernetes_accepted_is_valid():
     (INVENTORY["$defs"]["selector"], "devicemgr/inventory/device_inventory.c", "selector_keys[]")])
 def test_a_schema_has_exactly_the_keys_of_the_readers_table(schema, file, start):
     assert names(schema) == table(file, start)
+
+
+def test_the_schema_has_exactly_the_cpu_options_that_the_reader_offers(tmp_path):
+    (tmp_path / "bad.yaml").write_text("{cpuManagerPolicy: static, cpuManagerPolicyOptions: {xyz: 'true'}}")
+    said = run(BUILD / "berth", "simulate", "--machine", MACHINE, "--policy", tmp_path / "bad.yaml",
+               SOURCE / "examples/pods/dpdk.yaml", status=2)
+    assert names(KEYS["cpuManagerPolicyOptions"]) == set(re.findall(r"[a-z]+(?:-[a-z]+)+", said.split("xyz")[1]))
 
 
 @pytest.mark.parametrize("schema, flag, text", [

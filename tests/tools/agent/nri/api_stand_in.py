@@ -39,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.server.api.away:
             return self.answer(503, {})
-        if self.command == "PATCH":  # so that the agent sends the whole report
+        if "json-patch" in self.headers["Content-Type"]:  # so that the agent sends the whole report
             return self.answer(404, {})
         (self.server.api.events if self.path.endswith("/events") else self.server.api.reports).append(body)
         self.answer(201, body)
@@ -48,12 +48,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ApiServer:
-    def __init__(self):
+    def __init__(self, tls=None):
         self.objects, self.log, self.events, self.reports, self.away = {}, [], [], [], False
         self.changed = threading.Condition()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.api, self._server.handle_error = self, lambda *_: None
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def put(self, resource, item, deleted=False):
