@@ -55,4 +55,4 @@ spec:
           securityContext: *confined
       volumes:
         - name: config
-          configMap: {name: berth-scheduler}
+          configMap: {name: berth-scheduler-config}

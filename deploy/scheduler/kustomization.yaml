@@ -5,7 +5,7 @@ resources:
   - rbac.yaml
   - deployment.yaml
 configMapGenerator:
-  - name: berth-scheduler
+  - name: berth-scheduler-config
     namespace: berth-system
     files: [config.yaml]
 images:
