@@ -27,6 +27,7 @@ class Handler(BaseHTTPRequestHandler):
                               items=list(api.objects.get(resource, {}).values()))
             return self.answer(200, listed)
         self.answer(200)
+        api.watched.add(resource)
         seen = int(query["resourceVersion"][0])
         while not api.away:
             with api.changed:
@@ -50,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 class ApiServer:
     def __init__(self, tls=None):
         self.objects, self.log, self.events, self.reports, self.away = {}, [], [], [], False
-        self.changed = threading.Condition()
+        self.changed, self.watched = threading.Condition(), set()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.api, self._server.handle_error = self, lambda *_: None
         if tls:

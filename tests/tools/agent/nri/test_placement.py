@@ -49,6 +49,7 @@ def test_cpus_go_beside_a_claimed_device(make_node):
         driver="gpu.example.com", nodeName="n0", pool=dict(name="n0", generation=1, resourceSliceCount=1),
         devices=[dict(name=f"card-{numa}", attributes=dict(numaNode=dict(int=numa))) for numa in (0, 1)])))
     node.start_agent()
+    wait_until(lambda: "resourceslices" in node.api.watched)
     for numa in (1, 0):
         pod = make_pod(f"train-{numa}")
         node.admit(pod, in_api=False)
@@ -57,7 +58,6 @@ def test_cpus_go_beside_a_claimed_device(make_node):
         pod["spec"]["resourceClaims"] = [dict(name="gpu", resourceClaimName=f"gpu-{numa}")]
         pod["spec"]["containers"][0]["resources"]["claims"] = [dict(name="gpu")]
         node.api.put("pods", pod)
-        wait_until(lambda: node.api.reports)
         assert node.runtime.start_container(node.runtime.run_sandbox(pod)).cpu_set() < NUMA[numa]
 
 
