@@ -1,4 +1,4 @@
-base_sources += files('arena.c', 'claim_uses.c', 'error.c', 'id_list.c', 'json_writer.c', 'os.c', 'proto.c', 'rounded.c', 'table.c', 'text.c', 'unknowns.c')
+base_sources += files('arena.c', 'claim_uses.c', 'error.c', 'id_list.c', 'json_writer.c', 'labels.c', 'os.c', 'proto.c', 'rounded.c', 'table.c', 'text.c', 'unknowns.c')
 subdir('document')
 
 base_needs = [libyaml, jansson, protobuf_c, threads, unistring]

@@ -76,7 +76,7 @@ bool unknown_touches(const berth_unknown *unknown, const char *resource)
         return true;
     if (strchr(resource, '/'))
         return is_listed(list, "devices");
-    return strncmp(resource, "hugepages-", strlen("hugepages-")) == 0 && is_listed(list, "hugepages");
+    return starts_with(resource, "hugepages-") && is_listed(list, "hugepages");
 }
 
 const char *unknown_kind_name(berth_unknown_kind kind)

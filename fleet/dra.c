@@ -5,8 +5,6 @@
 #include "kube/dra/model.h"
 #include "kube/dra/object.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 static struct table *list_for(berth_fleet *fleet, const struct dra_entry *entry)
 {
     return entry->node ? &entry->node->dra_entries : &fleet->dra_for_all;

@@ -99,8 +99,7 @@ static const char *kind_of(const struct input *input, const struct doc_node *obj
 static bool is_of_group(const struct doc_node *object, const char *group)
 {
     const char *version = text_at(object, "apiVersion"), *slash = strchr(version, '/');
-    return !slash ||
-           (strlen(group) == (size_t)(slash - version) && strncmp(version, group, strlen(group)) == 0);
+    return !slash || (strlen(group) == (size_t)(slash - version) && starts_with(version, group));
 }
 
 static berth_status read_object(struct input *input, const struct doc_node *object, bool deleted)

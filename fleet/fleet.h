@@ -108,9 +108,6 @@ MUST_USE berth_status fleet_parse_source(const struct fleet_node *node, berth_so
                                          struct arena *arena, const struct doc_node **tree,
                                          berth_error *error);
 
-/* Unix time of a field in RFC 3339's form, as the API server writes it; else 0. */
-int64_t time_at(const struct doc_node *map, const char *key);
-
 /* pods.c */
 
 MUST_USE berth_status fleet_put_pod(berth_fleet *fleet, const struct doc_node *object, bool deleted,
@@ -182,9 +179,6 @@ void shape_release(berth_fleet *fleet, struct shape *shape);
 MUST_USE berth_status fleet_parse_node_object(const berth_fleet *fleet, const char *name, struct arena *arena,
                                               struct fleet_node **node, const struct doc_node **object,
                                               berth_error *error);
-
-/* NULL when there is no such label. */
-const char *label_value(const struct doc_node *labels, const char *key);
 
 /* stranded.c */
 

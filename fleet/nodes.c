@@ -68,12 +68,6 @@ void fleet_node_changed(berth_fleet *fleet, struct fleet_node *node, bool stale)
     fleet_node_free(fleet, node);
 }
 
-int64_t time_at(const struct doc_node *map, const char *key)
-{
-    struct tm parts = {0};
-    return strptime(text_at(map, key), "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : 0;
-}
-
 static int64_t time_of_last_write(const struct doc_node *metadata)
 {
     int64_t latest = 0;

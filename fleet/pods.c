@@ -1,8 +1,6 @@
 /* The fleet's pods, and which node each is on. */
 #include "fleet/fleet.h"
 
-DEFINE_CLEANUP(berth_pod *, berth_pod_free)
-
 /* A record with copies of the strings of `info`. */
 static struct fleet_pod *new_pod(berth_fleet_pod info)
 {
@@ -126,10 +124,9 @@ static berth_status delete_pod(berth_fleet *fleet, berth_fleet_pod info, berth_e
 
 static berth_pod_state state_of(const struct doc_node *object, const berth_pod *spec)
 {
-    const char *phase = text_at(doc_get(object, "status"), "phase");
     if (spec && spec->info.kubelet_reason)
         return BERTH_POD_REJECTED;
-    if (strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0)
+    if (has_terminal_phase(doc_get(object, "status")))
         return BERTH_POD_ENDED;
     return *text_at(doc_get(object, "spec"), "nodeName") ? BERTH_POD_BOUND : BERTH_POD_WAITING;
 }

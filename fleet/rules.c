@@ -1,44 +1,6 @@
 /* The scheduler's rules that need only a pod and a Node: name, cordon, taints, selector and affinity. */
+#include "base/labels.h"
 #include "fleet/fleet.h"
-
-static bool has_value(const struct doc_node *values, const char *value)
-{
-    for (EACH_CHILD(item, values))
-        if (value && item->text && strcmp(item->text, value) == 0)
-            return true;
-    return false;
-}
-
-/* For Gt and Lt. False unless both are whole numbers. */
-static bool is_ordered(const char *lesser, const char *greater)
-{
-    char *lesser_end, *greater_end;
-    if (!lesser || !greater || !*lesser || !*greater)
-        return false;
-    bool ordered = strtoll(lesser, &lesser_end, 10) < strtoll(greater, &greater_end, 10);
-    return ordered && !*lesser_end && !*greater_end;
-}
-
-static bool meets_requirement(const struct doc_node *requirement, const char *value)
-{
-    const char *operation = text_at(requirement, "operator");
-    const struct doc_node *values = doc_get(requirement, "values"), *bound = first_child(values);
-    if (strcmp(operation, "In") == 0 || strcmp(operation, "NotIn") == 0)
-        return has_value(values, value) == (*operation == 'I');
-    if (strcmp(operation, "Exists") == 0 || strcmp(operation, "DoesNotExist") == 0)
-        return (value != NULL) == (*operation == 'E');
-    if (strcmp(operation, "Gt") == 0)
-        return bound && is_ordered(bound->text, value);
-    return strcmp(operation, "Lt") == 0 && bound && is_ordered(value, bound->text);
-}
-
-const char *label_value(const struct doc_node *labels, const char *key)
-{
-    for (EACH_CHILD(label, labels))
-        if (label->key && strcmp(label->key, key) == 0)
-            return label->text ? label->text : "";
-    return NULL;
-}
 
 /* A term without requirements matches no node. */
 static bool meets_term(const struct doc_node *term, const struct doc_node *node_object, const char *node_name)
@@ -61,16 +23,6 @@ static bool meets_affinity(const struct doc_node *required, const struct doc_nod
         if (meets_term(term, node_object, node_name))
             return true;
     return !required;
-}
-
-static bool meets_selector(const struct doc_node *selector, const struct doc_node *labels)
-{
-    for (EACH_CHILD(wanted, selector)) {
-        const char *value = wanted->key ? label_value(labels, wanted->key) : NULL;
-        if (!value || strcmp(value, wanted->text ? wanted->text : "") != 0)
-            return false;
-    }
-    return true;
 }
 
 static bool tolerates(const struct doc_node *tolerations, const char *key, const char *value,
@@ -115,7 +67,7 @@ static const char *first_broken_rule(const struct doc_node *rules, const struct 
         return "cordon";
     if (!tolerates_taints(tolerations, doc_get(node_object, "taints"), !*named))
         return "taint";
-    if (node_object && !meets_selector(doc_get(rules, "nodeSelector"), doc_get(node_object, "labels")))
+    if (node_object && !has_labels(doc_get(node_object, "labels"), doc_get(rules, "nodeSelector")))
         return "nodeSelector";
     return meets_affinity(doc_get(rules, "nodeAffinity"), node_object, node->name) ? NULL : "nodeAffinity";
 }

@@ -1,4 +1,5 @@
 /* Label selectors as `kubectl -l` takes them: "a=b,c!=d,e in (f,g),!h". */
+#include "base/labels.h"
 #include "fleet/fleet.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
@@ -6,7 +7,7 @@
 static bool accept(const char **at, const char *token)
 {
     *at += strspn(*at, " \t");
-    bool found = strncmp(*at, token, strlen(token)) == 0;
+    bool found = starts_with(*at, token);
     *at += found ? strlen(token) : 0;
     return found;
 }

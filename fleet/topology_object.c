@@ -74,7 +74,7 @@ static berth_status read_resource(const struct doc_source *source, const struct 
 {
     struct zone_resource read = {text_at(entry, "name")};
     bool is_cpu = strcmp(read.name, "cpu") == 0, is_device = strchr(read.name, '/');
-    bool is_memory = strcmp(read.name, "memory") == 0 || strncmp(read.name, "hugepages-", 10) == 0;
+    bool is_memory = strcmp(read.name, "memory") == 0 || starts_with(read.name, "hugepages-");
     if (!is_cpu && !is_memory && !is_device)
         return BERTH_OK;
     TRY(read_amount(source, doc_get(entry, "capacity"), read.name, &read.capacity));
@@ -103,7 +103,7 @@ static berth_status read_zone(const struct doc_source *source, const struct doc_
 {
     const char *name = text_at(entry, "name"), *type = text_at(entry, "type");
     const struct doc_node *resources = NULL;
-    const char *digits = strncmp(name, "node-", strlen("node-")) == 0 ? name + strlen("node-") : "";
+    const char *digits = starts_with(name, "node-") ? name + strlen("node-") : "";
     char *end;
     unsigned long id = strtoul(digits, &end, 10);
     bool is_numa_name = *digits && !*end && id <= MAX_NUMA_ID;

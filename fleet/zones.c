@@ -12,16 +12,11 @@
 
 static const char run_the_agent[] = "run berth-agent on the node, as `kubectl apply -k deploy/` does";
 
-static bool is_hugepages(const char *resource)
-{
-    return strncmp(resource, "hugepages-", strlen("hugepages-")) == 0;
-}
-
 static int64_t hugepage_bytes(const struct zone *zone)
 {
     int64_t bytes = 0;
     for (EACH_OF(resource, zone->resources, zone->resource_count))
-        bytes = amount_add(bytes, is_hugepages(resource->name) ? resource->allocatable : 0);
+        bytes = amount_add(bytes, starts_with(resource->name, "hugepages-") ? resource->allocatable : 0);
     return bytes;
 }
 
@@ -67,7 +62,7 @@ static berth_status add_zone(struct machine_builder *builder, const struct zones
     }
     for (EACH_OF(resource, zone->resources, zone->resource_count)) {
         int64_t size;
-        if (!is_hugepages(resource->name))
+        if (!starts_with(resource->name, "hugepages-"))
             continue;
         TRY(page_size_parse(resource->name, &size, builder->error));
         TRY(machine_builder_add_pages(builder, index, (uint64_t)size,

@@ -126,6 +126,8 @@ struct berth_pod {
     size_t container_request_count;
 };
 
+DEFINE_CLEANUP(berth_pod *, berth_pod_free)
+
 static inline bool pod_is_pod_level(const struct berth_pod *pod)
 {
     return pod->whole.resource_count;

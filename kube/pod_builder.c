@@ -7,8 +7,6 @@
 #include "kube/pod_check.h"
 #include "kube/resource.h"
 
-DEFINE_CLEANUP(berth_pod *, berth_pod_free)
-
 berth_status berth_pod_new(const char *namespace_name, const char *name, const char *uid, berth_pod **pod,
                            berth_error *error)
 {

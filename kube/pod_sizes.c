@@ -24,9 +24,9 @@ static struct part_sizes part_of(const struct container *container, const struct
 {
     struct amounts amounts = amounts_of(container, missing);
     struct part_sizes part = {container->role, amounts, amounts};
-    FOR_EACH_RESIZABLE(kind)
-    part.reported[kind] =
-        status->has_resources ? MAX(status->requests[kind], status->allocated[kind]) : NO_AMOUNT;
+    FOR_EACH_RESIZABLE (kind)
+        part.reported[kind] =
+            status->has_resources ? MAX(status->requests[kind], status->allocated[kind]) : NO_AMOUNT;
     return part;
 }
 

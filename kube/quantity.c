@@ -195,7 +195,7 @@ int64_t quantity_amount(struct quantity quantity, const char *resource)
 static bool counts_bytes(const char *resource)
 {
     return strcmp(resource, "memory") == 0 || strcmp(resource, "ephemeral-storage") == 0 ||
-           strncmp(resource, "hugepages-", strlen("hugepages-")) == 0;
+           starts_with(resource, "hugepages-");
 }
 
 /* Divides an amount by the unit that leaves the smallest whole number, and returns its suffix. */

@@ -13,7 +13,7 @@ static const char *resource_name_fault(const char *name)
         return fault;
     if (strstr(name, "kubernetes.io/"))
         return "the domain kubernetes.io is reserved";
-    if (strncmp(name, QUOTA_PREFIX, strlen(QUOTA_PREFIX)) == 0)
+    if (starts_with(name, QUOTA_PREFIX))
         return "the prefix " QUOTA_PREFIX " is reserved for quotas";
     if (strlen(QUOTA_PREFIX) + strcspn(name, "/") > LONGEST_DOMAIN)
         return "what stands before the slash is too long for a quota's name";

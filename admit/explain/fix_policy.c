@@ -17,8 +17,6 @@ struct change {
     bool needs_berth;
 };
 
-DEFINE_CLEANUP(berth_config *, berth_config_free)
-
 static bool policy_is(const struct change *change, const char *name)
 {
     return !change->config->policy_plugin && strcmp(change->config->topology_policy, name) == 0;

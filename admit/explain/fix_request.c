@@ -29,8 +29,6 @@ struct varied_request {
     size_t *trials;
 };
 
-DEFINE_CLEANUP(berth_pod *, berth_pod_free)
-
 /* Then its name is what the cause of a claim blames. */
 static bool is_served_by_class(const struct varied_request *request)
 {

@@ -7,8 +7,6 @@
 #include "kube/dra/model.h"
 #include "kube/dra/object.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 /* Notes in the delta if it returns NULL. */
 static const char *saved_name(enum dra_kind kind, const char *key, struct delta *delta)
 {

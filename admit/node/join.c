@@ -5,8 +5,6 @@
 #include "admit/node/node.h"
 #include "base/json_writer.h"
 
-DEFINE_CLEANUP(berth_config *, berth_config_free)
-
 static berth_status amend(const berth_config *pinning, const berth_config *kubelet, const char *version,
                           berth_config **config, berth_error *error)
 {

@@ -79,8 +79,7 @@ bool sum_into_requests(berth_decision *decision, enum sum sum, struct arena *are
     for (EACH_OF(request, decision->requests, decision->request_count))
         if (strcmp((*request)->resource, "cpu") != 0 && strcmp((*request)->resource, "memory") != 0)
             requests[count++] = *request;
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         sums[kind] =
             (berth_amount){sizeof *sums, resizable_names[kind], sizes_sum(decision->sizes, kind, sum)};
         if (sums[kind].amount)

@@ -214,7 +214,7 @@ berth_status plan_note_guess(berth_plan *plan, const berth_unknown *cause)
 {
     static const char prefix[] = "the verdict on an earlier pod is a guess: ";
     berth_node *node = plan->node;
-    const char *message = strncmp(cause->message, prefix, strlen(prefix)) == 0
+    const char *message = starts_with(cause->message, prefix)
                               ? cause->message
                               : arena_printf(plan->arena, "%s%s", prefix, cause->message);
 #define GUESS(kind, resource, margin)                                                                        \

@@ -117,7 +117,7 @@ static bool attaches(berth_plan *plan, const berth_object *object, const Saved__
     if (attachment->volume_name && same(attachment->volume_name, volume->persistent_volume))
         return same(attachment->driver, volume->driver) && same(attachment->node_name, node);
     return node && strncmp(object->name, "csi-", 4) == 0 &&
-           same(object->name + 4, hash(plan, KEYS(volume->handle, volume->driver, node)));
+           same(object->name + 4, hash(plan, WORDS(volume->handle, volume->driver, node)));
 }
 
 static void add_attachment(berth_plan *plan, Saved__Volume *volume)
@@ -172,7 +172,7 @@ static void name_paths(berth_plan *plan, Saved__Volume *volume)
     }
     volume->staging_path = volume->persistent_volume
                                ? PLAN_PRINTF(plan, "%s/" CSI_FOLDER "/%s/%s/globalmount", root,
-                                             volume->driver, hash(plan, KEYS(volume->handle)))
+                                             volume->driver, hash(plan, WORDS(volume->handle)))
                                : "";
     volume->target_path =
         PLAN_PRINTF(plan, "%s/mount", name_pod_folder(plan, "volumes/kubernetes.io~csi", name));
@@ -182,7 +182,7 @@ static void take_inline(berth_plan *plan, const struct pod_volume *wanted, Saved
 {
     const berth_pod_info *pod = &plan->pod->info;
     volume->driver = (char *)wanted->driver;
-    volume->handle = PLAN_PRINTF(plan, "csi-%s", hash(plan, KEYS(pod->uid, wanted->name)));
+    volume->handle = PLAN_PRINTF(plan, "csi-%s", hash(plan, WORDS(pod->uid, wanted->name)));
     volume->fs_type = wanted->fs_type ? (char *)wanted->fs_type : "";
     volume->stage_context = (char **)wanted->attributes;
     volume->n_stage_context = wanted->attribute_count;

@@ -43,8 +43,7 @@ static void infer_allocated(const berth_decision *held, struct berth_sizes *size
             if (placement->role != BERTH_ROLE_INIT && strcmp((*block)->type, "memory") == 0)
                 set_allocated(&sizes->parts[i], RESOURCE_MEMORY, (*block)->bytes);
     }
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         struct part_sizes *last = &sizes->parts[sizes->container_count];
         last -= last->allocated.request[kind] == NO_AMOUNT;
         int64_t excess = sizes_sum(sizes, kind, SUM_ALLOCATED) - counted(held, kind);
@@ -78,9 +77,9 @@ static struct berth_sizes *sizes_before(const berth_node *node, const struct adm
 static bool is_best_effort(const struct berth_sizes *sizes)
 {
     for (EACH_OF(part, sizes->parts, sizes->container_count + 1))
-        FOR_EACH_RESIZABLE(kind)
-    if (part->wanted.request[kind] > 0 || part->wanted.limit[kind] > 0)
-        return false;
+        FOR_EACH_RESIZABLE (kind)
+            if (part->wanted.request[kind] > 0 || part->wanted.limit[kind] > 0)
+                return false;
     return true;
 }
 
@@ -96,8 +95,7 @@ static berth_status check_as_api_server(const struct berth_sizes *before, const 
     for (size_t i = 0; i <= pod->container_count; i++) {
         const struct amounts *old = &before->parts[i].wanted, *now = &pod->sizes->parts[i].wanted;
         const struct container *part = i < pod->container_count ? &pod->containers[i] : &pod->filled_whole;
-        FOR_EACH_RESIZABLE(kind)
-        {
+        FOR_EACH_RESIZABLE (kind) {
             const struct container_resource *named = container_resource(part, resizable_names[kind]);
             if ((old->request[kind] > 0 && !named) || (old->limit[kind] && !now->limit[kind]))
                 return FAIL(
@@ -148,8 +146,8 @@ static berth_status update(berth_node *node, struct admitted_pod *held, const be
     if (!sum_into_requests(&draft, node_counted_sum(node), &arena))
         return FAIL_MEMORY(error);
     bool wants = differs && sizes_are_pending(sizes), joins = wants && !sizes->queue_place, shrinks = false;
-    FOR_EACH_RESIZABLE(kind)
-    shrinks |= !differs && counted(&draft, kind) < counted(&held->decision, kind);
+    FOR_EACH_RESIZABLE (kind)
+        shrinks |= !differs && counted(&draft, kind) < counted(&held->decision, kind);
     if (joins)
         sizes->queue_place = queue_end(node);
     if (wants && !resize_is_pending(&draft))

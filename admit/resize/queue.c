@@ -50,9 +50,9 @@ static bool has_earlier_place(const struct berth_sizes *pod, const struct berth_
 
 static bool grows(const struct berth_sizes *sizes)
 {
-    FOR_EACH_RESIZABLE(kind)
-    if (sizes_sum(sizes, kind, SUM_WANTED) > sizes_sum(sizes, kind, SUM_ALLOCATED))
-        return true;
+    FOR_EACH_RESIZABLE (kind)
+        if (sizes_sum(sizes, kind, SUM_WANTED) > sizes_sum(sizes, kind, SUM_ALLOCATED))
+            return true;
     return false;
 }
 

@@ -93,8 +93,7 @@ static void check_pinned(struct trial *trial)
                                           "memory request of such a pod changes in place"};
     const struct berth_sizes *sizes = trial->sizes;
     const berth_placement *pool = trial->held->decision.pool;
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         for (size_t i = 0; is_fixed(trial, kind) && i < sizes->container_count; i++) {
             if (!request_changes(&sizes->parts[i], kind))
                 continue;
@@ -195,8 +194,7 @@ static bool bears_on_fit(const berth_node *node, const berth_unknown *unknown, c
 {
     if (unknown->kind == BERTH_UNKNOWN_PLACE || unknown->kind == BERTH_UNKNOWN_HELD)
         return node->policy.table.resizes_cpus && unknown_touches(unknown, "cpu");
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         const struct fit_entry *entry = fit_find(&node->fit, resizable_names[kind]);
         int64_t more =
             sizes_sum(held->sizes, kind, SUM_WANTED) - sizes_sum(held->sizes, kind, node_counted_sum(node));

@@ -27,7 +27,7 @@ static berth_status hide_long_numbers(const char *json, struct text *text, berth
     bool in_string = false;
     for (size_t length; *json; json += length) {
         length = in_string ? 1U + (*json == '\\' && json[1]) : MAX(strspn(json, "0123456789+-.eE"), 1);
-        if (in_string && strncmp(json, ESCAPED_NUL, strlen(ESCAPED_NUL)) == 0)
+        if (in_string && starts_with(json, ESCAPED_NUL))
             return FAIL(error, BERTH_BAD_INPUT, "config.json: a string has a NUL character");
         bool hidden = length > SAFE_DIGITS && *json != '0' && strspn(json, "0123456789") == length;
         in_string ^= *json == '"';

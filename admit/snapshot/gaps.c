@@ -219,7 +219,7 @@ static void note_uncounted_hugepages(struct gaps *gaps)
         bool ended_pod_explains = may_have_held(snapshot, entry->name);
         for (EACH_OF(listed, snapshot->listed, snapshot->listed_count)) {
             const char *said = listed->pod->info.kubelet_reason;
-            if (!said || listed->elsewhere || strncmp(said, reason, strlen(reason)) != 0 ||
+            if (!said || listed->elsewhere || !starts_with(said, reason) ||
                 strcmp(said + strlen("OutOf"), entry->name) != 0)
                 continue;
             if (listed->counted >= 0

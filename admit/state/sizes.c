@@ -57,8 +57,8 @@ static bool read_part(const Saved__PartSizes *saved, int64_t lowest, struct part
 {
     bool valid = read_amounts(&part->allocated, AMOUNT_COUNT, saved->allocated, saved->n_allocated, lowest);
     part->wanted = part->allocated;
-    FOR_EACH_RESIZABLE(kind)
-    part->reported[kind] = NO_AMOUNT;
+    FOR_EACH_RESIZABLE (kind)
+        part->reported[kind] = NO_AMOUNT;
     return valid &&
            (!saved->n_wanted ||
             read_amounts(&part->wanted, AMOUNT_COUNT, saved->wanted, saved->n_wanted, lowest)) &&

@@ -13,14 +13,14 @@ static bool is_space(char character)
     return character == ' ' || character == '\n' || character == '\r' || character == '\t';
 }
 
-static bool starts_with(const char *at, const char *end, const char *start)
+static bool bytes_start_with(const char *at, const char *end, const char *start)
 {
     return (size_t)(end - at) >= strlen(start) && memcmp(at, start, strlen(start)) == 0;
 }
 
 static bool is_marker(const char *at, const char *end, const char *marker)
 {
-    return starts_with(at, end, marker) && (end - at == MARKER_LENGTH || is_space(at[MARKER_LENGTH]));
+    return bytes_start_with(at, end, marker) && (end - at == MARKER_LENGTH || is_space(at[MARKER_LENGTH]));
 }
 
 /* Where the next --- line after `at` starts, or `end`. */
@@ -34,7 +34,7 @@ static const char *section_end(const char *at, const char *end)
 
 static bool is_directive(const char *at, const char *end)
 {
-    return starts_with(at, end, "%YAML ") || starts_with(at, end, "%TAG ");
+    return bytes_start_with(at, end, "%YAML ") || bytes_start_with(at, end, "%TAG ");
 }
 
 /* Moves past white space, comments, directives and the markers of a document's start and end. */

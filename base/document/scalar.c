@@ -17,14 +17,6 @@ static const char *const true_words[] = {"true", "True", "TRUE", "y",  "Y",  "ye
 static const char *const false_words[] = {"false", "False", "FALSE", "n",   "N",   "no",
                                           "No",    "NO",    "off",   "Off", "OFF", NULL};
 
-static bool is_one_of(const char *text, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcmp(*words, text) == 0)
-            return true;
-    return false;
-}
-
 static const char *skip_sign(const char *text)
 {
     return text + (*text == '+' || *text == '-');

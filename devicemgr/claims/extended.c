@@ -24,7 +24,7 @@ static bool is_newer(const berth_object *a, const berth_object *b)
 /* NULL when none serves it. */
 static const berth_object *find_class(const struct claim_store *store, const char *resource)
 {
-    if (strncmp(resource, CLASS_PREFIX, strlen(CLASS_PREFIX)) == 0) {
+    if (starts_with(resource, CLASS_PREFIX)) {
         const struct known_object *named = store_find(store, DRA_CLASS, resource + strlen(CLASS_PREFIX));
         return named ? named->object : NULL;
     }

@@ -145,7 +145,7 @@ static berth_status read_hugepages(struct machine_reader *reader, const struct d
     const struct doc_source *source = reader->source;
     for (EACH_CHILD(item, entry)) {
         int64_t size, bytes = 0;
-        if (strncmp(item->key, "hugepages-", strlen("hugepages-")) != 0)
+        if (!starts_with(item->key, "hugepages-"))
             continue;
         TRY(doc_wrap(source, item, page_size_parse(item->key, &size, source->error)));
         TRY(read_amount(source, item, item->key, &bytes));

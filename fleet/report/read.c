@@ -4,7 +4,6 @@
 #include "fleet/report/report.h"
 #include "kube/names.h"
 
-DEFINE_CLEANUP(berth_config *, berth_config_free)
 DEFINE_CLEANUP(berth_inventory *, berth_inventory_free)
 
 static berth_status check_format(const struct doc_source *source, const struct doc_node *object)

@@ -22,7 +22,7 @@ bool is_command_line(const char *text)
             continue;
         if (*text == '{' || (text[word - 1] == ':' && !starts_flag(text)))
             return false;
-        has_flags |= strncmp(text, "KUBELET_", strlen("KUBELET_")) == 0;
+        has_flags |= starts_with(text, "KUBELET_");
         for (const char *at = text; at < end && !has_flags; at++)
             has_flags = starts_flag(at) && (at == text || strchr(BLANKS QUOTES "=", at[-1]));
     }

@@ -7,8 +7,6 @@
 #include "kube/config/draft.h"
 #include "kube/config/reading.h"
 
-DEFINE_CLEANUP(berth_config *, berth_config_free)
-
 berth_config *config_retain(const berth_config *config)
 {
     berth_config *shared = (berth_config *)config;

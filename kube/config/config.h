@@ -11,12 +11,6 @@
 #include "kube/behaviour.h"
 #include "kube/quantity.h"
 
-/* The head of a for loop over an array, which may be NULL when it is empty. */
-#define EACH_OF(item, array, count)                                                                          \
-    __typeof__(*(array)) *(item) = (array);                                                                  \
-    (item) && (item) != (array) + (count);                                                                   \
-    (item)++
-
 struct cpu_options {
     bool full_pcpus_only;
     bool strict_reservation;
@@ -144,6 +138,8 @@ struct berth_config {
     struct doc_node *settings; /* the keys that bear on admission, each value in its proper type */
     berth_unknowns unknowns;   /* what its source leaves out */
 };
+
+DEFINE_CLEANUP(berth_config *, berth_config_free)
 
 berth_config *config_retain(const berth_config *config);
 

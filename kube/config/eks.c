@@ -1,13 +1,14 @@
 /* EKS keeps a kubelet's settings in EC2 user data, which eksctl and Karpenter wrap. */
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "kube/config/flags.h"
 #include "kube/config/forms.h"
 #include "kube/config/reading.h"
 
 #define BOTTLEROCKET "Bottlerocket's settings are not read; give the node's /configz"
 
-static bool starts_with(const char *text, const char *start)
+static bool starts_with_any_case(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;
 }
@@ -15,7 +16,8 @@ static bool starts_with(const char *text, const char *start)
 static bool is_mime(const char *text)
 {
     text += strspn(text, " \t\r\n");
-    return starts_with(text, "MIME-Version:") || starts_with(text, "Content-Type: multipart/");
+    return starts_with_any_case(text, "MIME-Version:") ||
+           starts_with_any_case(text, "Content-Type: multipart/");
 }
 
 bool is_eks_user_data(const char *text)
@@ -37,7 +39,8 @@ static void put_parts(struct text *kept, const char *text, const char *type)
             in_headers = true;
             is_wanted = false;
         } else if (in_headers) {
-            is_wanted |= starts_with(text, header) && starts_with(text + strlen(header), type);
+            is_wanted |=
+                starts_with_any_case(text, header) && starts_with_any_case(text + strlen(header), type);
             in_headers = length > strspn(text, " \r");
         } else if (is_wanted) {
             text_append(kept, text, length);
@@ -80,7 +83,8 @@ berth_status eks_read_user_data(struct policy_draft *draft, const char *text, un
         put_parts(&documents, text, "application/node.eks.aws");
         put_parts(&script, text, "text/x-shellscript");
     } else {
-        text_puts(strstr(text, "NodeConfig") && !starts_with(text, "#!") ? &documents : &script, text);
+        text_puts(strstr(text, "NodeConfig") && !starts_with_any_case(text, "#!") ? &documents : &script,
+                  text);
     }
     draft->out_of_memory |= documents.failed || script.failed;
     read_script(draft, text_string(&script));
@@ -108,12 +112,6 @@ berth_status form_read_karpenter(struct policy_draft *draft, const struct doc_no
     return settings ? policy_draft_merge(draft, settings) : BERTH_OK;
 }
 
-static const char *name_of(const struct doc_node *group)
-{
-    const struct doc_node *name = doc_get(group, "name");
-    return name && name->text ? name->text : "";
-}
-
 static bool sets_the_kubelet(const struct doc_node *group)
 {
     return doc_get(group, "kubeletExtraConfig") || doc_get(group, "bottlerocket") ||
@@ -132,8 +130,9 @@ static berth_status choose_node_group(struct policy_draft *draft, const struct d
         TRY(doc_list(draft->source, object, lists[i], &groups));
         for (size_t at = 0; groups && at < groups->count; at++) {
             const struct doc_node *group = &groups->items[at];
-            bool match = draft->wanted ? strcmp(name_of(group), draft->wanted) == 0 : sets_the_kubelet(group);
-            text_printf(&names, "%s%s", names.length ? ", " : "", name_of(group));
+            bool match =
+                draft->wanted ? strcmp(text_at(group, "name"), draft->wanted) == 0 : sets_the_kubelet(group);
+            text_printf(&names, "%s%s", names.length ? ", " : "", text_at(group, "name"));
             matches += match;
             if (match || !*chosen)
                 *chosen = group;
@@ -146,7 +145,7 @@ static berth_status choose_node_group(struct policy_draft *draft, const struct d
     if (matches > 1 || (draft->wanted && !matches))
         return DOC_FAIL(draft->source, object, "pick a node group, as FILE#NAME: %s", text_string(&names));
     log_printf(draft->source->log, BERTH_LOG_NOTE, "%s: taking the node group %s", draft->source->file,
-               name_of(*chosen));
+               text_at(*chosen, "name"));
     return BERTH_OK;
 }
 

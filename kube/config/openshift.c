@@ -1,17 +1,13 @@
 /* The kubelet's settings that OpenShift's operators derive from a KubeletConfig or a PerformanceProfile. */
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "base/id_list.h"
 #include "kube/config/forms.h"
 #include "kube/config/reading.h"
 
 static const char snippet_annotation[] = "kubeletconfig.experimental";
 static const char dra_annotation[] = "performance.openshift.io/dra-resource-management";
-
-static bool has_text(const struct doc_node *node, const char *text)
-{
-    return node && node->text && strcmp(node->text, text) == 0;
-}
 
 /* Messages about a derived key point at `cause`, the field that it came from. */
 static struct doc_node *put(struct policy_draft *draft, struct doc_node *map, const char *key,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "base/id_list.h"
 #include "kube/config/forms.h"
 #include "kube/config/reading.h"
@@ -119,13 +120,6 @@ static bool is(const struct doc_node *spec, const char *path, bool value)
     return node && node->kind == DOC_BOOL && doc_is_true(node) == value;
 }
 
-static bool is_one_of(const struct doc_node *node, const char *const *words)
-{
-    while (*words && !(node->text && strcmp(node->text, *words) == 0))
-        words++;
-    return *words;
-}
-
 /* These bear on no admission, but a profile that is refused never reaches a node. */
 static void check_other_fields(struct policy_draft *draft, const struct doc_node *spec)
 {
@@ -145,7 +139,7 @@ static void check_other_fields(struct policy_draft *draft, const struct doc_node
         REFUSE(draft, hints, "highPowerConsumption and perPodPowerManagement exclude each other");
     if (tuning && !(doc_get(tuning, "isolatedCpuFreq") && doc_get(tuning, "reservedCpuFreq")))
         REFUSE(draft, tuning, "hardwareTuning needs both isolatedCpuFreq and reservedCpuFreq");
-    if (kernel_page && !is_one_of(kernel_page, (const char *const[]){"4k", "64k", NULL}))
+    if (kernel_page && !has_text(kernel_page, "4k") && !has_text(kernel_page, "64k"))
         REFUSE(draft, kernel_page, "kernelPageSize must be 4k or 64k");
     for (size_t i = 0; devices && i < devices->count; i++)
         if (doc_get(&devices->items[i], "deviceID") && !doc_get(&devices->items[i], "vendorID"))
@@ -158,7 +152,7 @@ berth_status profile_check(struct policy_draft *draft, const struct doc_node *sp
     TRY(read_hugepages(draft, spec));
     const struct doc_node *policy = setting_at(spec, "numa/topologyPolicy");
     /* Any other word is refused under topologyManagerPolicy, with the likely spelling. */
-    if (policy && is_one_of(policy, (const char *const[]){"aligned", NULL}))
+    if (has_text(policy, "aligned"))
         REFUSE(draft, policy, "numa.topologyPolicy takes only the kubelet's four policies");
     check_other_fields(draft, spec);
     return BERTH_OK;

@@ -10,11 +10,6 @@
 static const struct threshold default_memory_threshold = {.bytes = 100 << 20};
 static const struct threshold default_storage_threshold = {.fraction = 0.1F};
 
-static bool is_hugepages(const char *resource)
-{
-    return strncmp(resource, "hugepages-", strlen("hugepages-")) == 0;
-}
-
 static void read_reservation(struct reading *reading, struct doc_node *value, struct reservation *reservation)
 {
     static const char *const resources[] = {"cpu", "memory", "ephemeral-storage", "pid", NULL};
@@ -24,7 +19,7 @@ static void read_reservation(struct reading *reading, struct doc_node *value, st
     if (!setting_collection(reading, value, DOC_MAP))
         return;
     for (EACH_OF(item, value->items, value->count)) {
-        if (is_hugepages(item->key)) {
+        if (starts_with(item->key, "hugepages-")) {
             PROBLEM(reading, item, "%s cannot hold %s: the kubelet reserves no hugepages", value->key,
                     item->key);
             continue;
@@ -156,7 +151,7 @@ static void read_memory_limit(struct reading *reading, struct table *seen, int64
 {
     berth_config *config = reading->config;
     struct quantity quantity;
-    if (strcmp(limit->key, "memory") != 0 && !is_hugepages(limit->key)) {
+    if (strcmp(limit->key, "memory") != 0 && !starts_with(limit->key, "hugepages-")) {
         PROBLEM(reading, limit, "reservedMemory cannot hold \"%s\"; write \"memory\"", limit->key);
         return;
     }

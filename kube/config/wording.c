@@ -58,7 +58,7 @@ static bool put_change(struct text *text, const berth_config *config, const stru
     }
     if (!form->settings)
         return put_flag(text, form, change);
-    if (strncmp(form->settings, annotations, strlen(annotations)) == 0) {
+    if (starts_with(form->settings, annotations)) {
         text_printf(text, "{\"%s\":", change->key);
         doc_write_json(change, text);
         text_printf(text, "} in the annotation %s", form->settings + strlen(annotations));

@@ -49,8 +49,8 @@ static berth_status read_wish(struct dra_reader *reader, const struct doc_node *
                               struct dra_alternative *alternative)
 {
     doc_warn_near_misses(reader->source, node,
-                         KEYS("name", "deviceClassName", "selectors", "allocationMode", "count",
-                              "adminAccess", "tolerations", "capacity"));
+                         WORDS("name", "deviceClassName", "selectors", "allocationMode", "count",
+                               "adminAccess", "tolerations", "capacity"));
     TRY(dra_require_string(reader, node, "deviceClassName", &alternative->class_name));
     TRY(dra_read_selectors(reader, node, &alternative->selectors));
     TRY(read_amount(reader, node, alternative));
@@ -91,7 +91,7 @@ static berth_status find_exact(struct dra_reader *reader, const struct doc_node 
     TRY(doc_map(reader->source, node, "exactly", exact));
     const struct doc_node *inline_field = NULL;
     for (const char *const *key =
-             KEYS("deviceClassName", "selectors", "allocationMode", "count", "adminAccess");
+             WORDS("deviceClassName", "selectors", "allocationMode", "count", "adminAccess");
          *key && !inline_field; key++)
         inline_field = doc_get(node, *key);
     if (reader->version == DRA_V1)
@@ -111,7 +111,7 @@ static berth_status read_request(struct dra_reader *reader, const struct doc_nod
 {
     struct dra_request *request = item;
     const struct doc_node *exact = NULL;
-    doc_warn_near_misses(reader->source, node, KEYS("name", "exactly", "firstAvailable"));
+    doc_warn_near_misses(reader->source, node, WORDS("name", "exactly", "firstAvailable"));
     TRY(read_name(reader, node, &request->name));
     reader->request = request->name;
     TRY(find_exact(reader, node, &exact));
@@ -161,7 +161,7 @@ static berth_status read_constraint(struct dra_reader *reader, const struct doc_
     struct dra_constraint *constraint = item;
     struct dra_claim *claim = reader->claim;
     struct dra_names requests = {0};
-    doc_warn_near_misses(reader->source, node, KEYS("requests", "matchAttribute", "distinctAttribute"));
+    doc_warn_near_misses(reader->source, node, WORDS("requests", "matchAttribute", "distinctAttribute"));
     TRY(dra_read_names(reader, node, "requests", &requests));
     TRY(check_references(reader, node, claim, requests));
     for (size_t i = 0; i < claim->request_count; i++) {
@@ -190,9 +190,9 @@ berth_status dra_read_claim_spec(struct dra_reader *reader, const struct doc_nod
     const struct doc_node *devices = NULL;
     if (doc_get(spec, "requests"))
         return DOC_FAIL(reader->source, doc_get(spec, "requests"), "requests goes under devices");
-    doc_warn_near_misses(reader->source, spec, KEYS("devices"));
+    doc_warn_near_misses(reader->source, spec, WORDS("devices"));
     TRY(doc_map(reader->source, spec, "devices", &devices));
-    doc_warn_near_misses(reader->source, devices, KEYS("requests", "constraints", "config"));
+    doc_warn_near_misses(reader->source, devices, WORDS("requests", "constraints", "config"));
     TRY(DRA_READ_LIST(reader, devices, "requests", DRA_MAX_REQUESTS, read_request, claim->requests,
                       claim->request_count));
     reader->claim = claim;

@@ -5,8 +5,6 @@
 #include "base/json_writer.h"
 #include "kube/dra/reader.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 /* Of two classes that serve one extended resource, the newer does. */
 static berth_status read_creation_time(struct dra_reader *reader, const struct doc_node *metadata,
                                        int64_t *seconds)
@@ -31,7 +29,7 @@ static berth_status read_class(struct dra_reader *reader, const struct doc_node 
     const struct doc_node *spec = NULL;
     reader->unsupported = &object->device_class.unsupported;
     TRY(doc_map(reader->source, document, "spec", &spec));
-    doc_warn_near_misses(reader->source, spec, KEYS("selectors", "config", "extendedResourceName"));
+    doc_warn_near_misses(reader->source, spec, WORDS("selectors", "config", "extendedResourceName"));
     TRY(dra_forgive_saved(reader, dra_read_string(reader, spec, "extendedResourceName",
                                                   &object->device_class.extended_resource)));
     if (object->device_class.extended_resource)
@@ -60,7 +58,7 @@ static berth_status read_template(struct dra_reader *reader, const struct doc_no
     if (doc_get(outer, "devices"))
         return DOC_FAIL(reader->source, doc_get(outer, "devices"),
                         "in a template, devices goes under spec.spec");
-    doc_warn_near_misses(reader->source, outer, KEYS("spec", "metadata"));
+    doc_warn_near_misses(reader->source, outer, WORDS("spec", "metadata"));
     TRY(doc_map(reader->source, outer, "spec", &spec));
     return dra_read_claim_spec(reader, spec, &object->claim);
 }
@@ -134,7 +132,7 @@ static berth_status read_metadata(struct dra_reader *reader, const struct doc_no
 {
     const struct doc_node *metadata;
     TRY(dra_require_map(reader, document, "metadata", &metadata));
-    doc_warn_near_misses(reader->source, metadata, KEYS("name", "namespace", "uid"));
+    doc_warn_near_misses(reader->source, metadata, WORDS("name", "namespace", "uid"));
     TRY(dra_require_string(reader, metadata, "name", &object->name));
     TRY(dra_read_string(reader, metadata, "uid", &object->uid));
     object->key = object->name;
@@ -191,7 +189,7 @@ static berth_status read_object(const struct doc_source *source, const struct do
     TRY(read_metadata(&reader, document, read));
     read->name_only = name_only;
     if (!name_only) {
-        doc_warn_near_misses(source, document, KEYS("apiVersion", "spec", "status"));
+        doc_warn_near_misses(source, document, WORDS("apiVersion", "spec", "status"));
         TRY(read_version(&reader, document, read->kind));
         TRY(kinds[read->kind].read(&reader, document, read));
         TRY(keep_json(document, read, source->error));

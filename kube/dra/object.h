@@ -24,3 +24,4 @@ const char *dra_object_node(const berth_object *object);
 /* Objects never change, and are shared by counting references. */
 berth_object *dra_object_retain(const berth_object *object);
 void dra_object_release(berth_object *object);
+DEFINE_CLEANUP(berth_object *, dra_object_release)

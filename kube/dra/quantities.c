@@ -52,7 +52,7 @@ static berth_status read_counter_set(struct dra_reader *reader, const struct doc
 {
     struct dra_counter_set *set = item;
     const char *key = strcmp(node->parent->key, "sharedCounters") == 0 ? "name" : "counterSet";
-    doc_warn_near_misses(reader->source, node, KEYS(key, "counters"));
+    doc_warn_near_misses(reader->source, node, WORDS(key, "counters"));
     TRY(dra_require_string(reader, node, key, &set->name));
     for (const struct dra_counter_set *earlier = set - (node - node->parent->items); earlier < set;
          earlier++) {
@@ -120,14 +120,14 @@ berth_status dra_read_capacity(struct dra_reader *reader, const struct doc_node 
 {
     const struct doc_node *node = NULL, *range = NULL;
     struct dra_request_policy *policy = &capacity->policy;
-    doc_warn_near_misses(reader->source, entry, KEYS("value", "requestPolicy"));
+    doc_warn_near_misses(reader->source, entry, WORDS("value", "requestPolicy"));
     TRY(read_named(reader, entry, true, &capacity->value));
     TRY(doc_map(reader->source, entry, "requestPolicy", &node));
     if (!node)
         return BERTH_OK;
-    doc_warn_near_misses(reader->source, node, KEYS("default", "validValues", "validRange"));
+    doc_warn_near_misses(reader->source, node, WORDS("default", "validValues", "validRange"));
     TRY(doc_map(reader->source, node, "validRange", &range));
-    doc_warn_near_misses(reader->source, range, KEYS("min", "max", "step"));
+    doc_warn_near_misses(reader->source, range, WORDS("min", "max", "step"));
     TRY(read_optional(reader, node, "default", &policy->by_default));
     TRY(read_optional(reader, range, "min", &policy->min));
     TRY(read_optional(reader, range, "max", &policy->max));

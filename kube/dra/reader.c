@@ -39,7 +39,7 @@ static berth_status fail_missing(struct dra_reader *reader, const struct doc_nod
 {
     for (size_t i = 0; i < map->count; i++) {
         const struct doc_node *entry = &map->items[i];
-        if (strcmp(entry->key, key) != 0 && near_miss(entry->key, KEYS(key)))
+        if (strcmp(entry->key, key) != 0 && near_miss(entry->key, WORDS(key)))
             return DOC_FAIL(reader->source, entry, "unknown key %s; did you mean %s?", entry->key, key);
     }
     return DOC_FAIL(reader->source, map, "%s is missing", key);
@@ -130,7 +130,7 @@ static berth_status read_selector(struct dra_reader *reader, const struct doc_no
 {
     const struct cel_program **program = item;
     const struct doc_node *cel = NULL;
-    doc_warn_near_misses(reader->source, node, KEYS("cel"));
+    doc_warn_near_misses(reader->source, node, WORDS("cel"));
     TRY(doc_map(reader->source, node, "cel", &cel));
     if (!cel)
         return dra_unsupported(reader, "a selector is of an unknown kind (%s); berth knows cel",
@@ -166,7 +166,7 @@ static berth_status read_config(struct dra_reader *reader, const struct doc_node
 {
     struct dra_config *config = item;
     const struct doc_node *opaque = NULL;
-    doc_warn_near_misses(reader->source, node, KEYS("requests", "opaque"));
+    doc_warn_near_misses(reader->source, node, WORDS("requests", "opaque"));
     TRY(dra_read_names(reader, node, "requests", &config->requests));
     TRY(doc_map(reader->source, node, "opaque", &opaque));
     if (!opaque)
@@ -189,7 +189,7 @@ static berth_status read_node_rule(struct dra_reader *reader, const struct doc_n
     const char *key, *operation = "";
     TRY(doc_expect(reader->source, node, DOC_MAP));
     TRY(dra_require_string(reader, node, "key", &key));
-    TRY(dra_read_word(reader, node, "operator", KEYS("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
+    TRY(dra_read_word(reader, node, "operator", WORDS("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
                       &operation));
     rule->negated = strcmp(operation, "NotIn") == 0;
     bool is_name = strcmp(key, "metadata.name") == 0 || strcmp(key, "kubernetes.io/hostname") == 0;
@@ -201,7 +201,7 @@ static berth_status read_node_rule(struct dra_reader *reader, const struct doc_n
 static berth_status read_node_term(struct dra_reader *reader, const struct doc_node *node, void *item)
 {
     struct dra_node_term *term = item;
-    const char *const *keys = KEYS("matchExpressions", "matchFields");
+    const char *const *keys = WORDS("matchExpressions", "matchFields");
     doc_warn_near_misses(reader->source, node, keys);
     for (; *keys; keys++) {
         const struct doc_node *list = NULL;

@@ -21,8 +21,6 @@ struct dra_reader {
     const char *request;           /* the name of the request being read */
 };
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Reads one item of a list, a map, into zeroed memory. */
 typedef berth_status dra_item_reader(struct dra_reader *reader, const struct doc_node *node, void *item);
 

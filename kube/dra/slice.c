@@ -47,7 +47,7 @@ static berth_status find_body(struct dra_reader *reader, const struct doc_node *
     if (doc_get(node, "attributes") || doc_get(node, "capacity"))
         return DOC_FAIL(reader->source, node,
                         "in v1beta1, a device's attributes and capacity go under basic");
-    doc_warn_near_misses(reader->source, node, KEYS("name", "basic"));
+    doc_warn_near_misses(reader->source, node, WORDS("name", "basic"));
     return doc_map(reader->source, node, "basic", body);
 }
 
@@ -59,9 +59,9 @@ static berth_status read_device(struct dra_reader *reader, const struct doc_node
     TRY(dra_require_string(reader, node, "name", &device->name));
     TRY(find_body(reader, node, &body));
     doc_warn_near_misses(reader->source, body,
-                         KEYS("attributes", "capacity", "taints", "nodeName", "nodeSelector", "allNodes",
-                              "consumesCounters", "bindingConditions", "bindingFailureConditions",
-                              "bindsToNode", "allowMultipleAllocations"));
+                         WORDS("attributes", "capacity", "taints", "nodeName", "nodeSelector", "allNodes",
+                               "consumesCounters", "bindingConditions", "bindingFailureConditions",
+                               "bindsToNode", "allowMultipleAllocations"));
     TRY(dra_read_device_fields(reader, body, device));
     TRY(DRA_READ_LIST(reader, body, "taints", DRA_MAX_TAINTS, dra_read_taint, device->taints.items,
                       device->taints.count));
@@ -94,11 +94,11 @@ berth_status dra_read_slice(struct dra_reader *reader, const struct doc_node *do
     const struct doc_node *spec, *pool;
     TRY(dra_require_map(reader, document, "spec", &spec));
     doc_warn_near_misses(reader->source, spec,
-                         KEYS("driver", "pool", "nodeName", "nodeSelector", "allNodes",
-                              "perDeviceNodeSelection", "sharedCounters", "devices"));
+                         WORDS("driver", "pool", "nodeName", "nodeSelector", "allNodes",
+                               "perDeviceNodeSelection", "sharedCounters", "devices"));
     TRY(dra_require_string(reader, spec, "driver", &slice->driver));
     TRY(dra_require_map(reader, spec, "pool", &pool));
-    doc_warn_near_misses(reader->source, pool, KEYS("name", "generation", "resourceSliceCount"));
+    doc_warn_near_misses(reader->source, pool, WORDS("name", "generation", "resourceSliceCount"));
     TRY(dra_require_string(reader, pool, "name", &slice->pool));
     TRY(doc_integer(reader->source, pool, "generation", 0, INT64_MAX, &slice->generation));
     TRY(doc_integer(reader->source, pool, "resourceSliceCount", 1, INT64_MAX, &slice->pool_slice_count));

@@ -35,7 +35,7 @@ static berth_status read_result(struct dra_reader *reader, const struct doc_node
     TRY(dra_require_string(reader, node, "driver", &device->driver));
     TRY(dra_require_string(reader, node, "pool", &device->pool));
     TRY(dra_require_string(reader, node, "device", &device->device));
-    doc_warn_near_misses(reader->source, node, KEYS("adminAccess", "shareID", "consumedCapacity"));
+    doc_warn_near_misses(reader->source, node, WORDS("adminAccess", "shareID", "consumedCapacity"));
     TRY(dra_forgive_saved(reader, read_share(reader, node, device)));
     TRY(dra_forgive_saved(reader, read_conditions(reader, node, device)));
     return doc_bool(reader->source, node, "adminAccess", &device->admin_access);
@@ -83,7 +83,7 @@ berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_n
                                    struct dra_claim *claim)
 {
     const struct doc_node *node = NULL, *devices = NULL, *config = NULL;
-    doc_warn_near_misses(reader->source, status, KEYS("allocation", "driverName"));
+    doc_warn_near_misses(reader->source, status, WORDS("allocation", "driverName"));
     TRY(doc_map(reader->source, status, "allocation", &node));
     if (!node)
         return BERTH_OK;
@@ -92,9 +92,9 @@ berth_status dra_read_claim_status(struct dra_reader *reader, const struct doc_n
         return FAIL_MEMORY(reader->source->error);
     allocation->size = sizeof *allocation;
     claim->allocation = allocation;
-    doc_warn_near_misses(reader->source, node, KEYS("devices", "nodeSelector", "resourceHandles"));
+    doc_warn_near_misses(reader->source, node, WORDS("devices", "nodeSelector", "resourceHandles"));
     TRY(doc_map(reader->source, node, "devices", &devices));
-    doc_warn_near_misses(reader->source, devices, KEYS("results", "config"));
+    doc_warn_near_misses(reader->source, devices, WORDS("results", "config"));
     TRY(DRA_READ_LIST(reader, devices, "results", DRA_MAX_CLAIM_DEVICES, read_result, allocation->devices,
                       allocation->device_count));
     TRY(read_drivers(reader, status, allocation));

@@ -15,11 +15,11 @@ berth_status dra_read_toleration(struct dra_reader *reader, const struct doc_nod
     struct dra_taint *toleration = item;
     const char *operation = "Equal";
     *toleration = (struct dra_taint){"", "", ""};
-    doc_warn_near_misses(reader->source, node, KEYS("key", "operator", "value", "effect"));
+    doc_warn_near_misses(reader->source, node, WORDS("key", "operator", "value", "effect"));
     TRY(dra_read_string(reader, node, "key", &toleration->key));
     TRY(dra_read_string(reader, node, "value", &toleration->value));
-    TRY(dra_read_word(reader, node, "effect", KEYS("NoSchedule", "NoExecute", "None"), &toleration->effect));
-    TRY(dra_read_word(reader, node, "operator", KEYS("Equal", "Exists"), &operation));
+    TRY(dra_read_word(reader, node, "effect", WORDS("NoSchedule", "NoExecute", "None"), &toleration->effect));
+    TRY(dra_read_word(reader, node, "operator", WORDS("Equal", "Exists"), &operation));
     if (strcmp(operation, "Exists") == 0)
         toleration->value = NULL;
     return BERTH_OK;
@@ -32,7 +32,7 @@ berth_status dra_read_taint_rule(struct dra_reader *reader, const struct doc_nod
     const struct doc_node *spec, *taint, *selector = NULL;
     const char *unsupported = NULL;
     TRY(dra_require_map(reader, document, "spec", &spec));
-    doc_warn_near_misses(reader->source, spec, KEYS("deviceSelector", "taint"));
+    doc_warn_near_misses(reader->source, spec, WORDS("deviceSelector", "taint"));
     TRY(dra_require_map(reader, spec, "taint", &taint));
     TRY(dra_read_taint(reader, taint, &rule->taint));
     TRY(doc_map(reader->source, spec, "deviceSelector", &selector));
@@ -40,7 +40,7 @@ berth_status dra_read_taint_rule(struct dra_reader *reader, const struct doc_nod
         doc_warn(reader->source, spec,
                  "without a deviceSelector, the rule taints every device, as in the scheduler");
     doc_warn_near_misses(reader->source, selector,
-                         KEYS("driver", "pool", "device", "deviceClassName", "selectors"));
+                         WORDS("driver", "pool", "device", "deviceClassName", "selectors"));
     TRY(dra_read_string(reader, selector, "driver", &rule->driver));
     TRY(dra_read_string(reader, selector, "pool", &rule->pool));
     TRY(dra_read_string(reader, selector, "device", &rule->device));

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "kube/dra/object.h"
 #include "kube/manifest/pod_object.h"
 #include "kube/manifest/workload.h"
@@ -64,12 +65,6 @@ static const struct kind_reader {
     {"ControllerRevision", "apps"},
 };
 
-static const char *text_of(const struct doc_node *map, const char *key)
-{
-    const struct doc_node *node = doc_get(map, key);
-    return node && node->text ? node->text : "";
-}
-
 /* A group without a dot is Kubernetes' own, and never an operator's. */
 static bool may_be_in_group(const char *api_version, const char *group)
 {
@@ -98,7 +93,7 @@ static berth_status read_with(const struct kind_reader *reader, struct input *in
 
 static berth_status read_kind(struct input *input, const struct manifest *manifest)
 {
-    const char *api_version = text_of(manifest->node, "apiVersion");
+    const char *api_version = text_at(manifest->node, "apiVersion");
     const char *candidates[COUNT_OF(readers) + 1], **candidate = candidates;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         if (!may_be_in_group(api_version, readers[i].group))
@@ -187,7 +182,7 @@ static const char *implied_kind(const struct doc_node *item, char buffer[KIND_SI
 {
     const struct doc_node *list =
         item->parent && item->parent->kind == DOC_LIST ? item->parent->parent : NULL;
-    const char *list_kind = text_of(list, "kind");
+    const char *list_kind = text_at(list, "kind");
     if (is_list_kind(list_kind) && strlen(list_kind) > LIST_LENGTH) {
         snprintf(buffer, KIND_SIZE, "%.*s", (int)(strlen(list_kind) - LIST_LENGTH), list_kind);
         return buffer;
@@ -205,7 +200,7 @@ static berth_status read_object(struct input *input, const struct doc_node *node
 
 static berth_status read_event(struct input *input, const struct doc_node *node)
 {
-    const char *type = text_of(node, "type");
+    const char *type = text_at(node, "type");
     const struct doc_node *object = doc_get(node, "object");
     if (strcmp(type, "ADDED") == 0)
         return read_object(input, object, EVENT_ADDED);
@@ -215,7 +210,7 @@ static berth_status read_event(struct input *input, const struct doc_node *node)
         return read_object(input, object, EVENT_DELETED);
     if (strcmp(type, "ERROR") == 0)
         doc_warn(&input->source, node, "the watch failed here, so events may be missing: %.200s",
-                 text_of(object, "message"));
+                 text_at(object, "message"));
     else if (strcmp(type, "BOOKMARK") != 0)
         return DOC_FAIL(&input->source, doc_get(node, "type"),
                         "a watch event's type is ADDED, MODIFIED or DELETED, not \"%.40s\"", type);

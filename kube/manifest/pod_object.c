@@ -5,12 +5,6 @@
 
 #include "kube/pod_check.h"
 
-bool field_is(const struct doc_node *map, const char *key, const char *text)
-{
-    const struct doc_node *node = doc_get(map, key);
-    return node && node->text && strcmp(node->text, text) == 0;
-}
-
 /* An empty one counts as absent. */
 static berth_status read_name(const struct doc_source *source, const struct doc_node *metadata,
                               const char *key, const char **name)
@@ -80,7 +74,7 @@ static const char *rejection_of(const struct doc_node *status)
     if (!reason || !reason->text || !field_is(status, "phase", "Failed"))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(reason->text, starts[i], strlen(starts[i])) == 0)
+        if (starts_with(reason->text, starts[i]))
             return reason->text;
     return NULL;
 }

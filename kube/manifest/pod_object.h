@@ -1,7 +1,7 @@
 /* Reads the parts of a Pod or a pod template into an unfinished pod, which borrows the tree's strings. */
 #pragma once
 
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "kube/pod.h"
 
 /* Sets the namespace, name, uid and place from any object. With generateName alone, the name is NULL. */
@@ -45,6 +45,3 @@ MUST_USE berth_status resources_read_requirements(const struct doc_source *sourc
 MUST_USE berth_status resources_read_amounts(const struct doc_source *source, const struct doc_node *owner,
                                              const char *key, struct container *container,
                                              struct arena *arena);
-
-/* Whether a scalar is there and has this text. */
-bool field_is(const struct doc_node *map, const char *key, const char *text);

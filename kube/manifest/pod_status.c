@@ -9,8 +9,7 @@
 static berth_status read_amounts(const struct doc_source *source, const struct doc_node *map,
                                  int64_t amounts[RESIZABLE_COUNT])
 {
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         const struct doc_node *node = doc_get(map, resizable_names[kind]);
         if (!node)
             continue;

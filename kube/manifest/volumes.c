@@ -14,7 +14,7 @@ static berth_status read_inline(struct dra_reader *reader, const struct doc_node
     struct dra_names attributes = {0};
     volume->source = VOLUME_INLINE;
     doc_warn_near_misses(reader->source, csi,
-                         KEYS("readOnly", "fsType", "volumeAttributes", "nodePublishSecretRef"));
+                         WORDS("readOnly", "fsType", "volumeAttributes", "nodePublishSecretRef"));
     TRY(storage_read_driver_name(reader, csi, &volume->driver));
     TRY(doc_bool(reader->source, csi, "readOnly", &volume->read_only));
     TRY(dra_read_string(reader, csi, "fsType", &volume->fs_type));
@@ -36,7 +36,7 @@ static berth_status read_source(struct dra_reader *reader, const struct doc_node
     if (csi)
         return read_inline(reader, csi, volume);
     volume->source = claim ? VOLUME_CLAIM : VOLUME_EPHEMERAL;
-    doc_warn_near_misses(reader->source, claim, KEYS("readOnly"));
+    doc_warn_near_misses(reader->source, claim, WORDS("readOnly"));
     TRY(doc_bool(reader->source, claim, "readOnly", &volume->read_only));
     return claim ? dra_require_string(reader, claim, "claimName", &volume->claim_name) : BERTH_OK;
 }
@@ -60,7 +60,7 @@ static berth_status read_list(struct dra_reader *reader, const struct doc_node *
     TRY(doc_list(reader->source, spec, "volumes", &list));
     for (EACH_CHILD(node, list)) {
         doc_warn_near_misses(reader->source, node->kind == DOC_MAP ? node : NULL,
-                             KEYS("persistentVolumeClaim", "ephemeral"));
+                             WORDS("persistentVolumeClaim", "ephemeral"));
         if (!doc_get(node, "persistentVolumeClaim") && !doc_get(node, "csi") && !doc_get(node, "ephemeral"))
             continue;
         TRY(add_volume(reader, node, volumes, &volume));
@@ -88,7 +88,7 @@ static bool leads_out(const char *path)
 
 static berth_status read_mount(struct dra_reader *reader, const struct doc_node *node, struct volume_use *use)
 {
-    doc_warn_near_misses(reader->source, node, KEYS("readOnly", "subPath", "subPathExpr"));
+    doc_warn_near_misses(reader->source, node, WORDS("readOnly", "subPath", "subPathExpr"));
     TRY(dra_require_string(reader, node, "mountPath", &use->path));
     TRY(doc_bool(reader->source, node, "readOnly", &use->read_only));
     TRY(dra_read_string(reader, node, "subPath", &use->sub_path));
@@ -139,9 +139,9 @@ static berth_status read_containers(struct dra_reader *reader, const struct doc_
             return FAIL_MEMORY(reader->source->error);
     }
     size_t index = 0;
-    for (const char *const *key = KEYS("initContainers", "containers"); *key; key++) {
+    for (const char *const *key = WORDS("initContainers", "containers"); *key; key++) {
         for (EACH_CHILD(container, doc_get(spec, *key))) {
-            doc_warn_near_misses(reader->source, container, KEYS("volumeMounts", "volumeDevices"));
+            doc_warn_near_misses(reader->source, container, WORDS("volumeMounts", "volumeDevices"));
             TRY(read_uses(reader, container, index, false, &by_name));
             TRY(read_uses(reader, container, index++, true, &by_name));
         }
@@ -167,9 +167,9 @@ static berth_status read_owner(struct dra_reader *reader, const struct doc_node 
     TRY(dra_read_string(reader, spec, "serviceAccount", &volumes->service_account));
     TRY(dra_read_string(reader, spec, "serviceAccountName", &volumes->service_account));
     TRY(doc_map(reader->source, spec, "securityContext", &security));
-    doc_warn_near_misses(reader->source, security, KEYS("fsGroup", "fsGroupChangePolicy"));
+    doc_warn_near_misses(reader->source, security, WORDS("fsGroup", "fsGroupChangePolicy"));
     TRY(doc_integer(reader->source, security, "fsGroup", 0, INT32_MAX, &group));
-    TRY(dra_read_word(reader, security, "fsGroupChangePolicy", KEYS("Always", "OnRootMismatch"), &policy));
+    TRY(dra_read_word(reader, security, "fsGroupChangePolicy", WORDS("Always", "OnRootMismatch"), &policy));
     volumes->has_fs_group = group >= 0;
     volumes->fs_group = (uint32_t)MAX(group, 0);
     volumes->only_on_root_mismatch = strcmp(policy, "OnRootMismatch") == 0;
@@ -214,7 +214,7 @@ berth_status pod_read_volumes(const struct doc_source *source, const struct doc_
     struct dra_reader reader = {.source = source, .arena = &pod->arena};
     struct pod_volumes *volumes = &pod->volumes;
     *volumes = (struct pod_volumes){.wanted = true, .digest = 1};
-    doc_warn_near_misses(source, spec, KEYS("volumes"));
+    doc_warn_near_misses(source, spec, WORDS("volumes"));
     TRY(read_list(&reader, spec, volumes));
     if (volumes->count)
         TRY(read_containers(&reader, spec, volumes));

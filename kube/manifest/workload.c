@@ -118,8 +118,7 @@ static bool has_finished(const struct doc_node *object)
             return true;
     }
     const struct doc_node *status = doc_get(object, "status");
-    return field_is(object, "kind", "VirtualMachineInstance") &&
-           (field_is(status, "phase", "Succeeded") || field_is(status, "phase", "Failed"));
+    return field_is(object, "kind", "VirtualMachineInstance") && has_terminal_phase(status);
 }
 
 static void note_workload(const struct workload *workload, const struct entry *entry)

@@ -38,7 +38,7 @@ static berth_status read_pod(struct file_reading *reading, const struct doc_node
     const char *uid = arena_strdup(reading->arena, entry->key);
     if (!pod || !uid || !table_put(&reading->snapshot->allocated, uid, pod))
         return FAIL_MEMORY(reading->source.error);
-    for (EACH_ITEM(container, containers))
+    for (EACH_CHILD(container, containers))
         TRY(read_part(reading, container, container->key, pod));
     return whole ? read_part(reading, whole, NULL, pod) : BERTH_OK;
 }
@@ -53,7 +53,7 @@ berth_status snapshot_read_allocated_state(struct file_reading *reading, const s
     if (!inner || inner->kind != DOC_MAP)
         return DOC_FAIL(&reading->source, root, "data must hold a JSON object; is this the right file?");
     TRY(doc_map(&reading->source, inner, "entries", &entries));
-    for (EACH_ITEM(entry, entries))
+    for (EACH_CHILD(entry, entries))
         TRY(read_pod(reading, entry));
     return BERTH_OK;
 }
@@ -69,9 +69,10 @@ static void find_allocated(const struct allocated_pod *saved, const struct conta
             return;
         }
     }
-    FOR_EACH_RESIZABLE(kind)
-    if (container->status.allocated[kind] && part->allocated.request[kind] != NO_AMOUNT && container->name)
-        part_set_allocated(part, kind, container->status.allocated[kind]);
+    FOR_EACH_RESIZABLE (kind)
+        if (container->status.allocated[kind] && part->allocated.request[kind] != NO_AMOUNT &&
+            container->name)
+            part_set_allocated(part, kind, container->status.allocated[kind]);
 }
 
 const struct berth_sizes *snapshot_sizes(berth_snapshot *snapshot, const struct listed_pod *listed)

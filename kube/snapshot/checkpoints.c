@@ -13,11 +13,11 @@ static berth_status read_entries(struct file_reading *reading, const struct doc_
 {
     const struct doc_node *entries = NULL;
     TRY(doc_map(&reading->source, root, "entries", &entries));
-    for (EACH_ITEM(pod, entries)) {
+    for (EACH_CHILD(pod, entries)) {
         struct holder *holder;
         TRY(doc_expect(&reading->source, pod, DOC_MAP));
         TRY(snapshot_take_holder(reading, &reading->snapshot->checkpointed, pod->key, &holder));
-        for (EACH_ITEM(container, pod)) {
+        for (EACH_CHILD(container, pod)) {
             struct holding *holding;
             TRY(snapshot_take_holding(reading, holder, container->key, &holding));
             if (container->kind != DOC_NULL)
@@ -33,7 +33,7 @@ static berth_status read_pools(struct file_reading *reading, const struct doc_no
 {
     const struct doc_node *entries = NULL;
     TRY(doc_map(&reading->source, root, "podEntries", &entries));
-    for (EACH_ITEM(pod, entries)) {
+    for (EACH_CHILD(pod, entries)) {
         struct holder *holder;
         struct holding *pool;
         TRY(doc_expect(&reading->source, pod, DOC_MAP));
@@ -80,7 +80,7 @@ static berth_status read_memory_entry(struct file_reading *reading, const struct
                                       struct holding *holding)
 {
     TRY(doc_expect(&reading->source, value, DOC_LIST));
-    for (EACH_ITEM(item, value)) {
+    for (EACH_CHILD(item, value)) {
         berth_memory_block block;
         TRY(snapshot_take_name(reading, item, "type", &block.type));
         TRY(snapshot_take_number(reading, doc_get(item, "size"), INT64_MAX, &block.bytes));
@@ -125,7 +125,7 @@ static berth_status read_state(struct file_reading *reading, const struct doc_no
     if (!state)
         return FAIL_MEMORY(reading->source.error);
     state->id = (uint32_t)id;
-    for (EACH_ITEM(account, accounts))
+    for (EACH_CHILD(account, accounts))
         TRY(read_account(reading, account, state));
     return snapshot_take_ids(reading, doc_get(item, "cells"), NULL, &state->group);
 }
@@ -135,7 +135,7 @@ berth_status snapshot_read_memory_state(struct file_reading *reading, const stru
     const struct doc_node *machine = NULL;
     TRY(snapshot_take_name(reading, root, "policyName", &reading->snapshot->memory_policy));
     TRY(doc_map(&reading->source, root, "machineState", &machine));
-    for (EACH_ITEM(item, machine))
+    for (EACH_CHILD(item, machine))
         TRY(read_state(reading, item));
     TRY(read_entries(reading, root, read_memory_entry));
     return read_pools(reading, root, "memoryBlocks", read_memory_entry);
@@ -153,7 +153,7 @@ static berth_status read_device_entry(struct file_reading *reading, const struct
     TRY(snapshot_take_holder(reading, &reading->snapshot->checkpointed, uid, &holder));
     TRY(snapshot_take_holding(reading, holder, container, &holding));
     TRY(doc_map(&reading->source, entry, "DeviceIDs", &by_numa));
-    for (EACH_ITEM(ids, by_numa)) {
+    for (EACH_CHILD(ids, by_numa)) {
         int64_t numa_node;
         TRY(read_numa_key(reading, ids, &numa_node));
         uint32_t id = (uint32_t)numa_node;
@@ -176,7 +176,7 @@ static berth_status read_registered(struct file_reading *reading, const struct d
             return FAIL_MEMORY(reading->source.error);
         *slot = resource;
     }
-    for (EACH_ITEM(id, ids)) {
+    for (EACH_CHILD(id, ids)) {
         struct seen_device *device;
         TRY(snapshot_take_device(reading, resource, id, &device));
         device->registered = true;
@@ -193,9 +193,9 @@ berth_status snapshot_read_device_state(struct file_reading *reading, const stru
         return DOC_FAIL(source, root, "Data is missing; is this the right file?");
     TRY(doc_list(source, data, "PodDeviceEntries", &entries));
     TRY(doc_map(source, data, "RegisteredDevices", &registered));
-    for (EACH_ITEM(entry, entries))
+    for (EACH_CHILD(entry, entries))
         TRY(read_device_entry(reading, entry));
-    for (EACH_ITEM(ids, registered))
+    for (EACH_CHILD(ids, registered))
         TRY(read_registered(reading, ids));
     return BERTH_OK;
 }

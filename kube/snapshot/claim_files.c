@@ -66,7 +66,7 @@ static berth_status read_driver_state(struct file_reading *reading, const struct
 {
     const struct doc_node *devices = NULL;
     TRY(doc_list(&reading->source, state, "Devices", &devices));
-    for (EACH_ITEM(node, devices)) {
+    for (EACH_CHILD(node, devices)) {
         const struct doc_node *requests = NULL;
         TRY(doc_list(&reading->source, node, "RequestNames", &requests));
         const char *request =
@@ -88,10 +88,10 @@ static berth_status read_claim_info(struct file_reading *reading, const struct d
     TRY(take_claim(reading, namespace_name, name, uid, &claim));
     TRY(doc_map(&reading->source, info, "PodUIDs", &users));
     TRY(doc_map(&reading->source, info, "DriverState", &states));
-    for (EACH_ITEM(user, users))
+    for (EACH_CHILD(user, users))
         if (!add_string(reading->arena, &claim->users, &claim->user_count, user->key))
             return FAIL_MEMORY(reading->source.error);
-    for (EACH_ITEM(state, states))
+    for (EACH_CHILD(state, states))
         TRY(read_driver_state(reading, state, claim));
     return BERTH_OK;
 }
@@ -117,7 +117,7 @@ berth_status snapshot_read_claim_state(struct file_reading *reading, const struc
     /* It knows all that PodResources does, and more. */
     table_free(&reading->snapshot->claims);
     reading->snapshot->claims = (struct table){0};
-    for (EACH_ITEM(info, list))
+    for (EACH_CHILD(info, list))
         TRY(read_claim_info(reading, info));
     return BERTH_OK;
 }
@@ -135,7 +135,7 @@ static berth_status read_reported_claim(struct file_reading *reading, const stru
     if (!add_string(reading->arena, &claim->users, &claim->user_count, pod_key))
         return FAIL_MEMORY(reading->source.error);
     TRY(doc_list(&reading->source, node, spelling(node, "claimResources", "claim_resources"), &resources));
-    for (EACH_ITEM(item, resources)) {
+    for (EACH_CHILD(item, resources)) {
         berth_claimed_device device = {sizeof device, ""};
         const char *const keys[] = {spelling(item, "poolName", "pool_name"),
                                     spelling(item, "deviceName", "device_name"),
@@ -154,7 +154,7 @@ berth_status snapshot_read_reported_claims(struct file_reading *reading, const s
     const struct doc_node *claims = NULL;
     TRY(doc_list(&reading->source, container, spelling(container, "dynamicResources", "dynamic_resources"),
                  &claims));
-    for (EACH_ITEM(node, claims))
+    for (EACH_CHILD(node, claims))
         TRY(read_reported_claim(reading, node, pod_key));
     return BERTH_OK;
 }

@@ -67,7 +67,7 @@ berth_status snapshot_take_ids(struct file_reading *reading, const struct doc_no
     uint32_t *all = ARENA_NEW(reading->arena, uint32_t, list->count);
     TRY(KEPT(reading, all));
     size_t count = 0;
-    for (EACH_ITEM(item, list)) {
+    for (EACH_CHILD(item, list)) {
         int64_t id;
         if (key)
             TRY(doc_expect(&reading->source, item, DOC_MAP));
@@ -169,7 +169,7 @@ berth_status snapshot_hold_devices(struct file_reading *reading, struct holding 
     if (!ids || ids->kind == DOC_NULL)
         return BERTH_OK;
     TRY(doc_expect(&reading->source, ids, DOC_LIST));
-    for (EACH_ITEM(id, ids)) {
+    for (EACH_CHILD(id, ids)) {
         struct seen_device **slot = ARENA_PUSH(reading->arena, holding->devices, holding->device_count);
         TRY(KEPT(reading, slot));
         TRY(snapshot_take_device(reading, resource, id, slot));

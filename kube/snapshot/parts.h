@@ -1,11 +1,8 @@
 /* What the readers of a snapshot's files share. */
 #pragma once
 
+#include "base/document/lookup.h"
 #include "kube/snapshot/snapshot.h"
-
-/* The head of a for loop over a list or map, which may be NULL. */
-#define EACH_ITEM(item, collection)                                                                          \
-    EACH_OF(item, (collection) ? (collection)->items : NULL, (collection)->count)
 
 struct file_reading {
     struct doc_source source;

@@ -6,16 +6,9 @@
 #include "kube/pod.h"
 #include "kube/snapshot/parts.h"
 
-/* "" for what is absent, or no scalar. */
-static const char *text_at(const struct doc_node *map, const char *key)
-{
-    const struct doc_node *node = doc_get(map, key);
-    return node && node->text ? node->text : "";
-}
-
 static const char *latest_finish(const struct doc_node *containers, const char *latest)
 {
-    for (EACH_ITEM(container, containers)) {
+    for (EACH_CHILD(container, containers)) {
         const char *time = text_at(doc_get(doc_get(container, "state"), "terminated"), "finishedAt");
         latest = strcmp(time, latest) > 0 ? time : latest;
     }
@@ -58,7 +51,7 @@ static berth_status read_listed_pod(struct file_reading *reading, const struct d
     listed->node_name = arena_strdup(reading->arena, node_name);
     listed->full_name =
         arena_printf(reading->arena, "%s/%s", listed->pod->info.namespace_name, listed->pod->info.name);
-    bool finished = strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0;
+    bool finished = has_terminal_phase(doc_get(object, "status"));
     listed->active = !finished && (*node_name || strcmp(phase, "Pending") != 0);
     for (EACH_OF(request, listed->pod->info.requests, listed->pod->info.request_count))
         snapshot->names_management_resource |= strcmp((*request)->resource, MANAGEMENT_RESOURCE) == 0;
@@ -81,7 +74,7 @@ berth_status snapshot_read_pod_list(struct file_reading *reading, const struct d
     if (!items && strcmp(kind, "List") != 0 && strcmp(kind, "PodList") != 0)
         return read_listed_pod(reading, root);
     TRY(doc_list(&reading->source, root, "items", &items));
-    for (EACH_ITEM(item, items))
+    for (EACH_CHILD(item, items))
         TRY(read_listed_pod(reading, item));
     return BERTH_OK;
 }

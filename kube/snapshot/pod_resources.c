@@ -9,7 +9,7 @@ static berth_status read_topology(struct file_reading *reading, const struct doc
     TRY(doc_map(&reading->source, owner, "topology", &topology));
     TRY(doc_list(&reading->source, topology, "nodes", &nodes));
     const char *key = "ID";
-    for (EACH_ITEM(node, nodes))
+    for (EACH_CHILD(node, nodes))
         key = spelling(node, key, "id");
     return snapshot_take_ids(reading, nodes, key, numa_nodes);
 }
@@ -47,9 +47,9 @@ static berth_status read_container(struct file_reading *reading, const struct do
                           &holding->cpus));
     TRY(doc_list(&reading->source, container, "devices", &devices));
     TRY(doc_list(&reading->source, container, "memory", &blocks));
-    for (EACH_ITEM(item, devices))
+    for (EACH_CHILD(item, devices))
         TRY(read_devices(reading, item, holding));
-    for (EACH_ITEM(item, blocks))
+    for (EACH_CHILD(item, blocks))
         TRY(read_block(reading, item, holding));
     return snapshot_read_reported_claims(reading, container, holder->key);
 }
@@ -68,7 +68,7 @@ static berth_status read_reported_pod(struct file_reading *reading, const struct
     holder->namespace_name = namespace_name;
     holder->name = name;
     TRY(doc_list(&reading->source, pod, "containers", &containers));
-    for (EACH_ITEM(container, containers))
+    for (EACH_CHILD(container, containers))
         TRY(read_container(reading, container, holder));
     return BERTH_OK;
 }
@@ -82,7 +82,7 @@ berth_status snapshot_read_pod_resources(struct file_reading *reading, const str
     /* A node without pods answers {}. */
     if (!pods && root->count && root->items[0].kind != DOC_NULL)
         return DOC_FAIL(&reading->source, root, "podResources is missing; this must be the answer to List");
-    for (EACH_ITEM(pod, pods))
+    for (EACH_CHILD(pod, pods))
         TRY(read_reported_pod(reading, pod));
     return BERTH_OK;
 }

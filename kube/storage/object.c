@@ -6,8 +6,6 @@
 #include "kube/names.h"
 #include "kube/pod_check.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 bool storage_add_string(struct arena *arena, struct dra_names *list, const char *string)
 {
     const char **place = string ? ARENA_PUSH(arena, list->items, list->count) : NULL;
@@ -76,12 +74,12 @@ static berth_status read_modes(struct dra_reader *reader, const struct doc_node 
 {
     const struct doc_node *modes = NULL;
     unsigned index = 0;
-    TRY(read_choice(reader, doc_get(spec, "volumeMode"), "volumeMode", KEYS("Filesystem", "Block"), &index));
+    TRY(read_choice(reader, doc_get(spec, "volumeMode"), "volumeMode", WORDS("Filesystem", "Block"), &index));
     volume->block = index;
     TRY(doc_list(reader->source, spec, "accessModes", &modes));
     for (EACH_CHILD(mode, modes)) {
         TRY(read_choice(reader, mode, "an access mode",
-                        KEYS("ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany"), &index));
+                        WORDS("ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany"), &index));
         if (!volume->modes)
             volume->first_mode = index;
         volume->modes |= 1U << index;
@@ -96,7 +94,7 @@ static berth_status read_volume(struct dra_reader *reader, const struct doc_node
     const struct doc_node *spec, *csi = NULL, *claim = NULL;
     TRY(dra_require_map(reader, document, "spec", &spec));
     doc_warn_near_misses(reader->source, spec,
-                         KEYS("csi", "claimRef", "accessModes", "volumeMode", "mountOptions"));
+                         WORDS("csi", "claimRef", "accessModes", "volumeMode", "mountOptions"));
     TRY(doc_map(reader->source, spec, "claimRef", &claim));
     TRY(dra_read_string(reader, claim, "namespace", &volume->claim_namespace));
     TRY(dra_read_string(reader, claim, "name", &volume->claim_name));
@@ -105,7 +103,7 @@ static berth_status read_volume(struct dra_reader *reader, const struct doc_node
     if (!csi)
         return BERTH_OK;
     doc_warn_near_misses(reader->source, csi,
-                         KEYS("fsType", "volumeAttributes", "nodeStageSecretRef", "nodePublishSecretRef"));
+                         WORDS("fsType", "volumeAttributes", "nodeStageSecretRef", "nodePublishSecretRef"));
     TRY(storage_read_driver_name(reader, csi, &volume->driver));
     TRY(dra_require_string(reader, csi, "volumeHandle", &volume->handle));
     TRY(dra_read_string(reader, csi, "fsType", &volume->fs_type));
@@ -123,8 +121,8 @@ static berth_status read_claim(struct dra_reader *reader, const struct doc_node 
     const struct doc_node *spec = NULL, *status = NULL, *owners = NULL;
     TRY(doc_map(reader->source, document, "spec", &spec));
     TRY(doc_map(reader->source, document, "status", &status));
-    doc_warn_near_misses(reader->source, spec, KEYS("volumeName"));
-    doc_warn_near_misses(reader->source, status, KEYS("phase"));
+    doc_warn_near_misses(reader->source, spec, WORDS("volumeName"));
+    doc_warn_near_misses(reader->source, status, WORDS("phase"));
     TRY(dra_read_string(reader, spec, "volumeName", &object->claim.volume_name));
     TRY(dra_read_string(reader, status, "phase", &object->claim.phase));
     object->claim.deleted = doc_get(metadata, "deletionTimestamp");
@@ -165,17 +163,17 @@ static berth_status read_driver(struct dra_reader *reader, const struct doc_node
     unsigned index = FS_GROUP_WITH_FS_TYPE;
     TRY(doc_map(reader->source, document, "spec", &spec));
     doc_warn_near_misses(reader->source, spec,
-                         KEYS("attachRequired", "podInfoOnMount", "fsGroupPolicy", "volumeLifecycleModes",
-                              "tokenRequests", "requiresRepublish", "seLinuxMount"));
+                         WORDS("attachRequired", "podInfoOnMount", "fsGroupPolicy", "volumeLifecycleModes",
+                               "tokenRequests", "requiresRepublish", "seLinuxMount"));
     TRY(doc_bool(reader->source, spec, "attachRequired", &attaches));
     driver->skips_attach = !attaches;
     TRY(doc_bool(reader->source, spec, "podInfoOnMount", &driver->wants_pod_info));
     TRY(read_choice(reader, doc_get(spec, "fsGroupPolicy"), "fsGroupPolicy",
-                    KEYS("ReadWriteOnceWithFSType", "File", "None"), &index));
+                    WORDS("ReadWriteOnceWithFSType", "File", "None"), &index));
     driver->fs_group_policy = index;
     TRY(doc_list(reader->source, spec, "volumeLifecycleModes", &modes));
     for (EACH_CHILD(mode, modes)) {
-        TRY(read_choice(reader, mode, "a lifecycle mode", KEYS("Persistent", "Ephemeral"), &index));
+        TRY(read_choice(reader, mode, "a lifecycle mode", WORDS("Persistent", "Ephemeral"), &index));
         *(index ? &driver->takes_inline : &persistent) = true;
     }
     driver->only_inline = driver->takes_inline && !persistent;
@@ -190,8 +188,8 @@ static berth_status read_attachment(struct dra_reader *reader, const struct doc_
     TRY(doc_map(reader->source, document, "spec", &spec));
     TRY(doc_map(reader->source, spec, "source", &source));
     TRY(doc_map(reader->source, document, "status", &status));
-    doc_warn_near_misses(reader->source, spec, KEYS("attacher", "nodeName", "source"));
-    doc_warn_near_misses(reader->source, status, KEYS("attached", "attachmentMetadata"));
+    doc_warn_near_misses(reader->source, spec, WORDS("attacher", "nodeName", "source"));
+    doc_warn_near_misses(reader->source, status, WORDS("attached", "attachmentMetadata"));
     TRY(dra_read_string(reader, spec, "attacher", &attachment->driver));
     TRY(dra_read_string(reader, spec, "nodeName", &attachment->node_name));
     TRY(dra_read_string(reader, source, "persistentVolumeName", &attachment->volume_name));
@@ -233,7 +231,7 @@ static berth_status read_metadata(struct dra_reader *reader, const struct doc_no
     const struct doc_source *source = reader->source;
     const struct doc_node *metadata;
     TRY(dra_require_map(reader, document, "metadata", &metadata));
-    doc_warn_near_misses(source, metadata, KEYS("name", "namespace", "uid"));
+    doc_warn_near_misses(source, metadata, WORDS("name", "namespace", "uid"));
     object->name = ""; /* no pod can name an object that has only generateName */
     if (doc_get(metadata, "name") || !doc_get(metadata, "generateName")) {
         TRY(dra_require_string(reader, metadata, "name", &object->name));
@@ -264,9 +262,9 @@ static berth_status keep_json(const struct doc_node *document, berth_object *obj
     json_put_string(&text, "kind", kinds[object->storage->kind].name);
     json_open(&text, "metadata", '{');
     put_members(&text, doc_get(document, "metadata"),
-                KEYS("name", "generateName", "namespace", "uid", "ownerReferences", "deletionTimestamp"));
+                WORDS("name", "generateName", "namespace", "uid", "ownerReferences", "deletionTimestamp"));
     json_close(&text, '}');
-    put_members(&text, document, KEYS("spec", "status"));
+    put_members(&text, document, WORDS("spec", "status"));
     json_close(&text, '}');
     object->json = text.failed ? NULL : arena_strdup(&object->arena, text.data);
     return object->json ? BERTH_OK : FAIL_MEMORY(error);

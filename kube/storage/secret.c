@@ -56,7 +56,7 @@ berth_status storage_read_secret(struct dra_reader *reader, const struct doc_nod
                                  struct storage_object *object)
 {
     const struct doc_node *encoded, *plain;
-    doc_warn_near_misses(reader->source, document, KEYS("data", "stringData"));
+    doc_warn_near_misses(reader->source, document, WORDS("data", "stringData"));
     TRY(get_map(reader, document, "data", &encoded));
     TRY(get_map(reader, document, "stringData", &plain));
     /* As in the API server, stringData overrides data. */

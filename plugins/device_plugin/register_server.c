@@ -54,7 +54,7 @@ static berth_status start_plugin(struct plugin_manager *manager, struct rpc_exch
     const V1beta1__RegisterRequest *request = exchange->request;
     static const char usual_folder[] = KUBELET_ROOT "/" PLUGINS_FOLDER "/";
     const char *endpoint = request->endpoint;
-    if (strncmp(endpoint, usual_folder, strlen(usual_folder)) == 0)
+    if (starts_with(endpoint, usual_folder))
         endpoint += strlen(usual_folder);
     TRY(check_request(request, endpoint, error));
     const char *socket = arena_printf(exchange->arena, "%s/%s", manager->plugins_folder, endpoint);

@@ -59,8 +59,8 @@ static void add(const struct packing *packing, struct amounts *sum, const struct
 
 static scope_set fitting(const struct packing *packing, scope_set scopes, const struct amounts *room)
 {
-    FOR_EACH_SCOPE(scope, scopes)
-    scopes &= covers(packing, room, &packing->need[scope]) ? scopes : ~berth_numa_only(scope);
+    FOR_EACH_SCOPE (scope, scopes)
+        scopes &= covers(packing, room, &packing->need[scope]) ? scopes : ~berth_numa_only(scope);
     return scopes;
 }
 
@@ -72,8 +72,8 @@ static bool fill(const struct filling *filling, scope_set chosen, scope_set unde
     struct packing *packing = filling->packing;
     undecided = fitting(packing, undecided, &room);
     struct amounts wasted = room;
-    FOR_EACH_SCOPE(scope, undecided)
-    add(packing, &wasted, &packing->need[scope], -1);
+    FOR_EACH_SCOPE (scope, undecided)
+        add(packing, &wasted, &packing->need[scope], -1);
     if (!covers(packing, &filling->slack, &wasted) || !spend(packing->problem, 1))
         return false;
     if (!undecided) {
@@ -81,8 +81,8 @@ static bool fill(const struct filling *filling, scope_set chosen, scope_set unde
                              filling->state.unfilled & ~berth_numa_only(filling->numa)};
         if (fitting(packing, next.unplaced, &room) || !pack(packing, next))
             return false;
-        FOR_EACH_SCOPE(scope, chosen)
-        assign(packing->problem, &packing->problem->scopes[scope], berth_numa_only(filling->numa));
+        FOR_EACH_SCOPE (scope, chosen)
+            assign(packing->problem, &packing->problem->scopes[scope], berth_numa_only(filling->numa));
         return true;
     }
     int largest = berth_numa_lowest(undecided);
@@ -102,8 +102,7 @@ static struct state *dead_end_for(struct packing *packing, struct state state)
 static int hardest_scope(const struct packing *packing, struct state state)
 {
     int hardest = 0, fewest = BERTH_MAX_NUMA_NODES + 1;
-    FOR_EACH_SCOPE(scope, state.unplaced)
-    {
+    FOR_EACH_SCOPE (scope, state.unplaced) {
         int count = berth_numa_width(packing->fits[scope] & state.unfilled);
         hardest = count < fewest ? scope : hardest;
         fewest = count < fewest ? count : fewest;
@@ -117,8 +116,7 @@ static bool pack(struct packing *packing, struct state state)
         return true;
     struct filling filling = {packing};
     berth_numa_set useful = 0;
-    FOR_EACH_SCOPE(scope, state.unplaced)
-    {
+    FOR_EACH_SCOPE (scope, state.unplaced) {
         useful |= packing->fits[scope];
         add(packing, &filling.slack, &packing->need[scope], -1);
     }
@@ -178,12 +176,12 @@ enum outcome pack_narrow_containers(struct problem *problem)
     packing->problem = problem;
     list_amounts(packing, count);
     scope_set scopes = berth_numa_first((int)count);
-    FOR_EACH_SCOPE(scope, scopes)
-    packing->alike_scopes[scope] = equal_to(packing->need, scopes, scope);
+    FOR_EACH_SCOPE (scope, scopes)
+        packing->alike_scopes[scope] = equal_to(packing->need, scopes, scope);
     BERTH_FOR_EACH_NUMA (numa, problem->all) {
         packing->alike_numa[numa] = equal_to(packing->room, problem->all, numa);
-        FOR_EACH_SCOPE(scope, fitting(packing, scopes, &packing->room[numa]))
-        packing->fits[scope] |= berth_numa_only(numa);
+        FOR_EACH_SCOPE (scope, fitting(packing, scopes, &packing->room[numa]))
+            packing->fits[scope] |= berth_numa_only(numa);
     }
     bool is_packed = pack(packing, (struct state){scopes, problem->all});
     problem->planner->forget(problem->plan, packing);

@@ -15,6 +15,7 @@
 #include "tools/agent/command.h"
 #include "tools/agent/log.h"
 #include "tools/common/daemon/http_server.h"
+#include "tools/common/daemon/signals.h"
 #include "tools/common/help.h"
 
 /* daemon_close frees whatever part of it has been opened. */
@@ -158,8 +159,8 @@ static void keep_memory_low(void)
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
 }
 
-/* `endings` is blocked once nothing is left that may wait for input. */
-static berth_status open_live(struct daemon *daemon, const sigset_t *endings, berth_error *error)
+/* The stop signals are blocked once nothing is left that may wait for input. */
+static berth_status open_live(struct daemon *daemon, berth_error *error)
 {
     static const struct http_route route = {"/metrics", PROMETHEUS_TEXT, send_metrics};
     const char *metrics = option_value(&daemon->arguments, &option_metrics);
@@ -171,7 +172,7 @@ static berth_status open_live(struct daemon *daemon, const sigset_t *endings, be
                        http_server_open(&(struct http_options){metrics, .routes = &route, 1, &daemon->agent},
                                         &daemon->http, error),
                        "--metrics"));
-    sigprocmask(SIG_BLOCK, endings, NULL);
+    block_stop_signals();
     TRY(open_node(daemon, error));
     TRY(open_sockets(daemon, error));
     log_event("berth-agent %s is ready in %s", berth->version(), daemon->root);
@@ -180,25 +181,19 @@ static berth_status open_live(struct daemon *daemon, const sigset_t *endings, be
 
 static berth_status serve(struct daemon *daemon, berth_error *error)
 {
-    sigset_t endings;
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGTERM);
-    sigaddset(&endings, SIGINT);
     keep_memory_low();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     TRY(log_open(error));
     TRY(library_load(option_value(&daemon->arguments, &option_library), error));
     if (option_given(&daemon->arguments, &option_beside_kubelet)) {
-        sigprocmask(SIG_BLOCK, &endings, NULL);
+        block_stop_signals();
         TRY(beside_open(&daemon->arguments, &daemon->beside, error));
     } else {
-        TRY(open_live(daemon, &endings, error));
+        TRY(open_live(daemon, error));
     }
     notify_systemd("READY=1");
-    int received;
-    sigwait(&endings, &received);
-    log_event("stopping on %s", received == SIGTERM ? "SIGTERM" : "SIGINT");
+    wait_for_stop_signal();
     return BERTH_OK;
 }
 

@@ -86,13 +86,6 @@ static berth_status run_command(struct invocation *call, char **words, bool help
     return BERTH_OK;
 }
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-    while (*words && strcmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 static berth_status dispatch(struct invocation *call, char **words, berth_error *error)
 {
     if (is_one_of(words[0], WORDS("--version", "-V", "version"))) {

@@ -15,7 +15,6 @@ struct option_spec {
 };
 
 #define OPTIONS(...) ((const struct option_spec *const[]){__VA_ARGS__, NULL})
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 enum exit_status {
     EXIT_YES,

@@ -190,7 +190,7 @@ void complain(enum style style, const char *label, const char *message)
 
 bool is_memory(const char *resource)
 {
-    return strcmp(resource, "memory") == 0 || strncmp(resource, "hugepages-", strlen("hugepages-")) == 0;
+    return strcmp(resource, "memory") == 0 || starts_with(resource, "hugepages-");
 }
 
 struct rounded show_amount(const char *resource, int64_t amount)

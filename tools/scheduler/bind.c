@@ -219,10 +219,7 @@ static berth_status check(struct bind *bind, berth_error *error)
 static berth_status send_binding(const struct bind *bind, berth_error *error)
 {
     CLEANUP(text_free) struct text path = {0}, body = {0};
-    text_puts(&path, "/api/v1/namespaces/");
-    api_put_escaped(&path, bind->namespace_name);
-    text_puts(&path, "/pods/");
-    api_put_escaped(&path, bind->name);
+    api_put_pod_path(&path, bind->namespace_name, bind->name);
     text_puts(&path, "/binding");
     text_puts(&body, "{\"apiVersion\":\"v1\",\"kind\":\"Binding\"");
     json_open(&body, "metadata", '{');

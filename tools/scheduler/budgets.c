@@ -1,5 +1,5 @@
 /* PodDisruptionBudgets: which pods each covers, and how many of them may go. */
-#include "base/document/document.h"
+#include "base/labels.h"
 #include "tools/common/daemon/log.h"
 #include "tools/scheduler/scheduler.h"
 
@@ -56,44 +56,10 @@ void budgets_free(struct scheduler *scheduler)
     table_free(&scheduler->budgets);
 }
 
-static const char *text_of(const struct doc_node *map, const char *key)
-{
-    const struct doc_node *value = doc_get(map, key);
-    return value && value->text ? value->text : "";
-}
-
-static bool has_value(const struct doc_node *label, const struct doc_node *value)
-{
-    return label && label->text && value->text && strcmp(label->text, value->text) == 0;
-}
-
-static bool meets(const struct doc_node *labels, const struct doc_node *expression)
-{
-    const struct doc_node *label = doc_get(labels, text_of(expression, "key"));
-    const struct doc_node *values = doc_get(expression, "values");
-    const char *operation = text_of(expression, "operator");
-    bool is_in = false;
-    for (size_t i = 0; values && i < values->count; i++)
-        is_in |= has_value(label, &values->items[i]);
-    if (strcmp(operation, "In") == 0 || strcmp(operation, "NotIn") == 0)
-        return is_in == (*operation == 'I');
-    return (label != NULL) == (strcmp(operation, "Exists") == 0);
-}
-
 static bool covers(const struct budget *budget, const berth_fleet_pod *pod, const struct doc_node *labels)
 {
-    const struct doc_node *wanted = doc_get(budget->selector, "matchLabels");
-    const struct doc_node *expressions = doc_get(budget->selector, "matchExpressions");
-    if (!budget->selector || strcmp(budget->namespace_name, pod->namespace_name) != 0 ||
-        doc_get(budget->disrupted, pod->name))
-        return false;
-    for (size_t i = 0; wanted && wanted->kind == DOC_MAP && i < wanted->count; i++)
-        if (!has_value(doc_get(labels, wanted->items[i].key), &wanted->items[i]))
-            return false;
-    for (size_t i = 0; expressions && i < expressions->count; i++)
-        if (!meets(labels, &expressions->items[i]))
-            return false;
-    return true;
+    return budget->selector && strcmp(budget->namespace_name, pod->namespace_name) == 0 &&
+           !doc_get(budget->disrupted, pod->name) && meets_label_selector(labels, budget->selector);
 }
 
 berth_status count_violations(const struct scheduler *scheduler, const berth_fleet_pod *const *pods,

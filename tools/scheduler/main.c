@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/common/daemon/log.h"
+#include "tools/common/daemon/signals.h"
 #include "tools/common/help.h"
 #include "tools/scheduler/scheduler.h"
 
@@ -112,20 +113,13 @@ static berth_status serve(const struct arguments *arguments, berth_error *error)
     TRY(read_options(arguments, scheduler, error));
     TRY(api_client_open(option_value(arguments, &option_kubeconfig), PROGRAM, &daemon_log, &scheduler->client,
                         error));
-    sigset_t endings;
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGTERM);
-    sigaddset(&endings, SIGINT);
     signal(SIGPIPE, SIG_IGN);
     TRY(log_open(error));
     TRY(scheduler_open(scheduler, error));
     TRY(open_server(arguments, &option_listen, verb_routes, scheduler, &daemon.verbs, error));
     TRY(open_server(arguments, &option_metrics, probe_routes, scheduler, &daemon.probes, error));
     TRY(scheduler_follow(scheduler, error));
-    int received;
-    sigprocmask(SIG_BLOCK, &endings, NULL);
-    sigwait(&endings, &received);
-    log_event("stopping on %s", received == SIGTERM ? "SIGTERM" : "SIGINT");
+    wait_for_stop_signal();
     return BERTH_OK;
 }
 

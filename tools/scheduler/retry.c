@@ -86,10 +86,7 @@ static bool has_room(struct scheduler *scheduler, const struct refused_pod *refu
 static void annotate(struct scheduler *scheduler, const berth_fleet_pod *pod)
 {
     CLEANUP(text_free) struct text path = {0}, body = {0};
-    text_puts(&path, "/api/v1/namespaces/");
-    api_put_escaped(&path, pod->namespace_name);
-    text_puts(&path, "/pods/");
-    api_put_escaped(&path, pod->name);
+    api_put_pod_path(&path, pod->namespace_name, pod->name);
     text_puts(&body, "{\"metadata\":{");
     json_put_string(&body, "uid", pod->uid);
     text_printf(&body, ",\"annotations\":{\"berth/retry\":\"%lld\"}}}", (long long)clock_now());

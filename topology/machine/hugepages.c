@@ -26,8 +26,7 @@ berth_status page_size_parse(const char *text, int64_t *size, berth_error *error
 {
     static const char prefix[] = "hugepages-";
     struct quantity quantity;
-    TRY(quantity_parse(strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix), &quantity,
-                       error));
+    TRY(quantity_parse(starts_with(text, prefix) ? text + strlen(prefix) : text, &quantity, error));
     *size = quantity_value(quantity);
     if (!is_page_size(*size))
         return FAIL(error, BERTH_BAD_INPUT, "%s is no page size: use a power of two, such as 2Mi or 1Gi",

@@ -5,8 +5,7 @@ void check_pod_level(struct diagnosis *diagnosis)
 {
     berth_plan *plan = diagnosis->plan;
     const struct refusal *refusal = &plan->refusal;
-    FOR_EACH_RESIZABLE(kind)
-    {
+    FOR_EACH_RESIZABLE (kind) {
         const struct container_resource *pool = plan->pools ? plan->pools->starved[kind] : NULL;
         if (!pool)
             continue;

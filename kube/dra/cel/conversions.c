@@ -22,7 +22,7 @@ bool real_parse(struct cel_run *run, struct cel_string text, double *real)
         return false;
     errno = 0;
     *real = strtod_l(copy, &end, locale);
-    if (!text.length || end != copy + text.length || is_one_of(*copy, " \t\n\v\f\r"))
+    if (!text.length || end != copy + text.length || is_char_of(*copy, " \t\n\v\f\r"))
         return CEL_FAIL(run, "\"%.*s\" is not a number", SHOWN(text));
     return errno != ERANGE || !isinf(*real) || CEL_FAIL(run, "the number is out of range");
 }
@@ -80,7 +80,7 @@ static bool truncate_real(struct cel_call *call)
 static bool parse_integer(struct cel_call *call)
 {
     struct cel_string text = call->arguments[0].string;
-    bool has_sign = call->variant == CEL_INT && text.length && is_one_of(text.bytes[0], "+-");
+    bool has_sign = call->variant == CEL_INT && text.length && is_char_of(text.bytes[0], "+-");
     bool negative = has_sign && text.bytes[0] == '-';
     uint64_t magnitude;
     if (!string_to_natural(string_between(text, has_sign, text.length), &magnitude))

@@ -20,7 +20,7 @@ static bool put_integer(struct cel_call *call, struct text *text, const struct c
 static bool put_clause(struct cel_call *call, struct text *text, const struct cel_value *value, char verb)
 {
     struct cel_string string;
-    if (!is_one_of(verb, "sdboxX"))
+    if (!is_char_of(verb, "sdboxX"))
         return CEL_FAIL(call->run, "berth's format() has only %%s, %%d, %%b, %%o, %%x and %%X");
     if (verb == 's')
         return cel_to_string(call->run, value, &string) && cel_put(call, text, string);
@@ -28,7 +28,7 @@ static bool put_clause(struct cel_call *call, struct text *text, const struct ce
         return put_integer(call, text, value, verb);
     if (value->kind == CEL_BOOL && verb == 'b')
         return cel_put(call, text, string_of(value->boolean ? "1" : "0"));
-    if ((value->kind == CEL_STRING || value->kind == CEL_BYTES) && is_one_of(verb, "xX")) {
+    if ((value->kind == CEL_STRING || value->kind == CEL_BYTES) && is_char_of(verb, "xX")) {
         for (size_t i = 0; i < value->string.length; i++)
             text_printf(text, verb == 'X' ? "%02X" : "%02x", (unsigned char)value->string.bytes[i]);
         return cel_spend(call->run, value->string.length);
@@ -63,7 +63,7 @@ static bool quote(struct cel_call *call)
     CLEANUP(text_free) struct text text = {0};
     text_puts(&text, "\"");
     for (size_t i = 0; i < string.length; i++) {
-        if (is_one_of(string.bytes[i], special))
+        if (is_char_of(string.bytes[i], special))
             text_append(&text, (char[]){'\\', letters[strchr(special, string.bytes[i]) - special]}, 2);
         else
             text_append(&text, &string.bytes[i], 1);

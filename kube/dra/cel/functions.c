@@ -66,7 +66,7 @@ void cel_set_no_overload(struct cel_run *run, const char *name, const enum cel_k
     }
     run->out_of_memory |= list.failed;
     const char *advice =
-        has_measure && is_one_of(*name, "<>=!")
+        has_measure && is_char_of(*name, "<>=!")
             ? "; use compareTo(), isLessThan() or isGreaterThan(), with quantity() or semver()"
             : "";
     cel_set_problem(run, "'%s' does not take (%s)%s", undotted(name), text_string(&list), advice);

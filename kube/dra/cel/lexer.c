@@ -19,7 +19,7 @@ static unsigned digit_value(char c)
 {
     if (is_digit(c))
         return (unsigned)(c - '0');
-    return is_one_of(c, "abcdefABCDEF") ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
+    return is_char_of(c, "abcdefABCDEF") ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
 }
 
 /* Where the double at `start` ends, or NULL when it is an integer. */
@@ -28,8 +28,8 @@ static const char *end_of_double(const char *start)
     const char *digits_end = start + strspn(start, DIGITS), *at = digits_end;
     if (at[0] == '.' && is_digit(at[1]))
         at += 1 + strspn(at + 1, DIGITS);
-    if (is_one_of(at[0], "eE")) {
-        const char *exponent = at + 1 + is_one_of(at[1], "+-");
+    if (is_char_of(at[0], "eE")) {
+        const char *exponent = at + 1 + is_char_of(at[1], "+-");
         if (is_digit(*exponent))
             at = exponent + strspn(exponent, DIGITS);
     }
@@ -50,7 +50,7 @@ static bool read_number(struct cel_run *run, struct cel_token *token)
     for (at = base == 16 ? start + 2 : start; digit_value(*at) < base; at++)
         overflow |= __builtin_mul_overflow(value, base, &value) ||
                     __builtin_add_overflow(value, digit_value(*at), &value);
-    bool is_unsigned = is_one_of(*at, "uU");
+    bool is_unsigned = is_char_of(*at, "uU");
     if (overflow || (!is_unsigned && value > UINT64_C(1) << 63))
         return CEL_FAIL(run, "the number is out of range");
     if (is_letter(at[is_unsigned]) && strncmp(at + is_unsigned, "in", 2) != 0)
@@ -65,12 +65,12 @@ static bool read_number(struct cel_run *run, struct cel_token *token)
 static size_t read_escape(const char *at, bool is_bytes, uint32_t *code)
 {
     static const char letters[] = "abfnrtv\\?\"'`", meanings[] = "\a\b\f\n\r\t\v\\?\"'`";
-    if (is_one_of(*at, letters)) {
+    if (is_char_of(*at, letters)) {
         *code = (uint32_t)meanings[strchr(letters, *at) - letters];
         return 1;
     }
-    bool octal = is_one_of(*at, "0123");
-    if (!octal && !is_one_of(*at, is_bytes ? "xX" : "xXuU"))
+    bool octal = is_char_of(*at, "0123");
+    if (!octal && !is_char_of(*at, is_bytes ? "xX" : "xXuU"))
         return 0;
     size_t length = *at == 'U' ? 9 : *at == 'u' ? 5 : 3;
     unsigned base = octal ? 8 : 16;
@@ -114,17 +114,17 @@ static bool unescape(struct cel_run *run, const char *source, struct cel_value *
 static bool read_string(struct cel_run *run, const char *source, const char *quote, struct cel_token *token)
 {
     const char *start = token->text.bytes;
-    bool raw = quote > start && is_one_of(quote[-1], "rR");
+    bool raw = quote > start && is_char_of(quote[-1], "rR");
     size_t width = quote[1] == quote[0] && quote[2] == quote[0] ? 3 : 1;
     const char *body = quote + width, *at = body;
     while (strncmp(at, quote, width) != 0) {
-        if (!*at || (width == 1 && is_one_of(*at, "\r\n")))
+        if (!*at || (width == 1 && is_char_of(*at, "\r\n")))
             return CEL_FAIL(run, "the string has no closing quote");
         at += !raw && at[0] == '\\' && at[1] ? 2 : 1;
     }
     token->text.length = (size_t)(at - start) + width;
     token->value =
-        CEL_VALUE(is_one_of(*start, "bB") ? CEL_BYTES : CEL_STRING, .string = {body, (size_t)(at - body)});
+        CEL_VALUE(is_char_of(*start, "bB") ? CEL_BYTES : CEL_STRING, .string = {body, (size_t)(at - body)});
     return raw || unescape(run, source, &token->value);
 }
 
@@ -144,11 +144,11 @@ static void read_word(struct cel_token *token)
 static bool read_symbol(struct cel_run *run, struct cel_token *token)
 {
     const char *at = token->text.bytes;
-    bool doubles = is_one_of(*at, "=&|");
+    bool doubles = is_char_of(*at, "=&|");
     token->kind = TOKEN_SYMBOL;
-    if ((doubles && at[1] == *at) || (is_one_of(*at, "!<>") && at[1] == '='))
+    if ((doubles && at[1] == *at) || (is_char_of(*at, "!<>") && at[1] == '='))
         token->text.length = 2;
-    else if (is_one_of(*at, "()[]{}.,?:!<>+-*/%"))
+    else if (is_char_of(*at, "()[]{}.,?:!<>+-*/%"))
         token->text.length = 1;
     else if (doubles)
         return CEL_FAIL(run, "unexpected '%c'; did you mean '%c%c'?", *at, *at, *at);
@@ -164,9 +164,9 @@ bool cel_next_token(struct cel_run *run, const char *source, struct cel_token *t
     run->at = (size_t)(at - source);
     if (!*at)
         return true;
-    const char *quote = at + is_one_of(*at, "bB");
-    quote += is_one_of(*quote, "rR");
-    if (is_one_of(*quote, "'\""))
+    const char *quote = at + is_char_of(*at, "bB");
+    quote += is_char_of(*quote, "rR");
+    if (is_char_of(*quote, "'\""))
         return read_string(run, source, quote, token);
     if (is_digit(*at) || (*at == '.' && is_digit(at[1])))
         return read_number(run, token);

@@ -42,7 +42,8 @@ static size_t length_through(const struct rewriter *rewriter, const char *closin
 static const char *rewrite_escape(struct rewriter *rewriter, bool in_class)
 {
     char letter = peek(rewriter, 1);
-    bool octal = letter == '0' || (is_one_of(letter, "1234567") && is_one_of(peek(rewriter, 2), "01234567"));
+    bool octal =
+        letter == '0' || (is_char_of(letter, "1234567") && is_char_of(peek(rewriter, 2), "01234567"));
     if (letter == 's') /* RE2 leaves out the vertical tab */
         substitute(rewriter, 2, in_class ? "\\t\\n\\f\\r\\x20" : "[\\t\\n\\f\\r ]");
     else if (letter == 'S')
@@ -51,11 +52,11 @@ static const char *rewrite_escape(struct rewriter *rewriter, bool in_class)
         substitute(rewriter, 2, "\\x0b");
     else if (letter == 'Q' && !in_class)
         copy(rewriter, length_through(rewriter, "\\E") ? length_through(rewriter, "\\E") : SIZE_MAX);
-    else if (is_one_of(letter, "pPx") && peek(rewriter, 2) == '{')
+    else if (is_char_of(letter, "pPx") && peek(rewriter, 2) == '{')
         copy(rewriter, MAX(length_through(rewriter, "}"), 2));
     else if (is_digit(letter) && !octal)
         return "RE2 has no backreferences";
-    else if (is_letter(letter) && !is_one_of(letter, in_class ? "afnrtxdDwWpP" : "afnrtxdDwWpPAbBz"))
+    else if (is_letter(letter) && !is_char_of(letter, in_class ? "afnrtxdDwWpP" : "afnrtxdDwWpPAbBz"))
         return "RE2 has no such escape";
     else
         copy(rewriter, 2);
@@ -68,14 +69,14 @@ static const char *rewrite_class(struct rewriter *rewriter)
     for (bool first = true; rewriter->at < rewriter->pattern.length; first = false) {
         char c = peek(rewriter, 0);
         const char *problem = NULL;
-        bool after_set = c == '\\' && is_one_of(peek(rewriter, 1), "dDsSwW");
+        bool after_set = c == '\\' && is_char_of(peek(rewriter, 1), "dDsSwW");
         if (c == ']' && !first)
             break;
         if (c == '\\')
             problem = rewrite_escape(rewriter, true);
         else if ((after_set = c == '[' && peek(rewriter, 1) == ':' && length_through(rewriter, ":]")))
             copy(rewriter, length_through(rewriter, ":]"));
-        else if (is_one_of(c, "[:.=")) /* PCRE2 takes [:a:] and [.a.] for misplaced POSIX classes */
+        else if (is_char_of(c, "[:.=")) /* PCRE2 takes [:a:] and [.a.] for misplaced POSIX classes */
             substitute(rewriter, 1, (char[]){'\\', c, '\0'});
         else
             copy(rewriter, 1);
@@ -94,11 +95,11 @@ static const char *rewrite_group(struct rewriter *rewriter)
         return "there is nothing to repeat";
     size_t length = 1;
     if (peek(rewriter, 1) == '?') {
-        for (length = 2; is_one_of(peek(rewriter, length), "imsU-");)
+        for (length = 2; is_char_of(peek(rewriter, length), "imsU-");)
             length++;
         size_t name = peek(rewriter, 2) == 'P' ? 4 : 3;
-        bool named = peek(rewriter, name - 1) == '<' && !is_one_of(peek(rewriter, name), "=!*");
-        if (!named && !is_one_of(peek(rewriter, length), ":)"))
+        bool named = peek(rewriter, name - 1) == '<' && !is_char_of(peek(rewriter, name), "=!*");
+        if (!named && !is_char_of(peek(rewriter, length), ":)"))
             return "RE2 has no lookaround, and no such kind of group";
     }
     copy(rewriter, length);
@@ -133,7 +134,7 @@ static const char *rewrite_repeat(struct rewriter *rewriter)
     if (largest > MAX_REPEAT)
         return "RE2 repeats at most 1000 times";
     copy(rewriter, length + (peek(rewriter, length) == '?'));
-    bool repeated = is_one_of(peek(rewriter, 0), "*+?") ||
+    bool repeated = is_char_of(peek(rewriter, 0), "*+?") ||
                     (peek(rewriter, 0) == '{' && counted_repeat(rewriter, &largest));
     return repeated ? "RE2 cannot repeat a repetition" : NULL;
 }
@@ -150,7 +151,7 @@ const char *re2_to_pcre2(struct cel_string pattern, struct text *rewritten)
             problem = rewrite_class(&rewriter);
         else if (c == '(')
             problem = rewrite_group(&rewriter);
-        else if (is_one_of(c, "*+?{"))
+        else if (is_char_of(c, "*+?{"))
             problem = rewrite_repeat(&rewriter);
         else
             copy(&rewriter, 1);

@@ -50,7 +50,7 @@ enum cel_kind cel_kind_of_letter(char letter)
 bool cel_fits(const char **signature, const struct cel_type *type, struct cel_bindings *bindings)
 {
     char letter = *(*signature)++;
-    if (is_one_of(letter, "AB")) {
+    if (is_char_of(letter, "AB")) {
         const struct cel_type **bound = &bindings->types[letter - 'A'];
         *bound = *bound ? cel_join(*bound, type) : type;
         return *bound != NULL;
@@ -60,14 +60,14 @@ bool cel_fits(const char **signature, const struct cel_type *type, struct cel_bi
         return false;
     if (kind == CEL_MAP && !cel_fits(signature, cel_plain_type(type->key), bindings))
         return false;
-    return !is_one_of(letter, "[{?") || cel_fits(signature, type->element, bindings);
+    return !is_char_of(letter, "[{?") || cel_fits(signature, type->element, bindings);
 }
 
 const struct cel_type *cel_result_type(struct cel_run *run, const char *result,
                                        const struct cel_bindings *bindings)
 {
     enum cel_kind kind = cel_kind_of_letter(*result);
-    if (is_one_of(*result, "AB") && bindings->types[*result - 'A'])
+    if (is_char_of(*result, "AB") && bindings->types[*result - 'A'])
         return bindings->types[*result - 'A'];
     if (kind == CEL_LIST || kind == CEL_OPTIONAL)
         return cel_container_type(run, kind, CEL_DYN, cel_result_type(run, result + 1, bindings));

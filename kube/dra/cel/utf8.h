@@ -39,7 +39,7 @@ static inline bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-static inline bool is_one_of(char c, const char *set)
+static inline bool is_char_of(char c, const char *set)
 {
     return c && strchr(set, c);
 }

@@ -1,6 +1,7 @@
 /* The fixes that common rejections get. property_test.c applies them. */
 #include <stdio.h>
 
+#include "kube/pod.h"
 #include "tests/admit/explain/telling.h"
 
 static void a_pod_that_fits_gets_no_fix(void **state)

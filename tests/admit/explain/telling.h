@@ -37,8 +37,6 @@
     "}, spec: {containers: [{name: c0, resources: {limits: {" limits "}}}], " spec "}}\n"
 #define CLAIMING(template) "resourceClaims: [{name: accel, resourceClaimTemplateName: " template "}]"
 
-DEFINE_CLEANUP(berth_pod *, berth_pod_free)
-
 /* Opens a test. */
 #define NODE(machine, policy, inventory)                                                                     \
     (void)state;                                                                                             \

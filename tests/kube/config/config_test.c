@@ -9,8 +9,6 @@
 #define PROFILE "kind: PerformanceProfile\nspec:\n  cpu: {reserved: 0-1, isolated: 4-7, shared: 2}\n"
 #define POLICY CLEANUP(berth_config_freep) berth_config *
 
-DEFINE_CLEANUP(berth_config *, berth_config_free)
-
 static char logged[4096];
 
 static void keep_line(void *context, berth_log_level level, const char *message)

@@ -3,8 +3,6 @@
 #include "tests/kube/dra/fixture.h"
 #include "tests/support/check.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 #define HEAD(version, kind) "apiVersion: resource.k8s.io/" version "\nkind: " kind "\nmetadata: {name: x}\n"
 #define CLAIM(version, devices) HEAD(version, "ResourceClaim") "spec: {devices: {" devices "}}\n"
 #define REQUEST(fields) CLAIM("v1", "requests: [{name: r, exactly: {deviceClassName: c, " fields "}}]")

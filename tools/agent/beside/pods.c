@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "base/json_writer.h"
 #include "tools/common/apiclient/json_span.h"
 #include "tools/common/daemon/log.h"
@@ -12,12 +12,6 @@ enum {
     EVENT_LIFE_SECONDS = 3600, /* an older rejection may have had an Event that is gone */
     NAME_SIZE = 256,
 };
-
-static const char *text_at(const struct doc_node *map, const char *key)
-{
-    const struct doc_node *node = doc_get(map, key);
-    return node && node->text ? node->text : "";
-}
 
 static void drop_keys(const struct doc_node *map, const char *const *keys)
 {
@@ -90,11 +84,9 @@ static void note_end(const struct node_pods *pods, struct node_pod *pod)
 
 static bool is_recent(const struct doc_node *object)
 {
-    const char *started = text_at(doc_get(object, "status"), "startTime");
-    struct tm parts = {0};
-    return strptime(*started ? started : text_at(doc_get(object, "metadata"), "creationTimestamp"), "%FT%TZ",
-                    &parts) &&
-           time(NULL) - timegm(&parts) < EVENT_LIFE_SECONDS;
+    int64_t started = time_at(doc_get(object, "status"), "startTime");
+    int64_t since = started ? started : time_at(doc_get(object, "metadata"), "creationTimestamp");
+    return time(NULL) - since < EVENT_LIFE_SECONDS;
 }
 
 /* The kubelet sets startTime in its first status, after the admission. */
@@ -136,10 +128,9 @@ static berth_status note_object(const struct node_pods *pods, struct node_pod *p
     free(STEAL(pod->json));
     TRY(text_take(&json, &pod->json, error));
     note_outcome(pods, pod, object);
-    const char *phase = text_at(doc_get(object, "status"), "phase");
     if (doc_get(doc_get(object, "metadata"), "deletionTimestamp"))
         pod->ending = MIN(pod->ending, pods->now);
-    if (strcmp(phase, "Succeeded") == 0 || strcmp(phase, "Failed") == 0)
+    if (has_terminal_phase(doc_get(object, "status")))
         note_end(pods, pod);
     if (pod->ended != NOT_YET && !pod->awaits_replay)
         free(STEAL(pod->json));

@@ -19,7 +19,7 @@ bool is_modelled(const struct node_pod *record, const char *reason)
                                          "SMTAlignmentError",
                                          "UnexpectedAdmissionError"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(reason, starts[i], strlen(starts[i])) == 0)
+        if (starts_with(reason, starts[i]))
             return !strstr(record->json, "rpc error:");
     return false;
 }

@@ -62,7 +62,7 @@ static bool read_annotations(struct pod *pod, const Nri__Pod *sandbox)
         const Nri__Pair *told = sandbox->annotations[i];
         pod->is_static |=
             strcmp(told->key, "kubernetes.io/config.source") == 0 && strcmp(told->value, "api") != 0;
-        if (strncmp(told->key, ANNOTATION_PREFIX, strlen(ANNOTATION_PREFIX)) != 0)
+        if (!starts_with(told->key, ANNOTATION_PREFIX))
             continue;
         Nri__Pair kept = {.key = arena_strdup(&pod->arena, told->key),
                           .value = arena_strdup(&pod->arena, told->value)};

@@ -1,6 +1,6 @@
 #include "tools/agent/nri/specs.h"
 
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "tools/common/daemon/log.h"
 
 struct entry {
@@ -17,19 +17,13 @@ static void entry_free(struct entry *entry)
 }
 DEFINE_CLEANUP(struct entry *, entry_free)
 
-static bool has_text(const struct doc_node *map, const char *key, const char *text)
-{
-    const struct doc_node *value = doc_get(map, key);
-    return value && value->text && strcmp(value->text, text) == 0;
-}
-
 static enum pod_fate fate_of(const struct doc_node *root)
 {
     const struct doc_node *spec = doc_get(root, "spec"), *status = doc_get(root, "status");
-    if (has_text(status, "phase", "Succeeded") || has_text(status, "phase", "Failed"))
+    if (has_terminal_phase(status))
         return FATE_ENDED;
     bool may_end = doc_get(doc_get(root, "metadata"), "deletionTimestamp") ||
-                   has_text(spec, "restartPolicy", "Never") || has_text(spec, "restartPolicy", "OnFailure");
+                   field_is(spec, "restartPolicy", "Never") || field_is(spec, "restartPolicy", "OnFailure");
     return may_end ? FATE_MAY_END : FATE_STAYS;
 }
 

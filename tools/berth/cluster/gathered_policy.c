@@ -2,6 +2,7 @@
  * KubeletConfig. */
 #include <ctype.h>
 
+#include "base/labels.h"
 #include "tools/berth/cluster/must_gather.h"
 
 /* Last, since it would define MIN and MAX first. */
@@ -14,14 +15,9 @@ static const struct doc_node *metadata_of(const struct doc_node *object, const c
     return doc_get(doc_get(object, "metadata"), key);
 }
 
-static bool has_labels(const struct doc_node *object, const struct doc_node *wanted)
+static bool is_selected(const struct doc_node *object, const struct doc_node *wanted)
 {
-    for (EACH_CHILD(label, wanted)) {
-        const struct doc_node *own = label->key ? doc_get(metadata_of(object, "labels"), label->key) : NULL;
-        if (!own || strcmp(own->text ? own->text : "", label->text ? label->text : "") != 0)
-            return false;
-    }
-    return wanted && wanted->count;
+    return wanted && wanted->count && has_labels(metadata_of(object, "labels"), wanted);
 }
 
 /* Sets `found` to the first object of a folder whose selector under spec picks `labelled`; else to NULL. */
@@ -37,8 +33,8 @@ static berth_status find_selecting(struct gathered *node, const char *folder, co
     for (size_t i = 0; i < count; i++) {
         TRY(gathered_read(node, found, error, "%s%s", folder, strrchr(paths[i], '/')));
         const struct doc_node *selector = doc_get(doc_get(*found, "spec"), selector_key);
-        if (has_labels(labelled,
-                       doc_get(selector, "matchLabels") ? doc_get(selector, "matchLabels") : selector))
+        if (is_selected(labelled,
+                        doc_get(selector, "matchLabels") ? doc_get(selector, "matchLabels") : selector))
             return BERTH_OK;
     }
     *found = NULL;

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "base/os.h"
 #include "tools/berth/cluster/cluster.h"
 #include "tools/berth/progress.h"
@@ -129,12 +129,9 @@ struct listing {
 /* "group/version", or NULL when the server does not have the group. */
 static const char *preferred_version(const struct listing *listing, const char *group)
 {
-    const struct doc_node *groups = doc_get(listing->groups, "groups");
-    for (size_t i = 0; groups && i < groups->count; i++) {
-        const struct doc_node *name = doc_get(&groups->items[i], "name");
-        const struct doc_node *version =
-            doc_get(doc_get(&groups->items[i], "preferredVersion"), "groupVersion");
-        if (name && name->text && strcmp(name->text, group) == 0 && version)
+    for (EACH_CHILD(served, doc_get(listing->groups, "groups"))) {
+        const struct doc_node *version = doc_get(doc_get(served, "preferredVersion"), "groupVersion");
+        if (field_is(served, "name", group) && version)
             return version->text;
     }
     return NULL;

@@ -151,7 +151,7 @@ static void offer(struct text *text, const char *typed, const char *dashes, cons
 {
     char word[64];
     snprintf(word, sizeof word, "%s%s", dashes, name);
-    if (strncmp(word, typed, strlen(typed)) != 0)
+    if (!starts_with(word, typed))
         return;
     text_printf(text, "%s%s", word, *help ? "\t" : "");
     put_hint(text, help);

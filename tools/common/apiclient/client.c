@@ -172,6 +172,14 @@ void api_put_escaped(struct text *path, const char *word)
     curl_free(escaped);
 }
 
+void api_put_pod_path(struct text *path, const char *namespace_name, const char *name)
+{
+    text_puts(path, "/api/v1/namespaces/");
+    api_put_escaped(path, namespace_name);
+    text_puts(path, "/pods/");
+    api_put_escaped(path, name);
+}
+
 int64_t api_backoff(unsigned failures)
 {
     int64_t pause = FIRST_BACKOFF_MS * MILLISECOND;

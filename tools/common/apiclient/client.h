@@ -70,6 +70,9 @@ MUST_USE berth_status api_call(struct api_client *client, const struct api_reque
 /* Appends a name or a query's value to a path. */
 void api_put_escaped(struct text *path, const char *word);
 
+/* Appends /api/v1/namespaces/NAMESPACE/pods/NAME. */
+void api_put_pod_path(struct text *path, const char *namespace_name, const char *name);
+
 /* The pause before the next try, in nanoseconds: it doubles from 0.1 s to 10 s with the number of failures
  * so far, and varies, so that the nodes of a cluster do not all come back at once. */
 int64_t api_backoff(unsigned failures);

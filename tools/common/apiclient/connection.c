@@ -157,7 +157,7 @@ static berth_status add_token(const struct credentials *credentials, struct curl
                               berth_error *error)
 {
     const struct credential *source = &credentials->token;
-    if ((!source->file && !source->text) || strncmp(credentials->server, "https:", strlen("https:")) != 0)
+    if ((!source->file && !source->text) || !starts_with(credentials->server, "https:"))
         return BERTH_OK;
     CLEANUP(freep) char *bytes = NULL;
     if (source->file)

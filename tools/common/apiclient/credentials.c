@@ -78,8 +78,7 @@ static berth_status read_cluster(const struct kubeconfig *config, const struct d
 {
     const char *server = "";
     TRY(read_word(config, cluster, "server", &server));
-    if (strncmp(server, "https://", strlen("https://")) != 0 &&
-        strncmp(server, "http://", strlen("http://")) != 0)
+    if (!starts_with(server, "https://") && !starts_with(server, "http://"))
         return DOC_FAIL(&config->source, cluster, "the cluster needs a server, as in https://10.0.0.1:6443");
     size_t length = strlen(server);
     credentials->server = arena_strndup(config->arena, server, length - (server[length - 1] == '/'));

@@ -20,7 +20,7 @@ static const char *root_dir_of(char **words)
     static const char flag[] = "--root-dir";
     const char *folder = "";
     for (; *words; words++) {
-        const char *rest = strncmp(*words, flag, strlen(flag)) == 0 ? *words + strlen(flag) : "-";
+        const char *rest = starts_with(*words, flag) ? *words + strlen(flag) : "-";
         if (*rest == '=')
             folder = rest + 1;
         else if (!*rest && words[1])

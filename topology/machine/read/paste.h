@@ -50,11 +50,6 @@ static inline int64_t number_of(const char *word)
     return number_before(word, "");
 }
 
-static inline bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* lscpu.c: the table of lscpu -e or -p. A line that is no heading after all starts none. */
 void lscpu_read_heading(struct paste *paste, char *line);
 MUST_USE berth_status lscpu_read_row(struct paste *paste, char *line);

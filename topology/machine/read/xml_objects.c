@@ -40,7 +40,7 @@ static berth_status copy_optional_set(struct xml_filter *filter, const char **at
                                       struct mask *set)
 {
     const char *value = xml_attribute(attributes, name);
-    if (value && strncmp(value, "0xf...f", strlen("0xf...f")) != 0)
+    if (value && !starts_with(value, "0xf...f"))
         TRY(read_set(filter, attributes, name, set));
     put_set(filter, name, set);
     return BERTH_OK;

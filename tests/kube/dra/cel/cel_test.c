@@ -5,8 +5,6 @@
 #include "tests/kube/dra/fixture.h"
 #include "tests/support/check.h"
 
-DEFINE_CLEANUP(berth_object *, dra_object_release)
-
 struct example {
     const char *source;
     const char *words;
