@@ -109,7 +109,7 @@ static berth_status hold(const berth_plan *plan, struct admitted_pod *admitted, 
     admitted->spec_digest = plan->pod->spec_digest;
     admitted->volumes_digest = plan->pod->volumes.digest;
     node_add_pod(node, admitted);
-    /* Then AddContainer. That of the last container frees all that those before it would. */
+    /* AddContainer for the last container frees all that the calls for the earlier ones would. */
     if (flags & BERTH_ADMIT_START)
         node_container_added(node, admitted, admitted->decision.container_count - 1);
     return BERTH_OK;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/document/document.h"
 #include "base/id_list.h"
 
 static void separate(struct text *text)
@@ -115,4 +116,15 @@ void json_put_pod_name(struct text *text, const char *key, const char *namespace
     text_puts(&joined, name);
     json_put_string(text, key, text_string(&joined));
     text->failed |= joined.failed;
+}
+
+void json_put_members(struct text *text, const struct doc_node *map, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        const struct doc_node *value = doc_get(map, *keys);
+        if (value) {
+            json_key(text, *keys);
+            doc_write_json(value, text);
+        }
+    }
 }

@@ -37,3 +37,8 @@ void json_put_amounts(struct text *text, const char *key, const berth_amount *co
 
 /* "namespace/name" */
 void json_put_pod_name(struct text *text, const char *key, const char *namespace_name, const char *name);
+
+struct doc_node;
+
+/* Copies the members of `map` that have these keys, as far as it has them. `keys` ends in NULL. */
+void json_put_members(struct text *text, const struct doc_node *map, const char *const *keys);

@@ -1,4 +1,4 @@
-/* A fleet's life, and the objects that come and go: lists and events are unwrapped here. */
+/* Makes and frees a fleet, and unwraps the lists and watch events that add or remove its objects. */
 #include "fleet/fleet.h"
 
 #include "base/sized.h"

@@ -61,7 +61,7 @@ struct fleet_node {
     struct table dra_entries;
     struct arena arena; /* for `info` */
 
-    /* All that a question reads lies together. */
+    /* The fields that a verdict reads are adjacent, for the CPU's cache. */
     void *state;
     struct shape *shape; /* NULL when nothing is known of the node */
     bool stale;          /* `info`, `shape` and `state` must be worked out again */
@@ -166,7 +166,7 @@ MUST_USE berth_status zones_open(const struct doc_source *source, const struct d
 
 /* shapes.c */
 
-/* Works a stale node out again. */
+/* Rebuilds a stale node's shape and state from its objects. */
 MUST_USE berth_status fleet_refresh(berth_fleet *fleet, struct fleet_node *node, berth_error *error);
 
 /* The node's shape, with the node's state in it. */

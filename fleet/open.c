@@ -78,7 +78,7 @@ static berth_status complete_pod(void *context, berth_decision *decision, struct
     return BERTH_OK;
 }
 
-/* If not, the Node tells better than the report what is allocatable. */
+/* Where the policy is unknown, the Node's allocatable is more reliable than the report's. */
 static bool knows_policy(const berth_node *node)
 {
     for (EACH_OF(unknown, node->unknowns.items, node->unknowns.count))

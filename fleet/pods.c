@@ -179,7 +179,7 @@ berth_status fleet_put_pod(berth_fleet *fleet, const struct doc_node *object, bo
     if (status != BERTH_OK && info.state != BERTH_POD_ENDED && !old)
         log_printf(&fleet->log, BERTH_LOG_WARNING, "cannot read pod %s/%s: %s", info.namespace_name,
                    info.name, problem.message);
-    /* An event from before the binding does not undo it. */
+    /* A watch event that is older than the pod's binding does not unbind the pod. */
     if (info.state == BERTH_POD_WAITING && old && old->info.state == BERTH_POD_ASSUMED) {
         info.state = BERTH_POD_ASSUMED;
         info.node_name = old->info.node_name;

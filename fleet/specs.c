@@ -3,7 +3,7 @@
 
 #include "fleet/fleet.h"
 
-/* Others, such as a pod's addresses, would keep replicas from sharing a spec. */
+/* Other annotations, such as a pod's addresses, would keep replicas from sharing a spec. */
 static bool may_bear_on_admission(const char *annotation)
 {
     return strstr(annotation, "berth") || strstr(annotation, "workload.openshift.io");

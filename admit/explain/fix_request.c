@@ -29,7 +29,7 @@ struct varied_request {
     size_t *trials;
 };
 
-/* Then its name is what the cause of a claim blames. */
+/* Whether a DeviceClass serves the resource: only then does a claim's cause name it. */
 static bool is_served_by_class(const struct varied_request *request)
 {
     const berth_cause *cause = request->search->rejection->causes[0];

@@ -48,7 +48,7 @@ berth_status fix_offer(struct fix_search *search, berth_fix fix)
     return BERTH_OK;
 }
 
-/* A stall belongs to the policy, so only a change of that repeats it. */
+/* A stock kubelet's stall depends on the policy, so only a fix that changes the policy notes it again. */
 static berth_status put_kubelet_faults(struct fix_search *search, berth_fix_kind kind, berth_node *fork,
                                        const berth_pod *pod)
 {
@@ -120,7 +120,7 @@ static berth_status revive(berth_node *fork, struct device_resource *resource, b
     for (size_t i = 0; i < resource->count; i++)
         devices[i].healthy = true;
     resource->plugin_away = false;
-    /* A snapshot may show only those that pods hold. */
+    /* While a plugin is down, a snapshot may show only the devices that pods hold. */
     if ((!resource->count || !node_enforces(fork)) &&
         !unknowns_add(
             &fork->unknowns, &fork->arena,

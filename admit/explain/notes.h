@@ -6,7 +6,7 @@
 #include "admit/explain/explain.h"
 #include "admit/plan/plan.h"
 
-/* Zero but for the first three. Free it with note_search_free, after a failure too. */
+/* Set `node`, `pod` and `error`, and zero the rest. Free it with note_search_free, after a failure too. */
 struct note_search {
     berth_node *node;
     const berth_pod *pod;

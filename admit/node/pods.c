@@ -18,7 +18,7 @@ berth_status node_make_room(berth_node *node, const struct admitted_pod *admitte
                                  : BERTH_OK;
 }
 
-/* Between the neighbours that it names. */
+/* Links the pod in between its `previous` and `next`, which the caller has set. */
 static void list_pod(berth_node *node, struct admitted_pod *admitted)
 {
     admitted_pod_retain(&admitted->decision);

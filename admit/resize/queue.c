@@ -31,7 +31,7 @@ uint32_t queue_end(const berth_node *node)
 
 typedef bool queue_order(const struct berth_sizes *pod, const struct berth_sizes *ahead);
 
-/* The same insertion sort as the kubelet's, since its order is not a total one. */
+/* The same insertion sort as the kubelet's, since its comparison is not a total order. */
 static void sort(struct queue queue, queue_order *overtakes)
 {
     for (size_t i = 1; i < queue.count; i++) {
@@ -58,7 +58,7 @@ static bool grows(const struct berth_sizes *sizes)
 
 static bool is_more_urgent(const struct berth_sizes *pod, const struct berth_sizes *ahead)
 {
-    /* As in the kubelet, one that does not grow overtakes even its like. */
+    /* As in the kubelet, a resize that grows nothing goes first, even before another such resize. */
     if (!grows(pod) || !grows(ahead))
         return !grows(pod);
     if (pod->priority != ahead->priority)

@@ -19,9 +19,9 @@ static int64_t time_admission(berth_node *node, const berth_pod *pod)
     int64_t least = INT64_MAX;
     for (int i = 0; i < REPEATS; i++) {
         const berth_decision *decision;
-        int64_t start = now_nanoseconds();
+        int64_t start = clock_now();
         assert_int_equal(berth_admit(node, pod, BERTH_ADMIT_START, &decision, NULL), BERTH_OK);
-        int64_t took = now_nanoseconds() - start;
+        int64_t took = clock_now() - start;
         least = MIN(least, took);
         assert_ok(berth_remove_pod(node, decision->uid, &error));
         berth_decision_free(decision);
@@ -37,14 +37,14 @@ static void time_merges(berth_node *node, const berth_pod *pod, int64_t *searche
     struct demands demands = {0};
     berth_hint found = {0}, expected;
     assert_true(plan_begin(&plan, node, pod, NULL) && plan_demands(&plan, 0, false, &demands));
-    int64_t start = now_nanoseconds();
+    int64_t start = clock_now();
     for (int i = 0; i < REPEATS; i++)
         found = merge_demands(&plan.searcher, demands.items, demands.count, rules);
-    *searched = (now_nanoseconds() - start) / REPEATS;
-    start = now_nanoseconds();
+    *searched = (clock_now() - start) / REPEATS;
+    start = clock_now();
     bool finished =
         enumerate_merge(&node->map, demands.items, demands.count, rules, MOST_COMBINATIONS, &expected);
-    *enumerated = finished ? now_nanoseconds() - start : 0;
+    *enumerated = finished ? clock_now() - start : 0;
     assert_true(!finished ||
                 (found.preferred == expected.preferred && (!found.preferred || found.numa == expected.numa)));
 }

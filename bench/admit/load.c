@@ -24,9 +24,9 @@ static berth_node *loaded_node(const char *policy, int pods, int devices)
 static int64_t time_admission(berth_node *node, const berth_pod *pod)
 {
     const berth_decision *decision;
-    int64_t start = now_nanoseconds();
+    int64_t start = clock_now();
     berth_status status = berth_admit(node, pod, BERTH_ADMIT_START, &decision, NULL);
-    int64_t took = now_nanoseconds() - start;
+    int64_t took = clock_now() - start;
     assert_true(status == BERTH_OK && decision->admitted);
     assert_ok(berth_remove_pod(node, decision->uid, &error));
     berth_decision_free(decision);

@@ -1,7 +1,6 @@
 #include "bench/admit/rig.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #define TOPOLOGY_OPTIONS(more) "topologyManagerPolicyOptions: {max-allowable-numa-nodes: '64'" more "}\n"
 #define CLOSEST TOPOLOGY_OPTIONS(", prefer-closest-numa-nodes: 'true'")
@@ -18,13 +17,6 @@ const struct rig_policy rig_policies[] = {
     {"aligned, socket", POLICY("aligned") "topologyManagerPolicyOptions: {alignment: socket}\n"},
 };
 const size_t rig_policy_count = COUNT_OF(rig_policies);
-
-int64_t now_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 static int compare_samples(const void *a, const void *b)
 {
@@ -117,9 +109,9 @@ struct rig_outcome rig_step(struct rig *rig)
 {
     const berth_pod *pod = rig_next_pod(rig);
     const berth_decision *decision;
-    int64_t start = now_nanoseconds();
+    int64_t start = clock_now();
     berth_status status = berth_admit(rig->node, pod, BERTH_ADMIT_START, &decision, NULL);
-    int64_t nanoseconds = now_nanoseconds() - start;
+    int64_t nanoseconds = clock_now() - start;
     assert_int_equal(status, BERTH_OK);
     struct rig_outcome outcome = {nanoseconds, decision->admitted, decision->exhaustive};
     berth_decision_free(decision);

@@ -1,6 +1,7 @@
 /* A full, fragmented node under churn: every rejection removes a random pod. */
 #pragma once
 
+#include "base/os.h"
 #include "tests/support/random_pod.h"
 
 #define NIC "example.com/nic"
@@ -54,8 +55,6 @@ const berth_pod *rig_next_pod(struct rig *rig);
 
 /* Admits the next pod. The time is that of berth_admit alone. */
 struct rig_outcome rig_step(struct rig *rig);
-
-int64_t now_nanoseconds(void);
 
 /* Sorts the samples. */
 int64_t percentile(int64_t *samples, size_t count, int percent);

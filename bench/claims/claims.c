@@ -4,8 +4,8 @@
  * partitions or shares over 1,000 times. */
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/os.h"
 #include "devicemgr/claims/claims.h"
 #include "tests/devicemgr/claims/crowd.h"
 #include "tests/devicemgr/claims/gpus.h"
@@ -19,9 +19,7 @@ enum {
 
 static double microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+    return (double)clock_now() / 1e3;
 }
 
 static double time_plan(struct claim_store *store, const berth_pod *pod, struct arena *arena)

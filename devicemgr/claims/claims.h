@@ -39,8 +39,7 @@ struct claim_device_view {
     size_t capacity_count;
 };
 
-/* Keeps references to `machine` and `config`. With a NULL `node_name`, every slice is for this node.
- * Without a machine and a config, it is a store that only others share. */
+/* Keeps references to `machine` and `config`. With a NULL `node_name`, every slice is for this node. */
 MUST_USE berth_status claim_store_new(const berth_machine *machine, const berth_config *config,
                                       const char *node_name, struct claim_store **store, berth_error *error);
 
@@ -48,11 +47,6 @@ MUST_USE berth_status claim_store_new(const berth_machine *machine, const berth_
 MUST_USE berth_status claim_store_fork(const struct claim_store *store, const berth_config *config,
                                        struct claim_store **fork, berth_error *error);
 void claim_store_free(struct claim_store *store);
-
-/* Makes the store, and its later forks, find in `shared` the classes, templates, claims and taint rules that
- * it lacks. Slices and allocated claims hold devices, so they must be applied to the store itself. `shared`
- * must outlive it, and must not change while it or a plan of it is in use. */
-void claim_store_share(struct claim_store *store, const struct claim_store *shared);
 
 /* Replaces any object of the same kind, namespace and name. What pods hold stays held. */
 MUST_USE berth_status claim_store_apply(struct claim_store *store, const berth_object *object,

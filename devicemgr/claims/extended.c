@@ -29,12 +29,10 @@ static const berth_object *find_class(const struct claim_store *store, const cha
         return named ? named->object : NULL;
     }
     const berth_object *newest = NULL;
-    for (const struct claim_store *from = store; from; from = from->shared) {
-        FOR_EACH_VALUE (const struct known_object, known, &from->objects[DRA_CLASS]) {
-            const char *served = known->object->device_class.extended_resource;
-            if (served && strcmp(served, resource) == 0 && (!newest || is_newer(known->object, newest)))
-                newest = known->object;
-        }
+    FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLASS]) {
+        const char *served = known->object->device_class.extended_resource;
+        if (served && strcmp(served, resource) == 0 && (!newest || is_newer(known->object, newest)))
+            newest = known->object;
     }
     return newest;
 }
@@ -236,7 +234,7 @@ bool claim_store_extend_pod(const struct claim_store *store, const struct device
                             const berth_pod **pod, struct arena *arena)
 {
     const struct extended_claim *status = &(*pod)->extended_claim;
-    if ((!status->name && !store->objects[DRA_CLASS].count && !store->shared) ||
+    if ((!status->name && !store->objects[DRA_CLASS].count) ||
         !store->config->behaviour.has[GATE_DRA_EXTENDED_RESOURCE])
         return true;
     struct extension extension = {arena, *pod};

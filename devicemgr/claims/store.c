@@ -11,8 +11,8 @@ berth_status claim_store_new(const berth_machine *machine, const berth_config *c
     CLEANUP(freep) struct claim_store *made = calloc(1, sizeof *made);
     if (!made || (node_name && !(made->node_name = strdup(node_name))))
         return FAIL_MEMORY(error);
-    made->machine = machine ? machine_retain(machine) : NULL;
-    made->config = config ? config_retain(config) : NULL;
+    made->machine = machine_retain(machine);
+    made->config = config_retain(config);
     *store = STEAL(made);
     return BERTH_OK;
 }
@@ -46,7 +46,6 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
 {
     CLEANUP(claim_store_freep) struct claim_store *made = NULL;
     TRY(claim_store_new(store->machine, config ? config : store->config, store->node_name, &made, error));
-    made->shared = store->shared;
     for (int kind = 0; kind < DRA_KIND_COUNT; kind++) {
         FOR_EACH_VALUE (const struct known_object, known, &store->objects[kind])
             TRY(claim_store_apply(made, known->object, error));
@@ -64,30 +63,24 @@ berth_status claim_store_fork(const struct claim_store *store, const berth_confi
     return BERTH_OK;
 }
 
-void claim_store_share(struct claim_store *store, const struct claim_store *shared)
-{
-    store->shared = shared;
-    catalog_free(STEAL(store->catalog));
-}
-
 const struct known_object *store_find(const struct claim_store *store, enum dra_kind kind, const char *key)
 {
-    const struct known_object *known = table_get(&store->objects[kind], key);
-    return known || !store->shared ? known : store_find(store->shared, kind, key);
+    return table_get(&store->objects[kind], key);
 }
 
 /* Those of other nodes' slices count only towards their pools' completeness and counters. */
 static size_t count_own_devices(const struct claim_store *store, const berth_object *object)
 {
-    bool is_own = store->config && object->kind == DRA_SLICE &&
-                  dra_match_node(&object->slice.nodes, store->node_name) != DRA_OTHER_NODE;
+    bool is_own =
+        object->kind == DRA_SLICE && dra_match_node(&object->slice.nodes, store->node_name) != DRA_OTHER_NODE;
     return is_own ? object->slice.device_count : 0;
 }
 
 static void note_change(struct claim_store *store, enum dra_kind kind)
 {
-    store->rule_changes += kind == DRA_TAINT_RULE || kind == DRA_CLASS;
-    if (kind == DRA_SLICE || kind == DRA_TAINT_RULE)
+    /* A taint rule may select devices by their class. */
+    bool bears_on_rules = kind == DRA_CLASS && store->objects[DRA_TAINT_RULE].count;
+    if (kind == DRA_SLICE || kind == DRA_TAINT_RULE || bears_on_rules)
         catalog_free(STEAL(store->catalog));
 }
 
@@ -113,8 +106,8 @@ static berth_status check_slice(const struct claim_store *store, const berth_obj
         return FAIL(error, BERTH_BAD_INPUT, "ResourceSlice %s takes the node past the limit of %d devices",
                     object->name, BERTH_MAX_DEVICES);
     const struct dra_slice *slice = &object->slice;
-    if (store->config && store->config->behaviour.has[RULE_DRA_FROM_1_35] &&
-        (slice->must_be_small || slice->has_list) && slice->device_count > DRA_MAX_SMALL_SLICE_DEVICES)
+    if (store->config->behaviour.has[RULE_DRA_FROM_1_35] && (slice->must_be_small || slice->has_list) &&
+        slice->device_count > DRA_MAX_SMALL_SLICE_DEVICES)
         return FAIL(error, BERTH_BAD_INPUT,
                     "ResourceSlice %s has %zu devices; with taints, counters or lists, the limit is %d",
                     object->name, slice->device_count, DRA_MAX_SMALL_SLICE_DEVICES);
@@ -172,16 +165,14 @@ static struct catalog *new_catalog(const struct claim_store *store)
     CLEANUP(arena_free) struct arena arena = {0};
     struct catalog_rule *rules = NULL;
     size_t count = 0;
-    for (const struct claim_store *from = store; from; from = from->shared) {
-        FOR_EACH_VALUE (const struct known_object, known, &from->objects[DRA_TAINT_RULE]) {
-            const struct dra_taint_rule *rule = &known->object->taint_rule;
-            const struct known_object *named =
-                rule->class_name ? store_find(store, DRA_CLASS, rule->class_name) : NULL;
-            struct catalog_rule *added = ARENA_PUSH(&arena, rules, count);
-            if (!added)
-                return NULL;
-            *added = (struct catalog_rule){rule, named ? &named->object->device_class : NULL};
-        }
+    FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_TAINT_RULE]) {
+        const struct dra_taint_rule *rule = &known->object->taint_rule;
+        const struct known_object *named =
+            rule->class_name ? store_find(store, DRA_CLASS, rule->class_name) : NULL;
+        struct catalog_rule *added = ARENA_PUSH(&arena, rules, count);
+        if (!added)
+            return NULL;
+        *added = (struct catalog_rule){rule, named ? &named->object->device_class : NULL};
     }
     return catalog_new(&(struct catalog_site){store->machine, store->config, store->node_name, rules, count},
                        &store->objects[DRA_SLICE]);
@@ -189,16 +180,9 @@ static struct catalog *new_catalog(const struct claim_store *store)
 
 struct catalog *store_catalog(struct claim_store *store)
 {
-    /* Taint rules go by classes, and the shared store changes without telling this one. */
-    const struct claim_store *shared = store->shared;
-    bool has_rules =
-        store->objects[DRA_TAINT_RULE].count || (shared && shared->objects[DRA_TAINT_RULE].count);
-    uint64_t rule_changes = has_rules ? store->rule_changes + (shared ? shared->rule_changes : 0) : 0;
-    if (store->catalog && store->catalog_rule_changes == rule_changes)
+    if (store->catalog)
         return store->catalog;
-    catalog_free(store->catalog);
     store->catalog = new_catalog(store);
-    store->catalog_rule_changes = rule_changes;
     FOR_EACH_VALUE (const struct known_object, known, &store->objects[DRA_CLAIM]) {
         if (known->is_counted)
             catalog_count_user(store->catalog, known->object->claim.allocation, HELD, 1);

@@ -29,19 +29,16 @@ struct claim_store {
     berth_config *config;
     char *node_name;
     struct table objects[DRA_KIND_COUNT]; /* known_object, by key */
-    const struct claim_store *shared;     /* has the objects that this one lacks; or NULL */
     size_t device_count;                  /* in this node's slices */
     struct table holds;                   /* claim_hold, by the claim's UID */
     struct table awaited;                 /* keys of claims, each its own value */
     struct catalog *catalog;              /* NULL until it is needed after a slice changed */
-    uint64_t rule_changes;                /* of taint rules and classes */
-    uint64_t catalog_rule_changes;        /* as they stood when the catalog was built */
 };
 
 /* NULL when out of memory. */
 struct catalog *store_catalog(struct claim_store *store);
 
-/* In the store, or else in the one that it shares. NULL when there is none. */
+/* NULL when there is none. */
 const struct known_object *store_find(const struct claim_store *store, enum dra_kind kind, const char *key);
 
 /* By the catalog's index, other nodes' devices too. NULL when out of memory. */

@@ -146,14 +146,6 @@ static berth_status read_metadata(struct dra_reader *reader, const struct doc_no
     return object->key ? BERTH_OK : FAIL_MEMORY(reader->source->error);
 }
 
-static void put_member(struct text *text, const char *key, const struct doc_node *value)
-{
-    if (!value)
-        return;
-    json_key(text, key);
-    doc_write_json(value, text);
-}
-
 static berth_status keep_json(const struct doc_node *document, berth_object *object, berth_error *error)
 {
     CLEANUP(text_free) struct text text = {0};
@@ -166,11 +158,10 @@ static berth_status keep_json(const struct doc_node *document, berth_object *obj
     if (object->uid)
         json_put_string(&text, "uid", object->uid);
     if (object->kind == DRA_CLASS && object->device_class.extended_resource)
-        put_member(&text, "creationTimestamp", doc_get(doc_get(document, "metadata"), "creationTimestamp"));
+        json_put_members(&text, doc_get(document, "metadata"), WORDS("creationTimestamp"));
     json_close(&text, '}');
-    put_member(&text, "apiVersion", doc_get(type_holder(document, "apiVersion"), "apiVersion"));
-    put_member(&text, "spec", doc_get(document, "spec"));
-    put_member(&text, "status", doc_get(document, "status"));
+    json_put_members(&text, type_holder(document, "apiVersion"), WORDS("apiVersion"));
+    json_put_members(&text, document, WORDS("spec", "status"));
     json_close(&text, '}');
     object->json = text.failed ? NULL : arena_strdup(&object->arena, text.data);
     return object->json ? BERTH_OK : FAIL_MEMORY(error);

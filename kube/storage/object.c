@@ -245,26 +245,17 @@ static berth_status read_metadata(struct dra_reader *reader, const struct doc_no
     return object->key ? BERTH_OK : FAIL_MEMORY(source->error);
 }
 
-static void put_members(struct text *text, const struct doc_node *map, const char *const *keys)
-{
-    for (; *keys; keys++) {
-        if (!doc_get(map, *keys))
-            continue;
-        json_key(text, *keys);
-        doc_write_json(doc_get(map, *keys), text);
-    }
-}
-
 static berth_status keep_json(const struct doc_node *document, berth_object *object, berth_error *error)
 {
     CLEANUP(text_free) struct text text = {0};
     json_open(&text, NULL, '{');
     json_put_string(&text, "kind", kinds[object->storage->kind].name);
     json_open(&text, "metadata", '{');
-    put_members(&text, doc_get(document, "metadata"),
-                WORDS("name", "generateName", "namespace", "uid", "ownerReferences", "deletionTimestamp"));
+    json_put_members(
+        &text, doc_get(document, "metadata"),
+        WORDS("name", "generateName", "namespace", "uid", "ownerReferences", "deletionTimestamp"));
     json_close(&text, '}');
-    put_members(&text, document, WORDS("spec", "status"));
+    json_put_members(&text, document, WORDS("spec", "status"));
     json_close(&text, '}');
     object->json = text.failed ? NULL : arena_strdup(&object->arena, text.data);
     return object->json ? BERTH_OK : FAIL_MEMORY(error);

@@ -151,16 +151,13 @@ static void a_rule_taints_by_name_or_as_in_1_34_by_class(void **state)
     assert_stories(cases, COUNT_OF(cases));
 }
 
-static void a_store_finds_in_a_shared_one_what_it_lacks_and_sees_its_changes(void **state)
+static void a_taint_rule_that_comes_after_an_allocation_counts_for_the_next(void **state)
 {
     STAGE("here");
-    CLEANUP(stage_close) struct stage cluster = {0};
-    assert_ok(claim_store_new(NULL, NULL, NULL, &cluster.store, &error));
-    claim_store_share(stage.store, cluster.store);
-    stage_play(&cluster, TEMPLATE("t", "requests: [" WANT("r", "") "]"));
+    stage_play(&stage, TEMPLATE("t", "requests: [" WANT("r", "") "]"));
     assert_string_equal(
         stage_play(&stage, SLICE("s", "{name: a}, {name: b}") POD("x", FROM("t")) REMOVE("x")), "r=a");
-    stage_play(&cluster, RULE("deviceSelector: {device: a}"));
+    stage_play(&stage, RULE("deviceSelector: {device: a}"));
     assert_string_equal(stage_play(&stage, POD("y", FROM("t"))), "r=b");
 }
 
@@ -226,7 +223,7 @@ int main(void)
         cmocka_unit_test(a_claim_that_arrives_with_a_share_counts_once),
         cmocka_unit_test(a_later_user_gets_the_same_share_only_if_there_is_still_room),
         cmocka_unit_test(a_rule_taints_by_name_or_as_in_1_34_by_class),
-        cmocka_unit_test(a_store_finds_in_a_shared_one_what_it_lacks_and_sees_its_changes),
+        cmocka_unit_test(a_taint_rule_that_comes_after_an_allocation_counts_for_the_next),
         cmocka_unit_test(what_the_api_server_refuses_is_bad_input_unless_it_was_saved),
         cmocka_unit_test(an_amount_is_spelled_as_kubernetes_does),
     };

@@ -113,7 +113,7 @@ static berth_status serve_http(struct beside *beside, const char *address, berth
     return http_server_start(beside->http, error);
 }
 
-/* It goes into paths and selectors as it is. */
+/* The node's name goes into API paths and field selectors unescaped. */
 static berth_status check_node_name(const char *name, berth_error *error)
 {
     if (!name)

@@ -183,7 +183,7 @@ static bool is_running(const struct node_pod *pod, moment read_at, const char *l
            (pod->ending == NOT_YET || !*listed || is_listed(pod, listed));
 }
 
-/* Without it, a pod that PodResources has would count as one that the list has missed. */
+/* An ended pod stays in the list: if PodResources still has it, it would otherwise count as unknown. */
 static void put_ended(struct text *json, const struct node_pod *pod)
 {
     json_open(json, NULL, '{');

@@ -24,8 +24,8 @@ bool is_modelled(const struct node_pod *record, const char *reason)
     return false;
 }
 
-/* Pods with the same reason and requests are alike, whoever made them. */
-static uint64_t kind_of(const berth_pod_info *pod)
+/* Pods with the same reason and requests share a rate limit, whoever made them. */
+static uint64_t rate_limit_key(const berth_pod_info *pod)
 {
     CLEANUP(text_free) struct text words = {0};
     text_puts(&words, pod->kubelet_reason);
@@ -84,7 +84,7 @@ berth_status explain_rejection(struct replays *replays, const struct node_pod *r
                                berth_node *state, berth_error *error)
 {
     enum allowance allowance = rate_limit_take(&replays->limit, record->namespace_name,
-                                               kind_of(berth->pod_describe(pod)), clock_now());
+                                               rate_limit_key(berth->pod_describe(pod)), clock_now());
     if (allowance == REFUSED) {
         replays->suppressed++;
         return BERTH_OK;

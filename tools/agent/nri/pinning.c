@@ -150,7 +150,7 @@ static berth_status read_policy(const char *path, berth_config **config, berth_e
             error, path, 0,
             "this policy pins nothing; for --nri it needs cpuManagerPolicy: static, memoryManagerPolicy: "
             "Static, or both. It is berth's policy, and not the kubelet's");
-    /* Any value says that the devices are given. The report has the kubelet's own. */
+    /* With this key at any value, the kubelet chooses the devices. The report has its real value. */
     return berth->config_amend(given, "{kubeletTopologyManager: {}}", config, error);
 }
 
@@ -178,7 +178,7 @@ berth_status pinning_open(const struct reading *reading, struct api_client *clie
     if (!selector || !settings.pod_resources_socket)
         return FAIL_MEMORY(error);
     TRY(nri_open(&settings, reading->in_force.machine, config, &pinning->nri, error));
-    /* Not only after the first reading, which may wait long for PodResources. */
+    /* Decides now whether to pin, since the first reading may wait long for PodResources. */
     decide(pinning, reading);
     pinning->slice_watcher =
         (struct api_watcher){"resource.k8s.io/v1", "ResourceSlice", "resourceslices",  selector,
