@@ -118,7 +118,7 @@ berth_status unpack(const char *path, const char *const *patterns, struct unpack
 {
     /* libarchive converts names to the locale's encoding, and in the C locale drops those beyond ASCII. */
     CLEANUP(freelocalep) locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    CLEANUP(uselocalep) locale_t before = uselocale(utf8);
+    __attribute__((unused)) CLEANUP(uselocalep) locale_t before = uselocale(utf8);
     CLEANUP(archive_read_freep) struct archive *archive = archive_read_new();
     CLEANUP(freep) char *folder = NULL;
     const char *temporary = getenv("TMPDIR");
