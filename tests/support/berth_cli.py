@@ -113,6 +113,14 @@ def node(folder, *steps, machine=(), gpus=GPUS, **policy):
             *([write(folder / "pods.yaml", *steps)] if steps else [])]
 
 
+def burstable(name, cpu, **spec):
+    return pod(name) | dict(spec=dict(containers=[dict(name="main", resources=dict(requests=dict(cpu=cpu)))], **spec))
+
+
+def modified(document):
+    return dict(type="MODIFIED", object=document)
+
+
 def split_gpus():
     """Leaves one GPU free on each NUMA node, then asks for two."""
     return [pod("left", cpu=6, gpus=1), pod("right", gpus=1), pod("late", gpus=2)]

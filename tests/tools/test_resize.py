@@ -5,18 +5,10 @@ import random
 
 import pytest
 
-from berth_cli import berth, berth_json, deletion, node, pod, refusal, rows
+from berth_cli import berth, berth_json, burstable, deletion, modified, node, pod, refusal, rows
 from test_versions import POOLS, container, decisions, pod_level, snapshot
 
 ALIGNED = dict(topologyManagerPolicy="aligned")
-
-
-def burstable(name, cpu, **spec):
-    return pod(name) | dict(spec=dict(containers=[dict(name="main", resources=dict(requests=dict(cpu=cpu)))], **spec))
-
-
-def modified(document):
-    return dict(type="MODIFIED", object=document)
 
 
 def reporting(document, cpu):

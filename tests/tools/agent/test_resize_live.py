@@ -1,14 +1,6 @@
 """Resizes and pools on a live node: saved, reported, and given to the runtime."""
 
-from berth_cli import pod
-
-
-def modified(document):
-    return dict(type="MODIFIED", object=document)
-
-
-def burstable(name, cpu):
-    return pod(name) | dict(spec=dict(containers=[dict(name="main", resources=dict(requests=dict(cpu=cpu)))]))
+from berth_cli import burstable, modified, pod
 
 
 def states(agent):

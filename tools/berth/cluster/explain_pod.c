@@ -101,7 +101,7 @@ static berth_status open_for_pod(struct cluster *cluster, struct search *search,
     TRY(cluster_open(cluster, *node_name ? node_name : NULL, error));
     if (berth_fleet_find_pod(cluster->fleet, text_at(doc_get(object, "metadata"), "uid")))
         return BERTH_OK;
-    /* One may get a pod of a namespace, and not list those of all. */
+    /* A user may be allowed to get this pod, but not to list the pods of all namespaces. */
     CLEANUP(text_free) struct text json = {0};
     doc_write_json(object, &json);
     return json.failed ? FAIL_MEMORY(error)

@@ -5,7 +5,7 @@
 #include "base/labels.h"
 #include "tools/berth/cluster/must_gather.h"
 
-/* Last, since it would define MIN and MAX first. */
+/* Included last, or its MIN and MAX would clash with those of base/common.h. */
 #include <resolv.h>
 
 #define MACHINE_CONFIGURATION "cluster-scoped-resources/machineconfiguration.openshift.io"

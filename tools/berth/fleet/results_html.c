@@ -5,7 +5,7 @@
 #include "tools/berth/picture/markup.h"
 #include "tools/berth/picture/page.h"
 
-/* Last, since it would define MIN and MAX first. */
+/* Included last, or its MIN and MAX would clash with those of base/common.h. */
 #include <resolv.h>
 
 static const char fleet_css[] = {

@@ -76,7 +76,7 @@ static void copy_whole(struct changes *changes, struct json_span object)
     text_append(text, object.start + 1, (size_t)(object.end - object.start) - 1);
 }
 
-/* One large object must not cost its size for good. */
+/* Frees a buffer that one large object has grown. */
 static void release_if_large(struct text *text)
 {
     if (text->capacity > KEPT_BYTES || text->failed)

@@ -90,7 +90,7 @@ static berth_status set_tls(struct connection *connection, berth_error *error)
 {
     const struct credentials *credentials = connection->credentials;
     if (credentials->authority.text || credentials->authority.file) {
-        /* Or the system's authorities would be trusted beside the cluster's. */
+        /* Without this, libcurl would trust the system's authorities as well as the cluster's. */
         SET(CURLOPT_CAINFO, NULL);
         SET(CURLOPT_CAPATH, NULL);
     }
@@ -134,7 +134,7 @@ berth_status connection_open(const struct credentials *credentials, const char *
     SET(CURLOPT_WRITEFUNCTION, take_bytes);
     SET(CURLOPT_WRITEDATA, connection);
     SET(CURLOPT_USERAGENT, program);
-    /* Or a name such as ".." would lead to another object. */
+    /* libcurl must not resolve a name such as "..", which would lead to another object. */
     SET(CURLOPT_PATH_AS_IS, 1L);
     SET(CURLOPT_NOSIGNAL, 1L);
     SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
