@@ -53,6 +53,7 @@ static bool has_same_memory(const berth_node *a, const berth_node *b)
 static bool copy_unknowns(berth_node *fork, const berth_node *node, bool with_pods)
 {
     fork->forked_from_live = node_enforces(node);
+    fork->is_from_snapshot = node->is_from_snapshot;
     for (EACH_OF(item, node->unknowns.items, node->unknowns.count)) {
         bool of_pods = (*item)->kind == BERTH_UNKNOWN_HELD || (*item)->kind == BERTH_UNKNOWN_REQUESTED;
         if ((with_pods || !of_pods) && !unknowns_add(&fork->unknowns, &fork->arena, *item))

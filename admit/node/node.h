@@ -55,6 +55,7 @@ struct berth_node {
     struct table by_uid, by_name, by_container_id;
     struct table unknown_resources; /* those that the log has been told of */
     berth_unknowns unknowns;        /* besides those of the machine, the config and the inventory */
+    bool is_from_snapshot;          /* which has no ResourceSlices */
     berth_unknowns guesses;         /* what pods whose verdict was a guess may hold, or not */
 };
 

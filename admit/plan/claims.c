@@ -49,7 +49,8 @@ static bool find_users(berth_plan *plan)
     return true;
 }
 
-/* Without a node's name every slice counts, and a device's attributes may name what the machine lacks. */
+/* Without a node's name every slice counts, a snapshot has no slice, and a device's attributes may name what
+ * the machine lacks. */
 static void note_unknowns(berth_plan *plan, bool met)
 {
     const char *nodes[2], *misplaced = met ? claim_plan_misplaced_device(plan->claims.plan) : NULL;
@@ -61,6 +62,12 @@ static void note_unknowns(berth_plan *plan, bool met)
                                                            "as %s and %s, and all count as this node's",
                                                            nodes[0], nodes[1]),
                                    .remedy = "say which node this is with --node-name"});
+    if (!met && plan->node->is_from_snapshot && claim_store_is_empty(plan->node->claims))
+        plan_add_unknown(
+            plan, &(berth_unknown){.resources = "claims",
+                                   .message = "a snapshot has no ResourceSlices, so no device can be claimed",
+                                   .remedy = "give the output of `kubectl get deviceclasses,resourceslices,"
+                                             "resourceclaimtemplates,resourceclaims -A -o json` as a FILE"});
     if (misplaced)
         plan_add_unknown(
             plan, &(berth_unknown){

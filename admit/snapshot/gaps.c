@@ -190,6 +190,7 @@ static void note_unseen_requests(struct gaps *gaps)
 static void note_claims(struct gaps *gaps)
 {
     const berth_snapshot *snapshot = gaps->snapshot;
+    gaps->node->is_from_snapshot = true;
     for (EACH_OF(key, snapshot->unseen_claims, snapshot->unseen_claim_count))
         gaps->out_of_memory |= !claim_store_await(gaps->node->claims, *key);
     if (claim_store_awaits(gaps->node->claims))

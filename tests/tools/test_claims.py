@@ -126,6 +126,13 @@ def test_a_running_pods_share_is_unknown_until_its_claim_is_given_and_then_count
     assert berth_json("capacity", *arguments)["pods"][0]["copies"] == 1
 
 
+def test_a_claim_on_a_snapshot_is_a_guess_until_slices_are_given(tmp_path):
+    arguments, new = snapshot(tmp_path, checkpoint("gpu-0-left", None)), pod("new", claim="model")
+    [decision] = berth_json("explain", *arguments, write(tmp_path / "in.yaml", new), status=3)["decisions"]
+    assert "no ResourceSlices" in decision["unknowns"][0]["message"]
+    berth("explain", *arguments, write(tmp_path / "in.yaml", *OBJECTS, new))
+
+
 def test_a_checkpoint_whose_checksum_is_wrong_gets_a_warning(tmp_path):
     files = checkpoint("gpu-0", None)
     files["dra_manager_state"]["Checksum"] += 1
