@@ -132,8 +132,9 @@ static berth_status add_variable(json_t *config, const char *name, const char *v
     json_t *process = json_object_get(config, "process"), *list, *item;
     if (!json_is_object(process))
         return FAIL(error, BERTH_BAD_INPUT, "config.json has no process object to give %s to", name);
-    if (!*name || strchr(name, '='))
-        return FAIL(error, BERTH_BAD_INPUT, "\"%s\" cannot be the name of an environment variable", name);
+    if (!name || !*name || strchr(name, '='))
+        return FAIL(error, BERTH_BAD_INPUT, "\"%s\" cannot be the name of an environment variable",
+                    name ? name : "");
     TRY(enter(process, "env", JSON_ARRAY, &list, error));
     TRY(make(&item, error, "s++", name, "=", value));
     return put_last(list, item, NULL, error);
@@ -277,6 +278,8 @@ static berth_status add_folder(json_t *config, const berth_device_node *folder, 
 
 static berth_status add_device_node(json_t *config, const berth_device_node *given, berth_error *error)
 {
+    if (!given->host_path || !given->container_path || !given->permissions)
+        return FAIL(error, BERTH_BAD_INPUT, "a device node lacks a path or its permissions");
     const berth_device_node device = {sizeof device,
                                       *given->container_path ? given->container_path : given->host_path,
                                       given->host_path, *given->permissions ? given->permissions : "rwm"};

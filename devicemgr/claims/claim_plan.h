@@ -211,7 +211,7 @@ bool subrequest_settle(struct claim_plan *plan, struct subrequest *subrequest);
 bool subrequest_can_take(const struct claim_plan *plan, struct subrequest *subrequest, size_t device);
 
 /* Counts a pick (1), or its undoing (-1), against the device's capacities and counters. */
-void subrequest_count_pick(const struct claim_plan *plan, const struct subrequest *subrequest, size_t device,
+void subrequest_count_pick(const struct claim_plan *plan, const struct subrequest *subrequest, size_t index,
                            int change);
 
 /* claim_plan.c: counts (1), or stops counting (-1), the pod's allocations that the holds leave out. */

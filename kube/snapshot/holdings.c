@@ -48,7 +48,8 @@ berth_status snapshot_take_number(struct file_reading *reading, const struct doc
     *number = 0;
     if (!node)
         return BERTH_OK;
-    if (node->kind != DOC_STRING || !*node->text || node->text[strspn(node->text, "0123456789")])
+    if (node->kind != DOC_STRING || !node->text || !*node->text ||
+        node->text[strspn(node->text, "0123456789")])
         return doc_as_integer(&reading->source, node, 0, highest, number);
     unsigned long long value = strtoull(node->text, NULL, 10);
     if (value > (unsigned long long)highest)

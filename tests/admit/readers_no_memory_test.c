@@ -91,7 +91,7 @@ static void resuming_and_saving_a_history(void **state)
     berth_node *node = open_node(TWO_SOCKETS, "{}", NULL);
     berth_reader *reader;
     const berth_view *view;
-    char *history, *expected, *saved;
+    char *history = NULL, *expected = NULL, *saved = NULL;
     static const char manifests[] =
         "{kind: Deployment, metadata: {name: web}, spec: {replicas: 2, template: {spec: {containers: [{name: "
         "c}]}}}}\n---\n"

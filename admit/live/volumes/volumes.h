@@ -33,8 +33,8 @@ MUST_USE berth_status volumes_load(berth_node *node, berth_error *error);
 
 /* calls.c */
 
-DROPS_LOCK berth_status volume_perform(void *node, struct operation_call *call, berth_error *error);
-DROPS_LOCK berth_status volume_undo(void *node, struct operation_call *call, berth_error *error);
+DROPS_LOCK berth_status volume_perform(void *context, struct operation_call *call, berth_error *error);
+DROPS_LOCK berth_status volume_undo(void *context, struct operation_call *call, berth_error *error);
 
 /* Calls NodeStageVolume and NodePublishVolume for what is not done yet. */
 DROPS_LOCK MUST_USE berth_status call_node_publish_volumes(berth_node *node,

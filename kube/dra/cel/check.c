@@ -272,12 +272,12 @@ static const struct cel_type *check_macro(struct checker *checker, struct cel_no
  */
 static const struct cel_type *try_overload(struct checker *checker, struct cel_node *node,
                                            const struct cel_overload *overload,
-                                           const struct cel_type *const *types)
+                                           const struct cel_type *const *types, size_t count)
 {
     struct cel_candidate candidate = {.overload = overload};
     struct cel_bindings bindings = {0};
     const char *signature = overload->signature;
-    for (size_t i = 0; i < node->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         candidate.kinds[i] = cel_kind_of_letter(*signature);
         if (*signature == '>' || !cel_fits(&signature, types[i], &bindings))
             return NULL;
@@ -292,21 +292,21 @@ static const struct cel_type *try_overload(struct checker *checker, struct cel_n
 }
 
 static const struct cel_type *resolve_overloads(struct checker *checker, struct cel_node *node,
-                                                const struct cel_type *const *types)
+                                                const struct cel_type *const *types, size_t count)
 {
     const struct cel_type *result = NULL;
     struct cel_overload_cursor cursor = {0};
     for (const struct cel_overload *overload; (overload = cel_next_overload(&cursor, node->name));) {
-        const struct cel_type *type = try_overload(checker, node, overload, types);
+        const struct cel_type *type = try_overload(checker, node, overload, types, count);
         if (type)
             result = !result || result == type ? type : cel_plain_type(CEL_DYN);
     }
     if (result)
         return result;
     enum cel_kind kinds[CEL_MAX_ARGUMENTS];
-    for (size_t i = 0; i < node->count; i++)
+    for (size_t i = 0; i < count; i++)
         kinds[i] = types[i]->kind;
-    cel_set_no_overload(checker->run, node->name, kinds, node->count);
+    cel_set_no_overload(checker->run, node->name, kinds, count);
     return keep_type_error(checker, node);
 }
 
@@ -325,7 +325,8 @@ static bool prepare_pattern(struct checker *checker, struct cel_node *node)
 static const struct cel_type *check_function(struct checker *checker, struct cel_node *node)
 {
     const struct cel_type *types[CEL_MAX_ARGUMENTS];
-    for (size_t i = 0; i < MIN(node->count, CEL_MAX_ARGUMENTS); i++) {
+    size_t count = MIN(node->count, CEL_MAX_ARGUMENTS);
+    for (size_t i = 0; i < count; i++) {
         bool allowed_before = checker->mixed_lists_allowed;
         checker->mixed_lists_allowed |= strcmp(node->name, ".format") == 0;
         types[i] = check(checker, node->operands[i]);
@@ -333,7 +334,7 @@ static const struct cel_type *check_function(struct checker *checker, struct cel
         if (!types[i])
             return NULL;
     }
-    const struct cel_type *type = resolve_overloads(checker, node, types);
+    const struct cel_type *type = resolve_overloads(checker, node, types, count);
     return prepare_pattern(checker, node) ? type : NULL;
 }
 

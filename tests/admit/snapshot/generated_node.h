@@ -23,7 +23,7 @@ struct generated_node {
 };
 
 /* Pods came and went, some of them so lately that the checkpoints still have them. */
-void generate_node(uint64_t *seed, struct generated_node *node);
+void generate_node(uint64_t *seed, struct generated_node *generated);
 void generated_node_free(struct generated_node *node);
 
 /* Guaranteed or Burstable, with init containers, sidecars and GPUs. Free it with berth_pod_free. */

@@ -4,8 +4,6 @@
 #include "tools/berth/cluster/must_gather.h"
 
 /* The three functions that touch files have stand-ins here. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct doc_node *files_by_folder;
@@ -14,6 +12,7 @@ berth_status gathered_read(struct gathered *node, const struct doc_node **docume
                            const char *format, ...)
 {
     CLEANUP(text_free) struct text path = {0};
+    (void)node, (void)error;
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&path, format, arguments);
@@ -28,12 +27,14 @@ berth_status gathered_read(struct gathered *node, const struct doc_node **docume
 berth_status gathered_note(struct gathered *node, berth_unknown_kind kind, const char *resources,
                            const char *message, berth_error *error)
 {
+    (void)node, (void)kind, (void)resources, (void)message, (void)error;
     return BERTH_OK;
 }
 
 berth_status list_folder(const char *folder, struct arena *arena, const char ***paths, size_t *count,
                          berth_error *error)
 {
+    (void)folder, (void)arena, (void)error;
     static const char *only[] = {"/only.yaml"};
     *paths = only;
     *count = 1;
