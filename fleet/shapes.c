@@ -15,7 +15,7 @@ static void put_unknowns_key(struct text *key, berth_unknowns unknowns)
 /* All that a plan reads and the state does not have. Devices' ids are left out: a verdict names none. */
 static void put_shape_key(struct text *key, const berth_node *node)
 {
-    report_put_machine(key, node);
+    report_put_machine(key, node, false);
     report_put_policy(key, node);
     for (EACH_OF(entry, node->fit.entries, node->fit.count))
         text_put_json_string(key, entry->name);
@@ -57,6 +57,10 @@ static inline size_t move_state(berth_node *node, char *state, enum direction di
 {
     size_t at = move_part(node->cpus.state.free_on, node->cpus.state.size, state, 0, direction);
     at = move_part(node->memory.state.free, node->memory.state.size, state, at, direction);
+    /* Machines of one model differ by a few pages of memory, so its sizes are no part of the shape. */
+    size_t per_numa = (size_t)node->map.count * sizeof(int64_t);
+    at = move_part(node->allocatable.memory[0].per_numa, per_numa, state, at, direction);
+    at = move_part(node->memory.largest[0] + 1, per_numa, state, at, direction);
     for (size_t i = 0; i < node->devices.count; i++) {
         struct device_resource *resource = node->devices.resources[i];
         at = move_part(resource->state.free_on, resource->state.size, state, at, direction);

@@ -135,7 +135,7 @@ int main(int count, char **words)
         CLEANUP(text_free) struct text folder = {0};
         text_printf(&folder, "%s/fleet-%d", words[2], unlike);
         printf("%s (targets: linear, under 512 MiB)\n",
-               unlike ? "No two machines alike" : "Eight shapes of node");
+               unlike ? "No two policies alike" : "Eight shapes of node");
         measure_command(words[1], folder.data, unlike);
         measure_verdicts(folder.data);
     }

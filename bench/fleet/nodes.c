@@ -24,8 +24,9 @@ berth_node *open_empty(int index, bool unlike)
         &machine,
         "{kind: Machine, sockets: 2, numaNodesPerSocket: %d, coresPerNumaNode: %d, threadsPerCore: 2, "
         "memoryPerNumaNode: %dKi}",
-        numa_count / 2, 64 / numa_count, (1 << 29) / numa_count - (unlike ? 4 * index : 0));
-    text_printf(&policy, "%s" STATIC_CPUS STATIC_MEMORY, policies[index % COUNT_OF(policies)]);
+        numa_count / 2, 64 / numa_count, (1 << 29) / numa_count - 4 * index);
+    text_printf(&policy, "%s" STATIC_CPUS STATIC_MEMORY "maxPods: %d\n", policies[index % COUNT_OF(policies)],
+                110 + (unlike ? index : 0));
     text_puts(&inventory, "{kind: DeviceInventory, resources: {" GPU ": [");
     for (int i = 0; i < 8; i++)
         text_printf(&inventory, "{id: GPU-%d-%d, numaNodes: [%d]},", index, i, i * numa_count / 8);

@@ -10,7 +10,7 @@ enum {
 
 double cpu_seconds(void);
 
-/* With `unlike`, no two machines have the same memory, so no two nodes share a shape. */
+/* No two machines have the same memory. With `unlike` no two policies are the same, so no shape is shared. */
 berth_node *open_empty(int index, bool unlike);
 
 /* Appends the node's pods, a line each, and then its report. */

@@ -111,7 +111,7 @@ int main(int count, char **words)
     assert_ok(http_server_start(server, &error));
     add_nodes(scheduler, unlike);
     printf("%s (targets: a filter in 1.5 times, under 512 MiB, flat)\n",
-           unlike ? "No two machines alike" : "Eight shapes of node, no two in the same state");
+           unlike ? "No two policies alike" : "Eight shapes of node, no two in the same state");
     measure_call(server, "filter", "/filter", 2);
     measure_call(server, "filter that passes no node", "/filter", 9);
     measure_call(server, "prioritize", "/prioritize", 2);

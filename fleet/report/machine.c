@@ -47,7 +47,7 @@ static void put_groups(struct text *json, const char *key, const berth_machine *
     json_close(json, grouping == BY_CORE ? ']' : '}');
 }
 
-static void put_numa_node(struct text *json, const berth_node *node, numa_index index)
+static void put_numa_node(struct text *json, const berth_node *node, numa_index index, bool with_memory)
 {
     const berth_machine *machine = node->machine;
     const struct numa_node *numa = &machine->numa[index];
@@ -57,7 +57,8 @@ static void put_numa_node(struct text *json, const berth_node *node, numa_index 
     json_put_id_ranges(json, "cpus", machine->info.numa_nodes[index]->cpus);
     if (!machine->info.numa_nodes[index]->cpus.count)
         json_put_id_ranges(json, "socketPeers", machine_numa_ids(machine, numa->socket_peers, peers));
-    json_put_string(json, "memory", BYTES_TEXT(numa->memory));
+    if (with_memory)
+        json_put_string(json, "memory", BYTES_TEXT(numa->memory));
     for (int type = 1; type < node->memory.type_count; type++)
         json_put_string(json, node->memory.types[type].name,
                         BYTES_TEXT(node->memory.types[type].per_numa[index]));
@@ -65,7 +66,7 @@ static void put_numa_node(struct text *json, const berth_node *node, numa_index 
     json_close(json, '}');
 }
 
-void report_put_machine(struct text *json, const berth_node *node)
+void report_put_machine(struct text *json, const berth_node *node, bool with_memory)
 {
     json_open(json, "machine", '{');
     put_groups(json, "cores", node->machine, BY_CORE);
@@ -73,7 +74,7 @@ void report_put_machine(struct text *json, const berth_node *node)
     put_groups(json, "caches", node->machine, BY_CACHE);
     json_open(json, "numaNodes", '[');
     for (numa_index index = 0; index < node->machine->numa_count; index++)
-        put_numa_node(json, node, index);
+        put_numa_node(json, node, index, with_memory);
     json_close(json, ']');
     json_close(json, '}');
 }

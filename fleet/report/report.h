@@ -18,7 +18,7 @@ void report_put_policy(struct text *json, const berth_node *node);
 /* machine.c */
 
 /* The member "machine", with the hugepages that the node's policy has set up. */
-void report_put_machine(struct text *json, const berth_node *node);
+void report_put_machine(struct text *json, const berth_node *node, bool with_memory);
 MUST_USE berth_status report_read_machine(const struct doc_source *source, const struct doc_node *description,
                                           berth_machine **machine);
 

@@ -65,7 +65,7 @@ static void put_spec(struct text *json, const berth_node *node, const char *mode
     json_open(json, "spec", '{');
     json_put_integer(json, "format", BERTH_REPORT_FORMAT);
     json_put_string(json, "mode", mode ? mode : "kubelet");
-    report_put_machine(json, node);
+    report_put_machine(json, node, true);
     report_put_policy(json, node);
     put_devices(json, node);
     json_open(json, "allocatable", '{');

@@ -117,6 +117,25 @@ static void nodes_that_share_a_shape_each_answer_as_a_dry_run_does(void **state)
         berth_node_close(nodes[i]);
 }
 
+static void machines_that_differ_in_memory_share_a_shape_and_keep_their_own_widths(void **state)
+{
+    static const char *const machines[] = {
+        "{kind: Machine, sockets: 2, coresPerNumaNode: 8, memoryPerNumaNode: 33Gi}",
+        "{kind: Machine, sockets: 2, coresPerNumaNode: 8, memoryPerNumaNode: 31Gi}"};
+    berth_fleet *fleet = *state;
+    for (size_t i = 0; i < COUNT_OF(machines); i++) {
+        berth_node *node = open_node(machines[i], PINNING("restricted"), NULL);
+        put_report(fleet, node, i ? "small" : "large");
+        berth_node_close(node);
+    }
+    /* 32Gi takes one NUMA node of the large machine, and two of the small one; 12 CPUs take two. */
+    assert_true(ask(fleet, "large", "cpu=2 memory=32Gi").admitted);
+    assert_false(ask(fleet, "small", "cpu=2 memory=32Gi").admitted);
+    assert_false(ask(fleet, "large", "cpu=12 memory=32Gi").admitted);
+    assert_true(ask(fleet, "small", "cpu=12 memory=32Gi").admitted);
+    assert_int_equal(fleet->shapes.count, 1);
+}
+
 static void a_bound_pod_counts_before_it_is_reported_and_once_after(void **state)
 {
     berth_fleet *fleet = *state;
@@ -296,6 +315,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FLEET_TEST(nodes_that_share_a_shape_each_answer_as_a_dry_run_does),
+        FLEET_TEST(machines_that_differ_in_memory_share_a_shape_and_keep_their_own_widths),
         FLEET_TEST(a_bound_pod_counts_before_it_is_reported_and_once_after),
         FLEET_TEST(a_reported_pod_that_ends_or_is_deleted_is_free_at_once),
         FLEET_TEST(a_relist_drops_what_has_gone),

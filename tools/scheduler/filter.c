@@ -67,21 +67,15 @@ static void add_to_lists(struct lists *lists, const struct offered_node *node, c
     }
 }
 
-/* Causes take longer to find, and are shown only when no node passes: so they are asked for only then. */
 static berth_status sort_nodes(struct scheduler *scheduler, const struct request *request,
                                struct lists *lists, berth_error *error)
 {
-    for (unsigned flags = 0;; flags = BERTH_ASK_CAUSE) {
-        for (size_t i = 0; i < request->node_count; i++) {
-            const berth_verdict *verdict;
-            TRY(request_ask(scheduler, request, request->nodes[i].name, flags, &verdict, error));
-            add_to_lists(lists, &request->nodes[i], verdict, passes(scheduler, verdict));
-        }
-        if (lists->passed_count || flags)
-            return lists->passed.failed || lists->failed.failed ? FAIL_MEMORY(error) : BERTH_OK;
-        lists_free(lists);
-        *lists = (struct lists){0};
+    for (size_t i = 0; i < request->node_count; i++) {
+        const berth_verdict *verdict;
+        TRY(request_ask(scheduler, request, request->nodes[i].name, BERTH_ASK_CAUSE, &verdict, error));
+        add_to_lists(lists, &request->nodes[i], verdict, passes(scheduler, verdict));
     }
+    return lists->passed.failed || lists->failed.failed ? FAIL_MEMORY(error) : BERTH_OK;
 }
 
 static berth_status filter(struct scheduler *scheduler, const struct request *request, struct lists *lists,

@@ -77,20 +77,11 @@ static void filter_passes_the_nodes_that_admit_and_those_without_a_report(void *
     add_node("split", STRICT, SPLIT("a", "b"));
     assert_string_equal(call("/filter", 2, "\"Nodes\":null,\"NodeNames\":[\"split\",\"empty\",\"unknown\"]"),
                         "{\"NodeNames\":[\"empty\",\"unknown\"],"
-                        "\"FailedAndUnresolvableNodes\":{\"split\":\"berth: TopologyAffinityError\"}}");
+                        "\"FailedAndUnresolvableNodes\":{\"split\":\"berth: TopologyAffinityError (free " GPU
+                        " is spread over too many NUMA nodes)\"}}");
     scheduler->refuses_uncertain = true;
     assert_non_null(
         strstr(call("/filter", 2, "\"NodeNames\":[\"unknown\"]"), "\"unknown\":\"berth: cannot tell"));
-}
-
-static void when_no_node_passes_the_messages_name_the_cause(void **state)
-{
-    (void)state;
-    add_node("split", STRICT, SPLIT("a", "b"));
-    assert_string_equal(
-        call("/filter", 2, "\"NodeNames\":[\"split\"]"),
-        "{\"NodeNames\":[],\"FailedAndUnresolvableNodes\":{\"split\":\"berth: TopologyAffinityError "
-        "(free " GPU " is spread over too many NUMA nodes)\"}}");
 }
 
 static void whole_nodes_come_back_whole(void **state)
@@ -236,7 +227,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STAGED(filter_passes_the_nodes_that_admit_and_those_without_a_report),
-        STAGED(when_no_node_passes_the_messages_name_the_cause),
         STAGED(whole_nodes_come_back_whole),
         STAGED(a_report_that_cannot_be_parsed_ends_the_one_before_it),
         STAGED(prioritize_prefers_aligned_and_then_little_stranded),

@@ -245,7 +245,7 @@ static berth_status listen_on(struct http_server *server, berth_error *error)
     struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(server->http, fd);
     if (!bound)
         return FAIL_ERRNO(error, "cannot serve on %s", address);
-    fd = -1; /* evhttp_free closes it */
+    fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): for the cleanup; evhttp_free closes it */
     evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), pause_accepting);
     return BERTH_OK;
 }

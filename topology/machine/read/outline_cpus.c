@@ -101,7 +101,8 @@ static berth_status complete_numa_nodes(struct outline *outline)
             return OUTLINE_FAIL(outline, "no NUMA node lists CPU %td; was a line left out?",
                                 cpu - outline->cpus);
         if (!any)
-            cpu->numa_node = total <= 0 && cpu->socket != NOT_GIVEN ? cpu->socket : at++ * nodes / count;
+            cpu->numa_node =
+                total <= 0 && cpu->socket != NOT_GIVEN ? cpu->socket : at++ * nodes / MAX(count, 1);
         guessed |= !any && cpu->numa_node > 0;
         TRY(outline_numa(outline, cpu->numa_node, &node));
     }
