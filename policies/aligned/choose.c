@@ -38,7 +38,7 @@ static void run_search(void *context)
     turn->outcome = turn->search(turn->problem);
 }
 
-/* HOPELESS only if the search had the steps to show it. */
+/* Runs one search within `steps`. One that found nothing before they ran out gives DEAD_END. */
 static enum outcome take_turn(struct problem *problem, enum outcome (*search)(struct problem *),
                               int64_t steps)
 {
@@ -67,8 +67,8 @@ static bool improve(struct problem *problem)
     return valid && (!problem->has_claims || problem->planner->confine_claims(problem->plan, problem->sets));
 }
 
-/* The hints that a kubelet would give, so that `aligned` never misses what that finds. Each merge brings a
- * new budget. */
+/* The hints that a kubelet would give, so that `aligned` never misses what that finds. Each merge renews the
+ * budget of steps. `memory_nodes` holds the hints until they become the sets. */
 static bool place_as_kubelet(struct problem *problem)
 {
     const berth_planner *planner = problem->planner;

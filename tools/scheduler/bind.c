@@ -8,7 +8,7 @@
 #include "tools/scheduler/scheduler.h"
 
 enum {
-    MOST_TRIED_BOTH_WAYS = 5, /* the terminating pods beyond these go or stay together */
+    MOST_TRIED_BOTH_WAYS = 5, /* of more terminating pods, the last ones go or stay together */
     BINDING_TIMEOUT_MS = 15000,
     BINDING_LIFE_MS = 120000, /* twice what an API server gives a request by default */
 };
@@ -149,10 +149,10 @@ static berth_status wait_for_earlier_pods(struct bind *bind, berth_error *error)
         int64_t until;
         TRY(berth_fleet_find_node(bind->scheduler->fleet, bind->node, &node, error));
         TRY(find_awaited_report(bind->scheduler, node, &until, error));
-        bool has_report = until <= clock_now();
-        if (has_report && is_first_for_node(bind) && scheduler_is_current(bind->scheduler))
+        bool awaits_report = until > clock_now();
+        if (!awaits_report && is_first_for_node(bind) && scheduler_is_current(bind->scheduler))
             return BERTH_OK;
-        if (!wait_for_change(bind, has_report ? DEADLINE_NEVER : until))
+        if (!wait_for_change(bind, awaits_report ? until : DEADLINE_NEVER))
             return FAIL(error, BERTH_BAD_STATE, "node %s has not yet reported its earlier pods", bind->node);
     }
 }
