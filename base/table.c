@@ -128,3 +128,10 @@ void table_free(struct table *table)
     free(table->slots);
     *table = (struct table){0};
 }
+
+void table_free_values(struct table *table)
+{
+    FOR_EACH_VALUE (char, value, table)
+        free(value);
+    table_free(table);
+}

@@ -44,3 +44,6 @@ bool table_put(struct table *table, const char *key, void *value);
 void *table_remove(struct table *table, const char *key);
 
 void table_free(struct table *table);
+
+/* Also calls free on each value. */
+void table_free_values(struct table *table);

@@ -54,6 +54,7 @@ void berth_fleet_free(berth_fleet *fleet)
                               &fleet->shapes, &fleet->dra_entries, &fleet->dra_for_all};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
+    fleet_free_questions(fleet);
     arena_free(&fleet->plan_arena);
     arena_free(&fleet->search_arena);
     arena_free(&fleet->policy_arena);

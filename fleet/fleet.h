@@ -8,6 +8,7 @@
 enum {
     SOURCE_COUNT = BERTH_SOURCE_REPORT + 1,
     MOST_KINDS = 12,
+    KEPT_QUESTIONS = 16,
 };
 
 /* The kind of each source's objects. */
@@ -53,6 +54,18 @@ struct shape {
     char key[];
 };
 
+/* A spec that berth_fleet_ask_each was asked about. Times are those of fleet->clock. */
+struct question {
+    struct text spec_key;
+    struct table resources; /* the names that its verdicts point to */
+    uint64_t first_asked, last_asked;
+};
+
+struct kept_verdict {
+    uint64_t given_at;
+    berth_verdict verdict;
+};
+
 struct fleet_node {
     berth_fleet_node info;
     struct stored_object objects[SOURCE_COUNT];
@@ -60,11 +73,13 @@ struct fleet_node {
     size_t pod_capacity;
     struct table dra_entries;
     struct arena arena; /* for `info` */
+    struct kept_verdict verdicts[KEPT_QUESTIONS];
 
     /* The fields that a verdict reads are adjacent, for the CPU's cache. */
     void *state;
     struct shape *shape; /* NULL when nothing is known of the node */
-    bool stale;          /* `info`, `shape` and `state` must be worked out again */
+    uint64_t refreshed_at;
+    bool stale; /* `info`, `shape` and `state` must be worked out again */
     char name[];
 };
 
@@ -76,11 +91,12 @@ struct berth_fleet {
     struct table specs, shapes;
     struct table dra_entries;
     struct table dra_for_all;
-    uint64_t clock; /* counts puts and bindings */
+    uint64_t clock; /* counts puts, bindings, refreshes and questions */
     uint64_t relist_began_at[MOST_KINDS];
     bool pods_listed;
     struct arena plan_arena, search_arena, policy_arena; /* lent to the node that plans */
     berth_verdict verdict;
+    struct question questions[KEPT_QUESTIONS];
 };
 
 static inline bool pod_is_on_node(const berth_fleet_pod *pod)
@@ -118,6 +134,9 @@ void fleet_remove_pod(berth_fleet *fleet, struct fleet_pod *pod);
 void fleet_drop_deleted_pods(berth_fleet *fleet, struct fleet_node *node);
 
 /* specs.c */
+
+/* Appends text that is equal for pods which are alike in all that bears on admission. */
+void put_spec_key(struct text *key, const berth_pod *pod);
 
 /* Of a pod that is `bound`, the scheduling rules are left out. */
 MUST_USE berth_status share_spec(berth_fleet *fleet, const berth_pod *pod, bool bound,
@@ -172,6 +191,20 @@ MUST_USE berth_status fleet_refresh(berth_fleet *fleet, struct fleet_node *node,
 /* The node's shape, with the node's state in it. */
 berth_node *shape_load(const struct fleet_node *node);
 void shape_release(berth_fleet *fleet, struct shape *shape);
+
+/* verdict.c */
+
+extern const berth_verdict verdict_of_unknown_node;
+
+MUST_USE berth_status fleet_check_finished(const berth_pod *pod, berth_error *error);
+
+/* berth_fleet_ask for a node that is found already, or NULL. */
+MUST_USE berth_status fleet_ask_node(berth_fleet *fleet, struct fleet_node *node, const berth_pod *pod,
+                                     unsigned flags, const berth_verdict **verdict, berth_error *error);
+
+/* questions.c */
+
+void fleet_free_questions(berth_fleet *fleet);
 
 /* rules.c */
 

@@ -5,6 +5,7 @@ engine_sources += files(
   'open.c',
   'parse.c',
   'pods.c',
+  'questions.c',
   'rules.c',
   'selector.c',
   'shapes.c',

@@ -194,6 +194,17 @@ static berth_status note_unplaced_pod(berth_node *node, berth_unknown_kind kind,
     return berth_node_add_unknown(node, &unknown, error);
 }
 
+static berth_status admit(const struct opening *opening, berth_pod pod, bool *admitted, berth_error *error)
+{
+    if (!opening->whole)
+        pod.claim_count = 0;
+    const berth_decision *decision;
+    TRY(berth_admit(opening->node, &pod, BERTH_ADMIT_START, &decision, error));
+    *admitted = decision->admitted;
+    berth_decision_free(decision);
+    return BERTH_OK;
+}
+
 static berth_status replay_pod(const struct opening *opening, const struct fleet_pod *bound,
                                berth_error *error)
 {
@@ -204,12 +215,8 @@ static berth_status replay_pod(const struct opening *opening, const struct fleet
     berth_pod pod = fleet_pod_spec(bound);
     if (bound->info.reported)
         return count_requests(opening, &pod, error);
-    if (!opening->whole)
-        pod.claim_count = 0;
-    const berth_decision *decision;
-    TRY(berth_admit(node, &pod, BERTH_ADMIT_START, &decision, error));
-    bool admitted = decision->admitted;
-    berth_decision_free(decision);
+    bool admitted;
+    TRY(admit(opening, pod, &admitted, error));
     if (admitted || !bound->info.started)
         return BERTH_OK;
     TRY(count_requests(opening, &pod, error));
@@ -256,6 +263,11 @@ berth_status fleet_open(struct opening *opening, berth_error *error)
         return BERTH_OK;
     release_ended_pods(opening);
     TRY(replay_bound_pods(opening, error));
+    const berth_pod *with = opening->what_if->with;
+    if (with)
+        TRY(fleet_check_finished(with, error));
+    if (with && admit(opening, *with, &(bool){false}, error) == BERTH_NO_MEMORY)
+        return BERTH_NO_MEMORY;
     opening->node->reject_unknown_resources = opening->what_if->as_scheduler;
     opening->node->log = *COPY_IN(berth_log, opening->what_if->log);
     return BERTH_OK;

@@ -166,6 +166,7 @@ berth_status fleet_refresh(berth_fleet *fleet, struct fleet_node *node, berth_er
     free(node->state);
     node->shape = shape;
     node->state = STEAL(state);
+    node->refreshed_at = ++fleet->clock;
     node->stale = false;
     return BERTH_OK;
 }

@@ -9,11 +9,11 @@ static bool may_bear_on_admission(const char *annotation)
     return strstr(annotation, "berth") || strstr(annotation, "workload.openshift.io");
 }
 
-static void put_spec_key(struct text *key, const berth_pod *pod)
+void put_spec_key(struct text *key, const berth_pod *pod)
 {
     const char *parts[] = {pod->os_label, pod->os_name, pod->runtime_class, pod->scheduling,
                            pod->info.kubelet_reason};
-    text_printf(key, "%" PRIx64 " %x", pod->spec_digest, pod->unmodelled_rules);
+    text_printf(key, "%" PRIx64 " %x %d", pod->spec_digest, pod->unmodelled_rules, pod->guaranteed);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         text_put_json_string(key, parts[i] ? parts[i] : "");
     for (EACH_OF(annotation, pod->annotations, pod->annotation_count)) {

@@ -78,13 +78,21 @@ static berth_status judge(berth_node *node, const berth_pod *pod, unsigned flags
     return flags & BERTH_ASK_CAUSE ? find_cause(&plan, verdict) : plan.status;
 }
 
+const berth_verdict verdict_of_unknown_node = {sizeof(berth_verdict), .admitted = true, .resource = ""};
+
+berth_status fleet_check_finished(const berth_pod *pod, berth_error *error)
+{
+    return pod->finished
+               ? BERTH_OK
+               : FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
+}
+
 /* `node` is NULL when nothing is known of it. */
 static berth_status answer(berth_fleet *fleet, berth_node *node, const berth_pod *pod, unsigned flags,
                            const berth_verdict **verdict, berth_error *error)
 {
-    if (!pod->finished)
-        return FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
-    fleet->verdict = (berth_verdict){sizeof fleet->verdict, .admitted = true, .resource = ""};
+    TRY(fleet_check_finished(pod, error));
+    fleet->verdict = verdict_of_unknown_node;
     berth_pod without_claims;
     if (pod->claim_count) {
         without_claims = *pod;
@@ -101,13 +109,18 @@ static berth_status answer(berth_fleet *fleet, berth_node *node, const berth_pod
     return BERTH_OK;
 }
 
-berth_status berth_fleet_ask(berth_fleet *fleet, const char *node_name, const berth_pod *pod, unsigned flags,
-                             const berth_verdict **verdict, berth_error *error)
+berth_status fleet_ask_node(berth_fleet *fleet, struct fleet_node *node, const berth_pod *pod, unsigned flags,
+                            const berth_verdict **verdict, berth_error *error)
 {
-    struct fleet_node *node = table_get(&fleet->nodes, node_name);
     if (node && node->stale)
         TRY(fleet_refresh(fleet, node, error));
     return answer(fleet, node && node->shape ? shape_load(node) : NULL, pod, flags, verdict, error);
+}
+
+berth_status berth_fleet_ask(berth_fleet *fleet, const char *node_name, const berth_pod *pod, unsigned flags,
+                             const berth_verdict **verdict, berth_error *error)
+{
+    return fleet_ask_node(fleet, table_get(&fleet->nodes, node_name), pod, flags, verdict, error);
 }
 
 berth_status berth_fleet_ask_if(berth_fleet *fleet, const char *node_name, const berth_pod *pod,

@@ -15,7 +15,7 @@ enum {
 #define POD                                                                                                  \
     "{\"metadata\":{\"name\":\"asked\"},\"spec\":{\"containers\":[{\"name\":\"c0\",\"resources\":{"          \
     "\"limits\":{"                                                                                           \
-    "\"cpu\":\"16\",\"memory\":\"32Gi\",\"" GPU "\":\"%d\"}}}]}}"
+    "\"cpu\":\"16\",\"memory\":\"%dMi\",\"" GPU "\":\"%d\"}}}]}}"
 
 static double resident_mebibytes(void)
 {
@@ -52,18 +52,26 @@ static double time_call(const struct http_server *server, const struct text *req
     return cpu_seconds() - start;
 }
 
-static void measure_call(const struct http_server *server, const char *label, const char *path, int gpus)
+static void put_call(struct text *request, const char *path, int mebibytes, int gpus)
 {
-    CLEANUP(text_free) struct text body = {0}, request = {0};
-    text_printf(&body, "{\"Pod\":" POD ",\"Nodes\":null,\"NodeNames\":[", gpus);
+    CLEANUP(text_free) struct text body = {0};
+    text_printf(&body, "{\"Pod\":" POD ",\"Nodes\":null,\"NodeNames\":[", mebibytes, gpus);
     for (int index = 0; index < MOST_NODES; index++)
         text_printf(&body, "%s\"node-%d\"", index ? "," : "", index);
-    text_printf(&request, "POST %s HTTP/1.0\r\nContent-Length: %zu\r\n\r\n%s]}", path, body.length + 2,
+    text_printf(request, "POST %s HTTP/1.0\r\nContent-Length: %zu\r\n\r\n%s]}", path, body.length + 2,
                 body.data);
+}
+
+/* Unless it is a replica, each turn's pod has another size, so that no node has a verdict on it. */
+static void measure_call(const struct http_server *server, const char *label, const char *path, int gpus,
+                         bool is_replica)
+{
     berth_node *warm = open_empty(1, false);
     berth_pod *pod = make_pod("asked", "cpu=16 memory=32Gi " GPU "=2");
     double best = 1e9, best_warm = 1e9;
     for (int turn = 0; turn < TURNS; turn++) {
+        CLEANUP(text_free) struct text request = {0};
+        put_call(&request, path, (32 << 10) - (is_replica ? 0 : turn), gpus);
         double taken = time_call(server, &request), taken_warm = time_dry_runs(warm, pod);
         best = MIN(best, taken);
         best_warm = MIN(best_warm, taken_warm);
@@ -112,9 +120,10 @@ int main(int count, char **words)
     add_nodes(scheduler, unlike);
     printf("%s (targets: a filter in 1.5 times, under 512 MiB, flat)\n",
            unlike ? "No two policies alike" : "Eight shapes of node, no two in the same state");
-    measure_call(server, "filter", "/filter", 2);
-    measure_call(server, "filter that passes no node", "/filter", 9);
-    measure_call(server, "prioritize", "/prioritize", 2);
+    measure_call(server, "filter", "/filter", 2, false);
+    measure_call(server, "filter that passes no node", "/filter", 9, false);
+    measure_call(server, "filter of a replica", "/filter", 2, true);
+    measure_call(server, "prioritize after the filter", "/prioritize", 2, true);
     measure_events(scheduler);
     http_server_close(server);
     stage_close(scheduler);

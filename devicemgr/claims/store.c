@@ -32,9 +32,7 @@ void claim_store_free(struct claim_store *store)
     FOR_EACH_VALUE (struct claim_hold, hold, &store->holds)
         hold_free(hold);
     table_free(&store->holds);
-    FOR_EACH_VALUE (char, key, &store->awaited)
-        free(key);
-    table_free(&store->awaited);
+    table_free_values(&store->awaited);
     berth_config_free(store->config);
     berth_machine_free(store->machine);
     free(store->node_name);

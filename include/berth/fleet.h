@@ -177,17 +177,26 @@ typedef struct berth_verdict {
 BERTH_API berth_status berth_fleet_ask(berth_fleet *fleet, const char *node_name, const berth_pod *pod,
                                        unsigned flags, const berth_verdict **verdict, berth_error *error);
 
+/* As berth_fleet_ask with both flags, for `count` nodes. It sets as many `verdicts`, which are valid until
+ * this is called again or the fleet changes. A node that has not changed answers from memory for the last 16
+ * kinds of pod. */
+BERTH_API berth_status berth_fleet_ask_each(berth_fleet *fleet, const char *const *node_names, size_t count,
+                                            const berth_pod *pod, const berth_verdict **verdicts,
+                                            berth_error *error);
+
 /* Zero, with `size` set, is the node as it is. */
 typedef struct berth_what_if {
     size_t size;
     const char *const *without; /* UIDs of pods that count as gone */
     size_t without_count;
     bool without_terminating;
-    bool as_scheduler;    /* reject a pod that wants a resource which the node lacks */
-    const berth_log *log; /* for the opened node; may be NULL */
+    bool as_scheduler;     /* reject a pod that wants a resource which the node lacks */
+    const berth_log *log;  /* for the opened node; may be NULL */
+    const berth_pod *with; /* a pod that arrives after all the others; may be NULL */
 } berth_what_if;
 
-/* As berth_fleet_ask, with some pods gone. It works the node out anew, which takes a hundred times as long.
+/* As berth_fleet_ask, with some pods gone or one more. It works the node out anew, which takes a hundred
+ * times as long.
  */
 BERTH_API berth_status berth_fleet_ask_if(berth_fleet *fleet, const char *node_name, const berth_pod *pod,
                                           const berth_what_if *what_if, unsigned flags,

@@ -9,20 +9,21 @@ from cluster import ControlPlane, wait
 from cluster.scheduling import Extender, gpu_nodes
 
 ROWS = ("pods admitted", "pods rejected by their node", "pods left waiting beside free room",
-        "running pods that are aligned", "GPUs in use", "bindings a second, in a burst")
+        "running pods that are aligned", "GPUs in use", "pods bound a second, in a burst",
+        "pods admitted a second")
 
 
 def bound_count(scene):
     return sum("nodeName" in pod["spec"] for pod in list(scene.kubelets.pods.values()))
 
 
-def binding_rate(scene):
-    """Of the middle of the first wave, whose pods all wait when the scheduler starts."""
-    times = []
-    for count in (len(scene.agents) // 4, len(scene.agents) * 3 // 2):
-        wait("bindings", lambda: bound_count(scene) > count, 600)
-        times.append((bound_count(scene), time.monotonic()))
-    return (times[1][0] - times[0][0]) / (times[1][1] - times[0][1])
+def burst_rates(scene):
+    """Of the first wave, whose pods all wait when the scheduler starts."""
+    start, count, rates = time.monotonic(), 2 * len(scene.agents), []
+    for progress in (lambda: bound_count(scene), lambda: len(scene.kubelets.admitted)):
+        wait("the burst", lambda: progress() >= count, 600)
+        rates.append(round(count / (time.monotonic() - start)))
+    return rates
 
 
 def play(options, with_berth):
@@ -33,14 +34,14 @@ def play(options, with_berth):
             scene.play_wave(options.seed, wave)
             if not wave:
                 plane.start_scheduler(extenders)
-                rate = binding_rate(scene)
+                rates = burst_rates(scene) if options.rate else []
             scene.kubelets.settle()
             starved += 0 if options.rate else len(scene.kubelets.starved())
             gpu_use.append(scene.gpu_use())
             aligned.append(scene.aligned_share())
         return [len(scene.kubelets.admitted), len(scene.kubelets.rejected), None if options.rate else starved,
                 f"{statistics.mean(aligned):.0%}", f"{statistics.mean(gpu_use):.0%}",
-                round(rate) if options.rate else None], scene.kubelets.rejected
+                *rates], scene.kubelets.rejected
 
 
 def main():
@@ -49,7 +50,7 @@ def main():
     parser.add_argument("--waves", type=int, default=3, help="each brings three pods for each node")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--policy", default="single-numa-node,restricted", help="the nodes' policies, in turn")
-    parser.add_argument("--rate", action="store_true", help="time the bindings, and do not look for waiting pods")
+    parser.add_argument("--rate", action="store_true", help="time the first wave, and do not look for waiting pods")
     options = parser.parse_args()
     results = []
     for with_berth in (False, True):

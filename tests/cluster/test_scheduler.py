@@ -50,6 +50,15 @@ def test_of_binds_for_the_same_room_one_goes_through(beside, extender, plane):
     assert berth.metric('berth_scheduler_binds_total{outcome="refused"}') == 2
 
 
+def test_a_binding_in_conflict_is_refused_and_its_pod_counts_once(beside, extender, plane):
+    agent, berth = beside().start(), extender("--report-wait=0")
+    pod = create(agent, "twice", gpus=4)
+    assert bind(berth, agent, pod) == ""
+    assert "409" in wait("the watch", lambda: "being bound" not in (error := bind(berth, agent, pod)) and error)
+    assert passes(berth, agent, create(agent, "other", gpus=4))
+    assert not passes(berth, agent, create(agent, "large", gpus=5))
+
+
 def test_a_pod_that_came_by_another_way_counts_before_it_is_reported(beside, extender):
     agent, berth = beside().start(), extender()
     pod = create(agent, "new", gpus=2)

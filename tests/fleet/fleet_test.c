@@ -117,6 +117,48 @@ static void nodes_that_share_a_shape_each_answer_as_a_dry_run_does(void **state)
         berth_node_close(nodes[i]);
 }
 
+static void assert_each_answers_as_if_asked_alone(berth_fleet *fleet, const char *const *names, size_t count,
+                                                  const char *containers)
+{
+    const berth_verdict *verdicts[8];
+    berth_pod *pod = make_pod("replica", containers);
+    assert_ok(berth_fleet_ask_each(fleet, names, count, pod, verdicts, &error));
+    berth_pod_free(pod);
+    for (size_t i = 0; i < count; i++) {
+        berth_verdict alone = ask(fleet, names[i], containers);
+        assert_true(verdicts[i]->admitted == alone.admitted && verdicts[i]->certain == alone.certain);
+        assert_true(verdicts[i]->cause == alone.cause && verdicts[i]->aligned == alone.aligned);
+        assert_true(verdicts[i]->width == alone.width && verdicts[i]->stranded == alone.stranded);
+        assert_string_equal(verdicts[i]->resource, alone.resource);
+    }
+}
+
+/* There are more kinds of pod than a node keeps verdicts on. */
+static void kept_verdicts_follow_every_change_of_a_node(void **state)
+{
+    static const char *const names[] = {"n0", "n1", "n2", "n3", "absent"};
+    berth_node *nodes[4];
+    struct small_pod kinds[KEPT_QUESTIONS + 8];
+    uint64_t seed = 2;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        random_small_pod(&seed, &kinds[i]);
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        nodes[i] = open_small_node(&seed, 2, i % 2 ? PINNING("restricted") : PINNING("best-effort"));
+    for (int step = 0; step < 1500; step++) {
+        const char *containers = kinds[random_below(&seed, COUNT_OF(kinds))].text;
+        size_t changing = random_below(&seed, 4 * COUNT_OF(nodes));
+        assert_each_answers_as_if_asked_alone(*state, names, COUNT_OF(names), containers);
+        if (changing >= COUNT_OF(nodes))
+            continue;
+        const char *pod_name = names[random_below(&seed, 3)];
+        assert_ok(berth_remove_pod(nodes[changing], pod_name, &error));
+        berth_decision_free(admit_pod(nodes[changing], pod_name, containers));
+        put_report(*state, nodes[changing], names[changing]);
+    }
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        berth_node_close(nodes[i]);
+}
+
 static void machines_that_differ_in_memory_share_a_shape_and_keep_their_own_widths(void **state)
 {
     static const char *const machines[] = {
@@ -315,6 +357,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FLEET_TEST(nodes_that_share_a_shape_each_answer_as_a_dry_run_does),
+        FLEET_TEST(kept_verdicts_follow_every_change_of_a_node),
         FLEET_TEST(machines_that_differ_in_memory_share_a_shape_and_keep_their_own_widths),
         FLEET_TEST(a_bound_pod_counts_before_it_is_reported_and_once_after),
         FLEET_TEST(a_reported_pod_that_ends_or_is_deleted_is_free_at_once),

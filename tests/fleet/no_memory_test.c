@@ -54,6 +54,8 @@ static void assert_verdict(berth_fleet *fleet, const berth_pod *pod, bool admitt
     SWEEP(NULL, berth_fleet_ask(fleet, "a", pod, BERTH_ASK_CAUSE | BERTH_ASK_SCORE, &verdict, &error));
     assert_true(verdict->certain);
     assert_int_equal(verdict->admitted, admitted);
+    SWEEP(NULL, berth_fleet_ask_each(fleet, &(const char *){"a"}, 1, pod, &verdict, &error));
+    assert_true(verdict->certain && verdict->admitted == admitted && !*verdict->resource == admitted);
 }
 
 static void a_fleet_of_reports(void **state)

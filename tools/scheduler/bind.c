@@ -196,6 +196,14 @@ static berth_status check_each_way(struct bind *bind, const berth_pod *pod, bert
     return BERTH_OK;
 }
 
+/* Whether the node's report has all its pods, and none is about to go. */
+static bool is_settled(const struct bind *bind)
+{
+    const berth_fleet_node *node;
+    return berth_fleet_find_node(bind->scheduler->fleet, bind->node, &node, NULL) == BERTH_OK &&
+           !node->unreported_count && !node->terminating_count;
+}
+
 /* The pod counts on its node from the start, so that the filter sends no other pod to the same room. */
 static berth_status check(struct bind *bind, berth_error *error)
 {
@@ -210,7 +218,10 @@ static berth_status check(struct bind *bind, berth_error *error)
     TRY(berth_fleet_ask(fleet, bind->node, pod, BERTH_ASK_SCORE, &verdict, error));
     /* What takes nothing from a NUMA node fits whatever the order, and changes no other pod's place. */
     bool depends_on_order = !verdict->admitted || verdict->width;
+    bool is_sure = passes(bind->scheduler, verdict) && is_settled(bind);
     TRY(berth_fleet_assume(fleet, pod, bind->node, error));
+    if (is_sure)
+        return BERTH_OK;
     if (depends_on_order)
         TRY(wait_for_earlier_pods(bind, error));
     return check_each_way(bind, pod, error);
@@ -252,9 +263,9 @@ static berth_status send_and_note(struct bind *bind, bool *may_be_bound, berth_e
     pthread_mutex_unlock(&scheduler->lock);
     berth_status status = send_binding(bind, error);
     pthread_mutex_lock(&scheduler->lock);
-    /* libcurl repeats a request when a reused connection dies, and the first may have bound the pod. */
-    sent->is_confirmed =
-        status == BERTH_OK || (status == BERTH_CONFLICT && strstr(error->message, "already assigned"));
+    /* libcurl repeats a request when a reused connection dies, so a conflict can be with the first. Any other
+     * means that the pod is bound or on its way out, which the watch will show. */
+    sent->is_confirmed = status == BERTH_OK || status == BERTH_CONFLICT;
     sent->until = deadline_in(BINDING_LIFE_MS);
     *may_be_bound = sent->is_confirmed || status == BERTH_SYSTEM_ERROR || status == BERTH_NO_MEMORY;
     return status;

@@ -19,42 +19,56 @@ bool scheduler_is_current(const struct scheduler *scheduler)
     return true;
 }
 
+static void put_identity(struct text *json, const struct api_object *object)
+{
+    text_puts(json, "{\"metadata\":{");
+    json_put_string(json, "namespace", object->namespace_name);
+    json_put_string(json, "name", object->name);
+    json_put_string(json, "uid", object->uid);
+    text_puts(json, "}}");
+}
+
 static berth_status change_fleet(const struct watched *watched, const struct api_object *object,
                                  berth_error *error)
 {
-    berth_fleet *fleet = watched->scheduler->fleet;
-    if (!object->deleted)
-        return berth_fleet_put(fleet, watched->watcher.kind, object->name, object->json, object->length,
-                               error);
     CLEANUP(text_free) struct text json = {0};
-    text_puts(&json, "{\"metadata\":{");
-    json_put_string(&json, "namespace", object->namespace_name);
-    json_put_string(&json, "name", object->name);
-    json_put_string(&json, "uid", object->uid);
-    text_puts(&json, "}}");
-    return json.failed ? FAIL_MEMORY(error)
-                       : berth_fleet_delete(fleet, watched->watcher.kind, object->name, json.data,
-                                            json.length, error);
+    if (object->deleted)
+        put_identity(&json, object);
+    else if (watched == &watched->scheduler->watched[WATCHED_PODS])
+        put_without_managed_fields(&json, (struct json_span){object->json, object->json + object->length});
+    else /* a report's managedFields tell its age */
+        text_append(&json, object->json, object->length);
+    if (json.failed)
+        return FAIL_MEMORY(error);
+    return (object->deleted ? berth_fleet_delete : berth_fleet_put)(
+        watched->scheduler->fleet, watched->watcher.kind, object->name, json.data, json.length, error);
 }
 
 /* The scheduler writes its reasons into the pod's conditions. So a pod that berth refused before a restart is
  * not left waiting. */
-static berth_status note_if_refused(struct scheduler *scheduler, const struct api_object *object,
+static berth_status note_if_refused(struct scheduler *scheduler, const char *uid, struct json_span status,
                                     berth_error *error)
 {
-    const berth_fleet_pod *pod = berth_fleet_find_pod(scheduler->fleet, object->uid);
-    if (!pod || pod->state != BERTH_POD_WAITING) {
-        retry_forget(scheduler, object->uid);
-        return BERTH_OK;
-    }
-    struct json_span status =
-        span_member((struct json_span){object->json, object->json + object->length}, "status");
-    if (scheduler->has_caught_up || table_get(&scheduler->refused_pods, object->uid) || !status.start ||
+    if (scheduler->has_caught_up || table_get(&scheduler->refused_pods, uid) || !status.start ||
         !memmem(status.start, (size_t)(status.end - status.start), MESSAGE_PREFIX, strlen(MESSAGE_PREFIX)))
         return BERTH_OK;
     CLEANUP(berth_pod_freep) berth_pod *spec = NULL;
-    TRY(berth_fleet_copy_pod(scheduler->fleet, object->uid, &spec, error));
-    return retry_note(scheduler, object->uid, spec, NULL, error);
+    TRY(berth_fleet_copy_pod(scheduler->fleet, uid, &spec, error));
+    return retry_note(scheduler, uid, spec, NULL, error);
+}
+
+static berth_status note_if_waiting(struct scheduler *scheduler, const struct api_object *object,
+                                    berth_error *error)
+{
+    const berth_fleet_pod *pod = berth_fleet_find_pod(scheduler->fleet, object->uid);
+    if (!pod || pod->state != BERTH_POD_WAITING || object->deleted) {
+        retry_forget(scheduler, object->uid);
+        return nominees_change(scheduler, object->uid, (struct json_span){0}, error);
+    }
+    struct json_span status =
+        span_member((struct json_span){object->json, object->json + object->length}, "status");
+    TRY(nominees_change(scheduler, object->uid, status, error));
+    return note_if_refused(scheduler, object->uid, status, error);
 }
 
 static berth_status apply(const struct watched *watched, const struct api_object *object, berth_error *error)
@@ -64,7 +78,7 @@ static berth_status apply(const struct watched *watched, const struct api_object
         return budgets_change(scheduler, object, error);
     berth_status status = change_fleet(watched, object, error);
     if (watched == &scheduler->watched[WATCHED_PODS])
-        return status == BERTH_OK ? note_if_refused(scheduler, object, error) : status;
+        return status == BERTH_OK ? note_if_waiting(scheduler, object, error) : status;
     /* A report that cannot be parsed must not leave the one before it in force. */
     if (status == BERTH_BAD_INPUT)
         TRY(change_fleet(watched, &(struct api_object){"", object->name, object->uid, .deleted = true},
@@ -190,12 +204,9 @@ void scheduler_close(struct scheduler *scheduler)
     while (scheduler->refused_pods.count)
         retry_forget(scheduler, scheduler->refused_pods.entries[0].key);
     table_free(&scheduler->refused_pods);
-    FOR_EACH_VALUE (char, awaited, &scheduler->awaited_reports)
-        free(awaited);
-    table_free(&scheduler->awaited_reports);
-    FOR_EACH_VALUE (char, sent, &scheduler->sent_bindings)
-        free(sent);
-    table_free(&scheduler->sent_bindings);
+    table_free_values(&scheduler->nominees);
+    table_free_values(&scheduler->awaited_reports);
+    table_free_values(&scheduler->sent_bindings);
     budgets_free(scheduler);
     timings_free(&scheduler->timings);
     berth_fleet_free(scheduler->fleet);

@@ -34,82 +34,71 @@ void put_refusal(struct text *text, const berth_verdict *verdict)
     text_puts(text, ")");
 }
 
-struct lists {
-    struct text passed, failed, message;
-    size_t passed_count;
-    uint64_t verdicts[VERDICT_COUNT];
-};
-
-static void lists_free(struct lists *lists)
+static enum node_verdict kind_of(const berth_verdict *verdict)
 {
-    text_free(&lists->passed);
-    text_free(&lists->failed);
-    text_free(&lists->message);
+    if (!verdict->certain)
+        return VERDICT_UNCERTAIN;
+    return verdict->admitted ? VERDICT_ADMITTED : VERDICT_REJECTED;
 }
 
-static void add_to_lists(struct lists *lists, const struct offered_node *node, const berth_verdict *verdict,
-                         bool is_passed)
+/* Returns how many pass. */
+static size_t put_passing_nodes(const struct scheduler *scheduler, const struct request *request,
+                                struct text *answer)
 {
-    lists->verdicts[!verdict->certain   ? VERDICT_UNCERTAIN
-                    : verdict->admitted ? VERDICT_ADMITTED
-                                        : VERDICT_REJECTED]++;
-    lists->passed_count += is_passed;
-    if (!is_passed) {
-        text_clear(&lists->message);
-        put_refusal(&lists->message, verdict);
-        json_put_string(&lists->failed, node->name, text_string(&lists->message));
-        lists->failed.failed |= lists->message.failed;
-    } else if (node->object.start) {
-        json_key(&lists->passed, NULL);
-        text_append(&lists->passed, node->object.start, (size_t)(node->object.end - node->object.start));
-    } else {
-        json_put_string(&lists->passed, NULL, node->name);
-    }
-}
-
-static berth_status sort_nodes(struct scheduler *scheduler, const struct request *request,
-                               struct lists *lists, berth_error *error)
-{
+    struct json_span object = {0};
+    size_t count = 0;
+    text_puts(answer, request->whole_nodes.start ? "\"Nodes\":{\"items\":[" : "\"NodeNames\":[");
     for (size_t i = 0; i < request->node_count; i++) {
-        const berth_verdict *verdict;
-        TRY(request_ask(scheduler, request, request->nodes[i].name, BERTH_ASK_CAUSE, &verdict, error));
-        add_to_lists(lists, &request->nodes[i], verdict, passes(scheduler, verdict));
+        bool is_whole = span_next_item(request->whole_nodes, &object);
+        if (!passes(scheduler, request->verdicts[i]))
+            continue;
+        count++;
+        json_key(answer, NULL);
+        if (is_whole)
+            text_append(answer, object.start, (size_t)(object.end - object.start));
+        else
+            text_put_json_string(answer, request->node_names[i]);
     }
-    return lists->passed.failed || lists->failed.failed ? FAIL_MEMORY(error) : BERTH_OK;
+    text_puts(answer, request->whole_nodes.start ? "]}" : "]");
+    return count;
 }
 
-static berth_status filter(struct scheduler *scheduler, const struct request *request, struct lists *lists,
-                           berth_error *error)
+/* Under FailedNodes, the scheduler would try to preempt there, find no victim, and fail. */
+static void put_refused_nodes(const struct scheduler *scheduler, const struct request *request,
+                              struct text *answer)
 {
-    LOCK(&scheduler->lock);
-    if (!scheduler->has_caught_up)
-        return FAIL(error, BERTH_BAD_STATE, "it has not yet caught up with the API server");
-    const char *uid = request->pod ? berth_pod_describe(request->pod)->uid : "";
-    /* The scheduler has the pod back, so a binding whose outcome was not heard has not happened. */
-    if (!is_being_bound(scheduler, uid))
-        TRY(berth_fleet_forget(scheduler->fleet, uid, error));
-    TRY(sort_nodes(scheduler, request, lists, error));
-    for (size_t i = 0; i < VERDICT_COUNT; i++)
-        scheduler->verdicts[i] += lists->verdicts[i];
-    retry_forget(scheduler, uid);
-    return lists->passed_count || !request->pod ? BERTH_OK
-                                                : retry_note(scheduler, uid, request->pod, request, error);
+    CLEANUP(text_free) struct text message = {0};
+    json_open(answer, "FailedAndUnresolvableNodes", '{');
+    for (size_t i = 0; i < request->node_count; i++) {
+        if (passes(scheduler, request->verdicts[i]))
+            continue;
+        text_clear(&message);
+        put_refusal(&message, request->verdicts[i]);
+        json_put_string(answer, request->node_names[i], text_string(&message));
+    }
+    json_close(answer, '}');
+    answer->failed |= message.failed;
 }
 
 berth_status verb_filter(struct scheduler *scheduler, struct http_exchange *exchange, berth_error *error)
 {
     CLEANUP(request_free) struct request request = {0};
-    CLEANUP(lists_free) struct lists lists = {0};
     TRY(request_read(exchange, &request, error));
-    TRY(filter(scheduler, &request, &lists, error));
-    struct text *answer = &exchange->answer;
-    text_puts(answer, request.has_whole_nodes ? "{\"Nodes\":{\"items\":[" : "{\"NodeNames\":[");
-    text_append(answer, text_string(&lists.passed), lists.passed.length);
-    text_puts(answer, request.has_whole_nodes ? "]}" : "]");
-    /* Under FailedNodes, the scheduler would try to preempt there, find no victim, and fail. */
-    json_open(answer, "FailedAndUnresolvableNodes", '{');
-    text_append(answer, text_string(&lists.failed), lists.failed.length);
-    json_close(answer, '}');
-    json_finish(answer);
-    return BERTH_OK;
+    LOCK(&scheduler->lock);
+    if (!scheduler->has_caught_up)
+        return FAIL(error, BERTH_BAD_STATE, "it has not yet caught up with the API server");
+    const char *uid = request.pod ? berth_pod_describe(request.pod)->uid : "";
+    /* The scheduler has the pod back, so a binding whose outcome was not heard has not happened. */
+    if (!is_being_bound(scheduler, uid))
+        TRY(berth_fleet_forget(scheduler->fleet, uid, error));
+    TRY(request_ask(scheduler, &request, error));
+    TRY(nominees_keep_room(scheduler, &request, error));
+    for (size_t i = 0; i < request.node_count; i++)
+        scheduler->verdicts[kind_of(request.verdicts[i])]++;
+    json_open(&exchange->answer, NULL, '{');
+    size_t passing = put_passing_nodes(scheduler, &request, &exchange->answer);
+    put_refused_nodes(scheduler, &request, &exchange->answer);
+    json_finish(&exchange->answer);
+    retry_forget(scheduler, uid);
+    return passing || !request.pod ? BERTH_OK : retry_note(scheduler, uid, request.pod, &request, error);
 }

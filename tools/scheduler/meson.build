@@ -2,7 +2,18 @@
 scheduler_needs = [apiclient_dep, daemon_dep]
 scheduler = static_library(
   'berth-scheduler-verbs',
-  files('bind.c', 'budgets.c', 'cluster.c', 'filter.c', 'preempt.c', 'prioritize.c', 'request.c', 'retry.c', 'routes.c'),
+  files(
+    'bind.c',
+    'budgets.c',
+    'cluster.c',
+    'filter.c',
+    'nominees.c',
+    'preempt.c',
+    'prioritize.c',
+    'request.c',
+    'retry.c',
+    'routes.c',
+  ),
   dependencies: scheduler_needs,
 )
 scheduler_dep = declare_dependency(link_with: scheduler, dependencies: scheduler_needs)

@@ -41,35 +41,22 @@ static int64_t score_of(const struct best *best, const berth_verdict *verdict)
            MAX(0, FOR_LEAST_STRANDED - !verdict->aligned - more_stranded);
 }
 
-static berth_status ask_each(struct scheduler *scheduler, const struct request *request,
-                             berth_verdict *verdicts, struct best *best, berth_error *error)
-{
-    LOCK(&scheduler->lock);
-    for (size_t i = 0; i < request->node_count; i++) {
-        const berth_verdict *verdict;
-        TRY(request_ask(scheduler, request, request->nodes[i].name, BERTH_ASK_SCORE, &verdict, error));
-        verdicts[i] = *verdict;
-        if (is_ranked(verdict))
-            note_best(best, verdict);
-    }
-    return BERTH_OK;
-}
-
 berth_status verb_prioritize(struct scheduler *scheduler, struct http_exchange *exchange, berth_error *error)
 {
     CLEANUP(request_free) struct request request = {0};
     struct best best = {0};
     TRY(request_read(exchange, &request, error));
-    berth_verdict *verdicts = ARENA_NEW(&request.arena, berth_verdict, request.node_count);
-    if (!verdicts)
-        return FAIL_MEMORY(error);
-    TRY(ask_each(scheduler, &request, verdicts, &best, error));
+    LOCK(&scheduler->lock);
+    TRY(request_ask(scheduler, &request, error));
+    for (size_t i = 0; i < request.node_count; i++)
+        if (is_ranked(request.verdicts[i]))
+            note_best(&best, request.verdicts[i]);
     struct text *answer = &exchange->answer;
     json_open(answer, NULL, '[');
     for (size_t i = 0; i < request.node_count; i++) {
         json_open(answer, NULL, '{');
-        json_put_string(answer, "Host", request.nodes[i].name);
-        json_put_integer(answer, "Score", score_of(&best, &verdicts[i]));
+        json_put_string(answer, "Host", request.node_names[i]);
+        json_put_integer(answer, "Score", score_of(&best, request.verdicts[i]));
         json_close(answer, '}');
     }
     json_close(answer, ']');

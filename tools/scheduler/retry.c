@@ -48,7 +48,7 @@ berth_status retry_note(struct scheduler *scheduler, const char *uid, const bert
     memcpy(refused->uid, uid, strlen(uid) + 1);
     memset(refused->nodes, offered ? 0 : UINT8_MAX, sizeof refused->nodes);
     for (size_t i = 0; offered && i < offered->node_count; i++)
-        bits_set(refused->nodes, bit_of(offered->nodes[i].name));
+        bits_set(refused->nodes, bit_of(offered->node_names[i]));
     /* Its first turn also drops a pod that has gone meanwhile. */
     refused->due =
         offered && berth_fleet_find_pod(scheduler->fleet, uid) ? DEADLINE_NEVER : deadline_in(FIRST_PAUSE_MS);

@@ -3,6 +3,7 @@
  *   request.c     reads the scheduler's calls
  *   filter.c, prioritize.c, preempt.c, bind.c   the four verbs
  *   retry.c       has the scheduler try a refused pod again
+ *   nominees.c    keeps a preemptor's room for it
  *   budgets.c     PodDisruptionBudgets
  *   routes.c      the verbs over HTTP, probes and metrics */
 #pragma once
@@ -78,6 +79,7 @@ struct scheduler {
     bool is_stopping;
     struct table budgets;         /* by UID */
     struct table refused_pods;    /* by UID */
+    struct table nominees;        /* by UID */
     struct table awaited_reports; /* by node name */
     struct table sent_bindings;   /* by UID */
     struct bind *binds;           /* under way, the oldest first */
@@ -111,19 +113,15 @@ bool scheduler_is_current(const struct scheduler *scheduler);
 
 /* request.c */
 
-struct offered_node {
-    const char *name;
-    struct json_span object; /* if the scheduler sent whole Nodes */
-};
-
 /* What filter, prioritize and preempt are called with. Free it after a failure too. */
 struct request {
     struct json_span body;
     berth_pod *pod; /* NULL if berth cannot read it */
     int32_t priority;
-    struct offered_node *nodes;
+    const char **node_names;
     size_t node_count;
-    bool has_whole_nodes;
+    struct json_span whole_nodes;   /* the list, if the scheduler sent Nodes rather than names */
+    const berth_verdict **verdicts; /* on each node, from request_ask */
     struct arena arena;
 };
 
@@ -131,10 +129,8 @@ MUST_USE berth_status request_read(const struct http_exchange *exchange, struct 
                                    berth_error *error);
 void request_free(struct request *request);
 
-/* Under the lock. berth_fleet_ask, but uncertain for a pod that could not be read. */
-MUST_USE berth_status request_ask(struct scheduler *scheduler, const struct request *request,
-                                  const char *node, unsigned flags, const berth_verdict **verdict,
-                                  berth_error *error);
+/* Under the lock, as long as the verdicts are used. They are uncertain for a pod that could not be read. */
+MUST_USE berth_status request_ask(struct scheduler *scheduler, struct request *request, berth_error *error);
 
 /* The verbs. Each appends its answer, and fails with BERTH_BAD_INPUT for a malformed call. */
 
@@ -169,6 +165,16 @@ void retry_node_changed(struct scheduler *scheduler, const char *name);
 
 /* Has one pod tried again if one is due, dropping the lock meanwhile. Returns when to call again. */
 int64_t retry_next(struct scheduler *scheduler);
+
+/* nominees.c. All under the lock. */
+
+/* `status` is that of a waiting pod, and no value for any other. */
+MUST_USE berth_status nominees_change(struct scheduler *scheduler, const char *uid, struct json_span status,
+                                      berth_error *error);
+
+/* Makes a refusal of each verdict on a node where the pod would take a nominated pod's room. */
+MUST_USE berth_status nominees_keep_room(struct scheduler *scheduler, struct request *request,
+                                         berth_error *error);
 
 /* budgets.c. All under the lock. */
 

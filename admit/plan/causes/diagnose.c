@@ -150,4 +150,5 @@ void plan_diagnose(berth_plan *plan, const berth_cause *const **causes, size_t *
     plan->searcher.ran_out = !exhaustive;
     *causes = diagnosis.causes;
     *count = diagnosis.count;
+    plan_had_memory(plan, true);
 }

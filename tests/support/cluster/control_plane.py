@@ -152,11 +152,11 @@ class ControlPlane:
         self.call("POST", "/api/v1/namespaces", dict(metadata=dict(name=name)))
         self.must("POST", f"/api/v1/namespaces/{name}/serviceaccounts", dict(metadata=dict(name="default")))
 
-    def start_scheduler(self, extenders=()):
+    def start_scheduler(self, extenders=(), qps=500, burst=500):
         (self.folder / "scheduler.json").write_text(json.dumps(dict(
             apiVersion="kubescheduler.config.k8s.io/v1", kind="KubeSchedulerConfiguration",
             leaderElection=dict(leaderElect=False), percentageOfNodesToScore=100, extenders=list(extenders),
-            clientConnection=dict(kubeconfig=str(self.kubeconfig), qps=500, burst=500),
+            clientConnection=dict(kubeconfig=str(self.kubeconfig), qps=qps, burst=burst),
             podInitialBackoffSeconds=1, podMaxBackoffSeconds=1)))
         return self.start_server("kube-scheduler", "--config", "scheduler.json", "--secure-port", "0")
 

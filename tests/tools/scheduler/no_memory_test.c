@@ -6,11 +6,14 @@
 #include "tests/support/sweep.h"
 #include "tests/tools/scheduler/stage.h"
 
-#define POD(name, priority, node, cpus, gpus)                                                                \
-    "{\"metadata\":{\"name\":\"" name "\",\"uid\":\"" name                                                   \
+#define MEMBERS(name, priority, node, cpus, gpus)                                                            \
+    "\"metadata\":{\"name\":\"" name "\",\"uid\":\"" name                                                    \
     "\",\"labels\":{\"app\":\"a\"}},\"spec\":{\"priority\":" priority ",\"nodeName\":\"" node                \
     "\",\"containers\":[{\"name\":\"c0\",\"resources\":{\"limits\":{\"cpu\":\"" cpus                         \
-    "\",\"memory\":\"1Gi\",\"" GPU "\":\"" gpus "\"}}}]}}"
+    "\",\"memory\":\"1Gi\",\"" GPU "\":\"" gpus "\"}}}]}"
+#define POD(...) "{" MEMBERS(__VA_ARGS__) "}"
+#define NOMINATED(name, priority, cpus, gpus)                                                                \
+    "{" MEMBERS(name, priority, "", cpus, gpus) ",\"status\":{\"nominatedNodeName\":\"n\"}}"
 #define CALL(gpus, rest) "{\"Pod\":" POD("new", "9", "", "2", gpus) "," rest "}"
 
 static void put(struct scheduler *scheduler, enum watched_kind kind, const char *name, const char *json)
@@ -52,6 +55,8 @@ static void in_every_watch_and_verb(void **state)
         "{\"spec\":{\"selector\":{\"matchLabels\":{\"app\":\"a\"}}},\"status\":{\"disruptionsAllowed\":1}}");
     stage_catch_up(scheduler);
     sweep_verb(scheduler, "/filter", CALL("2", "\"NodeNames\":[\"n\"]"), "is spread over");
+    sweep_verb(scheduler, "/filter", CALL("1", "\"NodeNames\":[\"n\"]"), "[\"n\"]");
+    put(scheduler, WATCHED_PODS, "first", NOMINATED("first", "9", "2", "1"));
     sweep_verb(scheduler, "/filter", CALL("1", "\"NodeNames\":[\"n\"]"), "[\"n\"]");
     sweep_verb(scheduler, "/prioritize", CALL("1", "\"NodeNames\":[\"n\",\"m\"]"), "Score");
     sweep_verb(scheduler, "/preempt", CALL("2", "\"NodeNameToMetaVictims\":{\"n\":{\"Pods\":[]}}"), "UID");

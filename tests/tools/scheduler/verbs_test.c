@@ -166,6 +166,36 @@ static void preempt_adds_no_victim_against_its_budget(void **state)
     assert_string_equal(call("/preempt", 2, VICTIMS("c", "d")), "{" VICTIMS("a", "c") "}");
 }
 
+static void put_with(const char *json, const char *name, const char *metadata, const char *status)
+{
+    CLEANUP(text_free) struct text object = {0};
+    text_printf(&object, "{\"status\":{%s},\"metadata\":{%s%s", status, metadata, strstr(json, "\"name\""));
+    stage_put(scheduler, WATCHED_PODS, name, name, object.data);
+}
+
+/* The victim had a GPU of NUMA node 0, where one more is free. NUMA node 1 has no CPU left. */
+static void the_room_that_victims_leave_is_kept_for_a_nominated_pod_of_no_lower_priority(void **state)
+{
+    (void)state;
+    static const char names[] = "\"NodeNames\":[\"n\"]", nominated[] = "\"nominatedNodeName\":\"n\"";
+    add_node("n", STRICT, PODS({"victim", 4, 1}, {"other", 16, 0}));
+    put_with(pod_json("victim", 4, 1, 0, "n"), "victim", "\"deletionTimestamp\":\"2026-01-01T00:00:00Z\",",
+             "");
+    put_with(pod_json("first", 2, 2, 10, ""), "first", "", nominated);
+    assert_contains(call("/filter", 1, names), "\"n\":\"berth: the room is kept for a nominated pod\"");
+    assert_contains(call("/filter", 0, names), names);
+    put_with(pod_json("first", 2, 2, 9, ""), "first", "", nominated);
+    assert_contains(call("/filter", 1, names), names);
+    put_with(pod_json("first", 2, 3, 10, ""), "first", "", nominated);
+    assert_contains(call("/filter", 1, names), names);
+    put_with(pod_json("first", 2, 2, 10, ""), "first", "", "");
+    assert_contains(call("/filter", 1, names), names);
+    put_with(pod_json("new", 2, 1, 10, ""), "new", "", nominated);
+    assert_contains(call("/filter", 1, names), names);
+    stage_put(scheduler, WATCHED_PODS, "new", "new", NULL);
+    assert_int_equal(scheduler->nominees.count, 0);
+}
+
 static struct sent_binding *bind_without_an_answer(void)
 {
     add_node("n", STRICT, NULL);
@@ -234,6 +264,7 @@ int main(void)
         STAGED(preempt_amends_victims_that_make_no_room_and_spares_the_needless),
         STAGED(preempt_drops_a_node_where_only_equals_would_make_room),
         STAGED(preempt_adds_no_victim_against_its_budget),
+        STAGED(the_room_that_victims_leave_is_kept_for_a_nominated_pod_of_no_lower_priority),
         STAGED(a_binding_without_an_answer_counts_until_the_pod_is_filtered_again),
         STAGED(a_binding_without_an_answer_expires_if_the_pod_never_comes_back),
         STAGED(a_confirmed_binding_counts_although_the_pod_is_filtered_again),

@@ -72,7 +72,5 @@ enum allowance rate_limit_take(struct rate_limit *limit, const char *namespace_n
 
 void rate_limit_free(struct rate_limit *limit)
 {
-    FOR_EACH_VALUE (struct bucket, bucket, &limit->buckets)
-        free(bucket);
-    table_free(&limit->buckets);
+    table_free_values(&limit->buckets);
 }

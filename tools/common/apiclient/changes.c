@@ -207,9 +207,7 @@ berth_status changes_take_events(struct changes *changes, const char *bytes, siz
 
 void changes_free(struct changes *changes)
 {
-    FOR_EACH_VALUE (struct known_object, known, &changes->known)
-        free(known);
-    table_free(&changes->known);
+    table_free_values(&changes->known);
     text_free(&changes->line);
     text_free(&changes->object);
 }

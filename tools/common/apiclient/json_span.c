@@ -75,3 +75,14 @@ bool span_copy_string(struct json_span object, const char *key, char *buffer, si
     buffer[length] = '\0';
     return true;
 }
+
+void put_without_managed_fields(struct text *text, struct json_span object)
+{
+    struct json_span fields = span_member(span_member(object, "metadata"), "managedFields");
+    if (fields.start) {
+        text_append(text, object.start, (size_t)(fields.start - object.start));
+        text_puts(text, "null");
+        object.start = fields.end;
+    }
+    text_append(text, object.start, (size_t)(object.end - object.start));
+}

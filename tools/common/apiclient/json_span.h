@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/text.h"
+
 /* Zero is no value. */
 struct json_span {
     const char *start, *end;
@@ -18,3 +20,6 @@ bool span_next_item(struct json_span list, struct json_span *item);
 
 /* Copies a member that is a string, escapes and all; "" for any other. False if it does not fit. */
 bool span_copy_string(struct json_span object, const char *key, char *buffer, size_t capacity);
+
+/* Appends an API object with null for its metadata.managedFields, which can be half of its bytes. */
+void put_without_managed_fields(struct text *text, struct json_span object);
