@@ -78,14 +78,14 @@ static double time_verdicts(berth_fleet *fleet, const berth_pod *pod, unsigned f
     static char names[MOST_NODES][16];
     for (int i = 0; i < MOST_NODES; i++)
         snprintf(names[i], sizeof names[i], "node-%d", i);
-    double start = cpu_seconds();
+    double start = seconds_now();
     *admitting = 0;
     for (int i = 0; i < MOST_NODES; i++) {
         const berth_verdict *verdict;
         assert_int_equal(berth_fleet_ask(fleet, names[i], pod, flags, &verdict, NULL), BERTH_OK);
         *admitting += verdict->admitted;
     }
-    return cpu_seconds() - start;
+    return seconds_now() - start;
 }
 
 static void measure_verdicts(const char *folder)

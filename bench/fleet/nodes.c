@@ -1,17 +1,16 @@
 #include "bench/fleet/nodes.h"
 
 #include <stdio.h>
-#include <time.h>
+
+#include "base/os.h"
 
 static const char *const policies[] = {POLICY("single-numa-node"), POLICY("restricted"),
                                        POLICY("restricted") "topologyManagerScope: pod\n",
                                        POLICY("best-effort")};
 
-double cpu_seconds(void)
+double seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)clock_now() / (1000 * MILLISECOND);
 }
 
 berth_node *open_empty(int index, bool unlike)
@@ -80,12 +79,12 @@ berth_node *fill_node(struct text *objects, int index, bool unlike)
 
 double time_dry_runs(berth_node *node, const berth_pod *pod)
 {
-    double start = cpu_seconds();
+    double start = seconds_now();
     for (int i = 0; i < MOST_NODES; i++) {
         const berth_decision *decision;
         assert_true(berth_admit(node, pod, BERTH_ADMIT_DRY_RUN, &decision, NULL) == BERTH_OK &&
                     decision->admitted);
         berth_decision_free(decision);
     }
-    return cpu_seconds() - start;
+    return seconds_now() - start;
 }

@@ -8,7 +8,8 @@ enum {
     MOST_NODES = 5000,
 };
 
-double cpu_seconds(void);
+/* By the clock: a process's CPU time lags behind while another of its threads runs. */
+double seconds_now(void);
 
 /* No two machines have the same memory. With `unlike` no two policies are the same, so no shape is shared. */
 berth_node *open_empty(int index, bool unlike);

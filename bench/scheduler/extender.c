@@ -43,13 +43,13 @@ static double time_call(const struct http_server *server, const struct text *req
     long port = strtol(strrchr(http_server_url(server), ':') + 1, NULL, 10);
     struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
     static char answer[1 << 20];
-    double start = cpu_seconds();
+    double start = seconds_now();
     CLEANUP(close_fd) int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     assert_true(connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
                 write_all(fd, request->data, request->length));
     assert_true(recv(fd, answer, sizeof answer, MSG_WAITALL) > MOST_NODES &&
                 memcmp(answer, "HTTP/1.0 200", 12) == 0);
-    return cpu_seconds() - start;
+    return seconds_now() - start;
 }
 
 static void put_call(struct text *request, const char *path, int mebibytes, int gpus)
