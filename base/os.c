@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -137,16 +138,22 @@ bool write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
-/* A new folder is durable once the folder above it is synced. */
+/* A new name is durable once the folder that has it is synced. Not every folder can be read, or synced. */
+static berth_status sync_folder_of(const char *path, berth_error *error)
+{
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", path);
+    CLEANUP(close_fd) int folder = open(dirname(above), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0 ? errno != EACCES : fsync(folder) < 0 && errno != EINVAL)
+        return FAIL_ERRNO(error, "cannot save %s to disk", path);
+    return BERTH_OK;
+}
+
 static berth_status make_folder(const char *path, mode_t mode, berth_error *error)
 {
     if (mkdir(path, mode) < 0)
         return errno == EEXIST ? BERTH_OK : FAIL_ERRNO(error, "cannot make the folder %s", path);
-    CLEANUP(close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    CLEANUP(close_fd) int above = folder < 0 ? -1 : openat(folder, "..", O_RDONLY | O_CLOEXEC);
-    if (above < 0 ? errno != EACCES : fsync(above) < 0 && errno != EINVAL)
-        return FAIL_ERRNO(error, "cannot save the folder %s", path);
-    return BERTH_OK;
+    return sync_folder_of(path, error);
 }
 
 berth_status ensure_folder(const char *path, mode_t mode, berth_error *error)
@@ -185,7 +192,7 @@ berth_status replace_file(const char *path, const char *bytes, size_t length, mo
     CLEANUP(close_fd) int fd = open(draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0 && copy_owner_and_mode(fd, path) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
         rename(draft.data, path) == 0)
-        return BERTH_OK;
+        return sync_folder_of(path, error);
     berth_status status = FAIL_ERRNO(error, "cannot write %s", path);
     if (fd >= 0)
         unlink(draft.data);

@@ -4,35 +4,6 @@
 #include "base/json_writer.h"
 #include "tools/common/verdict.h"
 
-enum {
-    MAX_HOLDERS = 3
-};
-
-berth_unknowns verdict_unknowns(const struct verdict *verdict)
-{
-    const berth_decision *decision = verdict->decision;
-    return verdict->must_be_aligned && !decision->unknowns.count ? decision->alignment_unknowns
-                                                                 : decision->unknowns;
-}
-
-const char *resize_word(berth_resize_state state)
-{
-#define WORD(state, word) [state] = (word),
-    static const char *const words[] = {BERTH_RESIZE_STATES(WORD)};
-#undef WORD
-    return words[state];
-}
-
-bool verdict_is_misaligned(const struct verdict *verdict)
-{
-    return verdict->explanation && verdict->explanation->misalignment_count;
-}
-
-bool verdict_matches_kubelet(const struct verdict *verdict)
-{
-    return !verdict->decision->admitted && strcmp(verdict->decision->reason, verdict->kubelet_reason) == 0;
-}
-
 static void put_container(struct text *text, const berth_placement *container)
 {
     static const char *const roles[] = {

@@ -6,7 +6,6 @@
 #include "tools/common/verdict.h"
 
 enum {
-    MAX_HOLDERS = 3,
     INDENT = 2,
     BULLET_INDENT = 4,
     CELLS_BEFORE_DEVICES = 5,
@@ -269,12 +268,8 @@ static void say_doubts(struct output *out, const struct verdict *verdict)
 
 static bool is_beyond_berth(const char *reason)
 {
-    static const char *const reasons[] = {"NodeAffinity",    "NodeName", "NodePorts",      "TaintToleration",
-                                          "SysctlForbidden", "AppArmor", "InvalidNodeInfo"};
-    for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        if (strcmp(reason, reasons[i]) == 0)
-            return true;
-    return false;
+    return is_one_of(reason, WORDS("NodeAffinity", "NodeName", "NodePorts", "TaintToleration",
+                                   "SysctlForbidden", "AppArmor", "InvalidNodeInfo"));
 }
 
 static void say_kubelet_verdict(struct output *out, const struct verdict *verdict)

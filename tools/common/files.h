@@ -1,4 +1,4 @@
-/* Reading and writing whole files. */
+/* Reading a whole file, and whether one is there. */
 #pragma once
 
 #include <sys/types.h>

@@ -15,6 +15,7 @@ tools_common = static_library(
     'report.c',
     'shared_options.c',
     'unknowns.c',
+    'verdict.c',
   ),
   c_args: [
     '-DBERTH_BUILD_VERSION="@0@"'.format(meson.project_version()),

@@ -7,6 +7,10 @@
 
 #include "tools/common/unknowns.h"
 
+enum {
+    MAX_HOLDERS = 3 /* that are named for a cause */
+};
+
 /* Only `decision` is required. */
 struct verdict {
     const berth_decision *decision;

@@ -58,12 +58,18 @@ static size_t count_files(const char *folder)
     return count;
 }
 
-static void a_file_that_cannot_be_replaced_stays_as_it_was(void **root)
+static void a_file_stays_as_it_was_until_it_is_renamed_and_then_its_folder_is_synced(void **root)
 {
     char path[256];
     snprintf(path, sizeof path, "%s/file", (const char *)*root);
     assert_ok(replace_file(path, "old", 3, 0600, &error));
-    size_t files = count_files(*root), at = 1;
+    enum {
+        WRITE = 1,
+        SYNC_FILE,
+        RENAME,
+        SYNC_FOLDER
+    };
+    size_t files = count_files(*root), at = WRITE;
     for (bool was_reached = true; was_reached; at++) {
         fail_write(at);
         berth_status status = replace_file(path, "new", 3, 0600, NULL);
@@ -71,17 +77,17 @@ static void a_file_that_cannot_be_replaced_stays_as_it_was(void **root)
         CLEANUP(freep) char *bytes = NULL;
         assert_ok(doc_read_file(path, &bytes, &(size_t){0}, &error));
         assert_int_equal(status, was_reached ? BERTH_SYSTEM_ERROR : BERTH_OK);
-        assert_string_equal(bytes, was_reached ? "old" : "new");
+        assert_string_equal(bytes, at <= RENAME ? "old" : "new");
         assert_int_equal(count_files(*root), files);
     }
-    assert_true(at > 4);
+    assert_int_equal(at - 2, SYNC_FOLDER);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ROOT_TEST(a_resize_that_failed_can_be_repeated_and_then_survives_a_restart),
-        ROOT_TEST(a_file_that_cannot_be_replaced_stays_as_it_was),
+        ROOT_TEST(a_file_stays_as_it_was_until_it_is_renamed_and_then_its_folder_is_synced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
