@@ -79,23 +79,20 @@ If you have them from elsewhere, set BERTH_INSTALL=no."
 }
 
 # Outside the home folder, which the user nobody may not enter: root's tests run the servers as that user.
-kubernetes_cache() {
+program_cache() {
     if ((EUID == 0)); then echo /var/cache/berth; else echo "${XDG_CACHE_HOME:-$HOME/.cache}/berth"; fi
 }
 
-# Only the four programs are kept. Their packages have a kubelet too, which must never run on this machine.
-install_kubernetes() {
+# install_with_micromamba FOLDER "PROGRAM..." PACKAGE...: keeps only those programs of the packages.
+install_with_micromamba() {
     local cache=${1%/*} prefix program
-    has micromamba || die "the cluster's programs come through micromamba, which is missing. Install it, or set
-KUBE_BIN to a folder with ${kubernetes_programs[*]}."
-    say "installing ${kubernetes_programs[*]} into $1"
+    say "installing $2 into $1"
     mkdir -p "$cache"
     prefix=$(mktemp -d "$cache/partial.XXXXXX")
-    quietly micromamba create -y -p "$prefix/all" -c conda-forge --override-channels \
-        "kubernetes-server=$kubernetes_release" "kubernetes-client=$kubernetes_release" etcd ||
-        { rm -rf "$prefix" && die "could not install them"; }
+    quietly micromamba create -y -p "$prefix/all" -c conda-forge --override-channels "${@:3}" ||
+        { rm -rf "$prefix" && die "could not install $2"; }
     mkdir "$prefix/bin"
-    for program in "${kubernetes_programs[@]}"; do
+    for program in $2; do
         cp "$prefix/all/bin/$program" "$prefix/bin/"
     done
     chmod -R a+rX "$prefix/bin" && chmod a+rx "$cache"
@@ -103,14 +100,35 @@ KUBE_BIN to a folder with ${kubernetes_programs[*]}."
     rm -rf "$prefix"
 }
 
+# Puts grpcurl on the PATH: the distribution's, or else conda-forge's.
+need_grpcurl() {
+    local folder
+    has grpcurl || need_packages grpcurl
+    if has grpcurl; then return; fi
+    folder=$(program_cache)/grpcurl
+    if [[ ! -d $folder && ${BERTH_INSTALL:-yes} != no ]] && has micromamba; then
+        install_with_micromamba "$folder" grpcurl grpcurl
+    fi
+    PATH+=:$folder
+    has grpcurl || say "skipping the tests that use grpcurl: it is missing, and installing it takes micromamba"
+}
+
 kubernetes_programs=(etcd kube-apiserver kube-scheduler kubectl)
 kubernetes_release=1.34
+
+# Only the four programs are kept. Their packages have a kubelet too, which must never run on this machine.
+install_kubernetes() {
+    has micromamba || die "the cluster's programs come through micromamba, which is missing. Install it, or set
+KUBE_BIN to a folder with ${kubernetes_programs[*]}."
+    install_with_micromamba "$1" "${kubernetes_programs[*]}" \
+        "kubernetes-server=$kubernetes_release" "kubernetes-client=$kubernetes_release" etcd
+}
 
 # Exports KUBE_BIN, a folder with the programs of a test cluster. One that is set already is only checked.
 need_kubernetes() {
     local program
     if [[ ! ${KUBE_BIN:-} ]]; then
-        KUBE_BIN=$(kubernetes_cache)/kubernetes-$kubernetes_release
+        KUBE_BIN=$(program_cache)/kubernetes-$kubernetes_release
         [[ -d $KUBE_BIN ]] || install_kubernetes "$KUBE_BIN"
     fi
     for program in "${kubernetes_programs[@]}"; do

@@ -46,6 +46,31 @@ def test_fedora_is_told_its_own_names(tmp_path):
     assert "dnf install libyaml-devel\n" in need_packages(tmp_path, ["rpm"], status=2)[0]
 
 
+MICROMAMBA = """#!/bin/sh
+echo "$*" >>"$CALLS"
+mkdir -p "$4/bin" && printf '#!/bin/sh\\necho from conda-forge\\n' >"$4/bin/grpcurl" && chmod +x "$4/bin/grpcurl"
+"""
+
+
+@pytest.mark.parametrize("micromamba, said, installs", [
+    (True, "from conda-forge", 1), (False, "skipping the tests that use grpcurl", 0)])
+def test_grpcurl_is_installed_once_or_its_tests_are_said_to_be_skipped(tmp_path, micromamba, said, installs):
+    for name in ("chmod", "cp", "dirname", "mkdir", "mktemp", "mv", "realpath", "rm"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    if micromamba:
+        (tmp_path / "micromamba").write_text(MICROMAMBA)
+        (tmp_path / "micromamba").chmod(0o755)
+    (tmp_path / "calls").touch()
+    script = """source "$1/scripts/lib/common.sh"
+        program_cache() { echo "${CALLS%/*}/cache"; }
+        need_grpcurl
+        if has grpcurl; then grpcurl; fi"""
+    for _ in range(2):
+        assert said in run(shutil.which("bash"), "-c", script, "test", SOURCE,
+                           env=dict(PATH=str(tmp_path), CALLS=str(tmp_path / "calls"), BERTH_INSTALL="yes"))
+    assert len((tmp_path / "calls").read_text().splitlines()) == installs
+
+
 CMOCKA = """[ RUN      ] one
 [       OK ] one
 [ RUN      ] two
