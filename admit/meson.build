@@ -1,4 +1,5 @@
-engine_sources += files('api.c', 'hook.c', 'library.c')
+engine_sources += files('hook.c', 'library.c')
+subdir('api')
 subdir('explain')
 subdir('live')
 subdir('plan')

@@ -1,6 +1,7 @@
 /* The API server's checks on the fields of a pod that bear on admission. */
 #pragma once
 
+#include "base/error.h"
 #include "kube/pod.h"
 #include "kube/quantity.h"
 
@@ -15,6 +16,13 @@ MUST_USE berth_status pod_check_name(const char *name, const char *what, berth_e
 
 /* The error has the cause, and names the container. */
 MUST_USE berth_status pod_check(const struct berth_pod *pod, struct pod_fault *fault, berth_error *error);
+
+static inline berth_status pod_check_finished(const struct berth_pod *pod, berth_error *error)
+{
+    return pod->finished
+               ? BERTH_OK
+               : FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
+}
 
 /* Adds up one resource over containers, in their order. */
 struct effective {

@@ -76,6 +76,15 @@ bool sizes_are_pending(const struct berth_sizes *sizes)
     return false;
 }
 
+bool sizes_are_best_effort(const struct berth_sizes *sizes)
+{
+    for (EACH_OF(part, sizes->parts, sizes->container_count + 1))
+        FOR_EACH_RESIZABLE (kind)
+            if (part->wanted.request[kind] > 0 || part->wanted.limit[kind] > 0)
+                return false;
+    return true;
+}
+
 static int64_t request_of(const struct berth_sizes *sizes, size_t index, size_t kind, enum sum sum)
 {
     const struct part_sizes *part = &sizes->parts[index];

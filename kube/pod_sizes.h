@@ -63,6 +63,9 @@ bool part_is_resized(const struct part_sizes *part);
 /* Whether it wants other amounts than it has. */
 bool sizes_are_pending(const struct berth_sizes *sizes);
 
+/* Whether it wants no cpu and no memory at all. */
+bool sizes_are_best_effort(const struct berth_sizes *sizes);
+
 enum sum {
     SUM_ALLOCATED,
     SUM_WANTED,

@@ -27,11 +27,6 @@ struct cause_holders {
 MUST_USE bool find_holders(const berth_node *node, const berth_cause *cause, struct arena *arena,
                            struct cause_holders *holders);
 
-/* What the fit check counts of a resource for a pod. */
-int64_t requested_by(const berth_decision *decision, const char *resource);
-
-numa_set numa_of_cpu_ids(const berth_node *node, berth_id_list cpus);
-
 /* misalignment.c: whether an admitted container's CPUs, memory and devices lie together. */
 struct misalignments {
     const berth_misalignment **list;

@@ -4,10 +4,6 @@
 #include "admit/explain/fixes.h"
 #include "admit/resize/resize.h"
 
-enum {
-    MOST_NAMED = 4
-};
-
 /* A pod of the fork, which is taken off it and put back. */
 struct candidate {
     struct admitted_pod *admitted;
@@ -233,14 +229,8 @@ static berth_status offer_best(const struct removal *removal, berth_fix fix)
         if (!pods[count++])
             return FAIL_MEMORY(search->error);
     }
-    size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
     text_puts(&search->message, count == 1 ? "remove pod " : "remove pods ");
-    for (size_t i = 0; i < named; i++) {
-        put_separator(&search->message, i, named + (named < count));
-        text_puts(&search->message, pods[i]);
-    }
-    if (named < count)
-        text_printf(&search->message, " and %zu more", count - named);
+    put_names(&search->message, pods, count);
     text_puts(&search->message, count == 1 ? ", or wait for it to end" : ", or wait for them to end");
     fix.pods = pods;
     fix.pod_count = count;

@@ -18,24 +18,6 @@ struct counting {
     size_t words;
 };
 
-int64_t requested_by(const berth_decision *decision, const char *resource)
-{
-    for (EACH_OF(request, decision->requests, decision->request_count))
-        if (strcmp((*request)->resource, resource) == 0)
-            return (*request)->amount;
-    return 0;
-}
-
-numa_set numa_of_cpu_ids(const berth_node *node, berth_id_list cpus)
-{
-    numa_set set = 0;
-    for (size_t i = 0; i < cpus.count; i++) {
-        size_t cpu = cpu_find(&node->cpus, cpus.ids[i]);
-        set |= cpu == NO_BIT ? 0 : numa_only(node->cpus.layout.places[cpu].group[LEVEL_NUMA]);
-    }
-    return set;
-}
-
 /* Counts a CPU or device, unless a later container of the pod has it too. */
 static int64_t count_once(const struct counting *counting, size_t index)
 {

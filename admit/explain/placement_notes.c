@@ -19,16 +19,6 @@ static const char *unguaranteed_resource(const struct container *container)
     return NULL;
 }
 
-static bool is_best_effort(const berth_pod *pod)
-{
-    for (EACH_OF(container, pod->containers, pod->container_count))
-        for (EACH_OF(resource, container->resources, container->resource_count))
-            if ((resource->kind == RESOURCE_CPU || resource->kind == RESOURCE_MEMORY) &&
-                (resource->request || resource->limit))
-                return false;
-    return true;
-}
-
 /* "the init container fetch has no cpu limit, which makes the pod Burstable; ..." */
 static void put_qos_fault(struct text *text, const berth_pod *pod, const struct container *container,
                           const struct container *culprit)
@@ -49,7 +39,7 @@ static void put_qos_fault(struct text *text, const berth_pod *pod, const struct 
         text_printf(text, " has no %s limit", name);
     text_printf(
         text, ", which makes the pod %s; every container needs cpu and memory limits that equal its requests",
-        is_best_effort(pod) ? "BestEffort" : "Burstable");
+        sizes_are_best_effort(pod->sizes) ? "BestEffort" : "Burstable");
 }
 
 static void put_obstacle(struct note_search *search, const struct container *container,

@@ -254,15 +254,8 @@ static void say_filter_step(const struct sentence *sentence, const struct filter
         return;
     }
     say(sentence, words[filter_step->kind].verb);
-    size_t most = COUNT_OF(filter_step->first_names); /* "and 1 more" would be no shorter than the name */
-    size_t named = filter_step->device_count <= most ? filter_step->device_count : most - 1;
-    size_t more = filter_step->device_count - named;
-    for (size_t i = 0; i < named; i++) {
-        put_separator(sentence->text, i, named + (more > 0));
-        say(sentence, filter_step->first_names[i]);
-    }
-    if (more)
-        text_printf(sentence->text, " and %zu more", more);
+    _Static_assert(COUNT_OF(filter_step->first_names) == MOST_NAMED, "put_names reads so many");
+    put_names(sentence->text, filter_step->first_names, filter_step->device_count);
 }
 
 static bool field_filter_steps(const struct sentence *sentence)

@@ -83,6 +83,18 @@ void put_separator(struct text *text, size_t index, size_t count)
         text_puts(text, index + 1 == count ? " and " : ", ");
 }
 
+void put_names(struct text *text, const char *const *names, size_t count)
+{
+    /* "and 1 more" would be no shorter than the name. */
+    size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
+    for (size_t i = 0; i < named; i++) {
+        put_separator(text, i, named + (named < count));
+        text_puts(text, names[i]);
+    }
+    if (named < count)
+        text_printf(text, " and %zu more", count - named);
+}
+
 void put_pod_prefix(struct text *text, const char *pod, const char *container)
 {
     text_printf(text, "%s%s%s: ", pod, container ? "/" : "", container ? container : "");

@@ -26,6 +26,13 @@ void put_numa_nodes(struct text *text, const berth_machine *machine, numa_set se
 /* What goes before item `index` of `count` in a list: nothing, ", " or " and ". */
 void put_separator(struct text *text, size_t index, size_t count);
 
+enum {
+    MOST_NAMED = 4
+};
+
+/* "a, b and c", or "a, b, c and 5 more". It reads no more than MOST_NAMED of the names. */
+void put_names(struct text *text, const char *const *names, size_t count);
+
 /* "pod/container: ", or "pod: " without a container. */
 void put_pod_prefix(struct text *text, const char *pod, const char *container);
 

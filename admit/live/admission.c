@@ -86,10 +86,7 @@ DROPS_LOCK static berth_status commit(struct admission *admission, const berth_p
     struct pod_reservation reservation;
     TRY(reservation_begin(node, &reservation, &admission->arena, &admission->blame.error));
     TRY(node_make_room(node, admission->admitted, &admission->blame.error));
-    plan_commit(plan);
-    admission->admitted->spec_digest = admission->pod->spec_digest;
-    admission->admitted->volumes_digest = admission->pod->volumes.digest;
-    node_add_pod(node, admission->admitted);
+    plan_add_pod(plan, admission->admitted);
     reservation_open(node, &reservation, admission->admitted);
     berth_status status = call_plugins_and_save(admission);
     if (status == BERTH_OK)

@@ -1,4 +1,4 @@
-/* What admit/api.c calls for a node that is live. */
+/* What admit/api/ calls for a node that is live. */
 #pragma once
 
 #include <berth/live.h>

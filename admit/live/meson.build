@@ -17,5 +17,6 @@ engine_sources += files(
   'reservation.c',
   'save.c',
   'shared_pool.c',
+  'undoers.c',
 )
 subdir('volumes')

@@ -77,12 +77,11 @@ berth_status live_listen(berth_node *node, berth_error *error)
     struct live *live = node->live;
     if (!live->manager)
         return FAIL(error, BERTH_BAD_INPUT, "a node that was opened without plugins cannot listen");
-    pthread_mutex_lock(&live->plugin_manager_lock);
+    LOCK(&live->plugin_manager_lock);
     berth_status status =
         live->may_listen ? plugin_manager_serve(live->manager, error)
                          : FAIL(error, BERTH_CONFLICT, "a node can listen once, and not after an interrupt");
     live->may_listen = false;
-    pthread_mutex_unlock(&live->plugin_manager_lock);
     return status;
 }
 
@@ -96,10 +95,9 @@ void live_interrupt(berth_node *node)
 {
     struct live *live = node->live;
     stop_undoing(node);
-    pthread_mutex_lock(&live->plugin_manager_lock);
+    LOCK(&live->plugin_manager_lock);
     live->may_listen = false;
     plugin_manager_stop(live->manager);
-    pthread_mutex_unlock(&live->plugin_manager_lock);
 }
 
 void live_close(berth_node *node)

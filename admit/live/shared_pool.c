@@ -40,8 +40,7 @@ void shared_pool_announce(berth_node *node)
     if (!live->options.shared_pool_changed)
         return;
     berth_id_list cpus;
-    pthread_mutex_lock(&live->pool_lock);
+    LOCK(&live->pool_lock);
     if (take_change(node, &cpus))
         live->options.shared_pool_changed(live->options.context, cpus);
-    pthread_mutex_unlock(&live->pool_lock);
 }

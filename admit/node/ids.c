@@ -11,6 +11,17 @@ numa_set node_numa_set(const berth_node *node, berth_id_list ids)
     return set;
 }
 
+numa_set numa_of_cpu_ids(const berth_node *node, berth_id_list cpus)
+{
+    numa_set set = 0;
+    for (size_t i = 0; i < cpus.count; i++) {
+        size_t cpu = cpu_find(&node->cpus, cpus.ids[i]);
+        numa_index numa = cpu == NO_BIT ? NO_NUMA : node->machine->cpus[cpu].numa;
+        set |= numa == NO_NUMA ? 0 : numa_only(numa);
+    }
+    return set;
+}
+
 berth_id_list node_numa_ids(const berth_node *node, numa_set set, struct arena *arena)
 {
     uint32_t *ids = arena_alloc(arena, (size_t)numa_width(set) * sizeof *ids);

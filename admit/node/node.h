@@ -1,14 +1,13 @@
 /* The node: its managers, and the pods that it holds. */
 #pragma once
 
-#include <pthread.h>
-
 #include <berth/view.h>
 
 #include "admit/node/admitted_pod.h"
 #include "admit/node/drivers.h"
 #include "admit/node/fit.h"
 #include "admit/node/policy.h"
+#include "base/os.h"
 #include "base/table.h"
 #include "devicemgr/claims/claims.h"
 #include "devicemgr/inventory/inventory.h"
@@ -55,19 +54,12 @@ struct berth_node {
     struct table by_uid, by_name, by_container_id;
     struct table unknown_resources; /* those that the log has been told of */
     berth_unknowns unknowns;        /* besides those of the machine, the config and the inventory */
-    bool is_from_snapshot;          /* which has no ResourceSlices */
+    bool is_from_snapshot;          /* a snapshot has no ResourceSlices: see plan/claims.c */
     berth_unknowns guesses;         /* what pods whose verdict was a guess may hold, or not */
 };
 
-static inline void node_unlock(berth_node **node)
-{
-    pthread_mutex_unlock(&(*node)->lock);
-}
-
 /* Holds the node's lock until the end of the block. */
-#define LOCK_NODE(node)                                                                                      \
-    __attribute__((unused)) CLEANUP(node_unlock) berth_node *locked_ =                                       \
-        (pthread_mutex_lock(&(node)->lock), (node))
+#define LOCK_NODE(node) LOCK(&(node)->lock)
 
 MUST_USE berth_status node_open(const berth_node_options *options, berth_node **opened, berth_error *error);
 void node_close(berth_node *node);
@@ -95,6 +87,12 @@ static inline size_t node_unknown_lists(const berth_node *node, berth_unknowns l
     lists[2] = node->inventory ? node->inventory->unknowns : (berth_unknowns){0};
     lists[3] = node->unknowns;
     return lists[0].count + lists[1].count + lists[2].count + lists[3].count;
+}
+
+/* Whether an unknown's margin could decide the fit check, if `left` is free after the request. */
+static inline bool is_within_margin(const berth_unknown *unknown, int64_t left)
+{
+    return !unknown->margin || (left < unknown->margin && left >= -unknown->margin);
 }
 
 /* Replaces a resource's devices, as device_manager_update does, and its allocatable. */
@@ -131,6 +129,9 @@ void node_add_pod(berth_node *node, struct admitted_pod *admitted);
 /* Puts `next`, from admitted_pod_next, in the place of a held pod for which no call is in flight. The tables
  * need room for one more. The node takes a reference to `next`, and drops that to `held`. */
 void node_replace_pod(berth_node *node, struct admitted_pod *held, struct admitted_pod *next);
+
+/* What the fit check counts of a resource for a pod. */
+int64_t requested_by(const berth_decision *decision, const char *resource);
 
 /* Sets the cpu and memory in a decision's requests to this sum of its sizes. False when out of memory. */
 MUST_USE bool sum_into_requests(berth_decision *decision, enum sum sum, struct arena *arena);
@@ -215,6 +216,7 @@ MUST_USE berth_status node_set_inventory(berth_node *node, const berth_inventory
 
 /* Ids that the machine lacks are left out. */
 numa_set node_numa_set(const berth_node *node, berth_id_list ids);
+numa_set numa_of_cpu_ids(const berth_node *node, berth_id_list cpus);
 
 /* In `arena`; `ids` is NULL when out of memory. */
 berth_id_list node_numa_ids(const berth_node *node, numa_set set, struct arena *arena);

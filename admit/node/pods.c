@@ -63,6 +63,14 @@ void node_replace_pod(berth_node *node, struct admitted_pod *held, struct admitt
     admitted_pod_release(held);
 }
 
+int64_t requested_by(const berth_decision *decision, const char *resource)
+{
+    for (EACH_OF(request, decision->requests, decision->request_count))
+        if (strcmp((*request)->resource, resource) == 0)
+            return (*request)->amount;
+    return 0;
+}
+
 static int compare_amounts(const void *a, const void *b)
 {
     return strcmp((*(const berth_amount *const *)a)->resource, (*(const berth_amount *const *)b)->resource);

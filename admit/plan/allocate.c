@@ -9,11 +9,6 @@ static const char *name_of(const berth_plan *plan, const berth_allocation *alloc
     return plan->pod->containers[allocation->container].name;
 }
 
-static bool is_plain_init(const berth_plan *plan, const berth_allocation *allocation)
-{
-    return plan->pod->containers[allocation->container].role == BERTH_ROLE_INIT;
-}
-
 static bool refuse(berth_plan *plan, const berth_allocation *allocation, enum refusal_stage stage,
                    const char *resource)
 {
@@ -41,7 +36,7 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
         const berth_device_choice *choice = choice_for(allocation, resource);
         struct device_request request = {
             allocation->container,  want->count,
-            allocation->hint.numa,  is_plain_init(plan, allocation),
+            allocation->hint.numa,  is_plain_init(plan, allocation->container),
             allocation->confined,   choice ? COPY_IN(berth_device_choice, choice) : NULL,
             plan->preference_source};
         enum device_outcome outcome =
@@ -57,7 +52,7 @@ static bool allocate_devices(berth_plan *plan, const berth_allocation *allocatio
             return refuse(plan, allocation, REFUSED_BY_DEVICES, resource);
         want->taken = taken;
     }
-    if (!is_plain_init(plan, allocation))
+    if (!is_plain_init(plan, allocation->container))
         plan_charge_hosted(plan, allocation->container, allocation->hint.numa);
     return true;
 }
@@ -86,7 +81,7 @@ static bool allocate_cpus(berth_plan *plan, const berth_allocation *allocation)
             plan, "gave container %s a CPU quota that is outside its hint, or does not add up to its request",
             name_of(plan, allocation));
     cpu_bits *taken = PLAN_NEW(plan, cpu_bits, plan->node->cpus.layout.words);
-    struct cpu_request request = {count, allocation->hint.numa, is_plain_init(plan, allocation),
+    struct cpu_request request = {count, allocation->hint.numa, is_plain_init(plan, allocation->container),
                                   allocation->confined, quota};
     enum cpu_outcome outcome =
         taken ? cpu_allocate(&plan->node->cpus, &plan->cpus, request, plan->searcher.scratch, taken)
@@ -147,8 +142,9 @@ static bool allocate_memory(berth_plan *plan, const berth_allocation *allocation
     if (!set)
         return refuse(plan, allocation, REFUSED_BY_MEMORY, "memory");
     plan->placed[allocation->container].memory_nodes = set;
-    if (!is_plain_init(plan, allocation) || !plan->node->policy.table.frees_init)
-        memory_allocate(&plan->memory, wants, set, allocation->container, is_plain_init(plan, allocation));
+    if (!is_plain_init(plan, allocation->container) || !plan->node->policy.table.frees_init)
+        memory_allocate(&plan->memory, wants, set, allocation->container,
+                        is_plain_init(plan, allocation->container));
     return true;
 }
 
@@ -197,7 +193,7 @@ void plan_cover_init_memory(berth_plan *plan)
     /* The last init container carries the blocks of all, since they go when a later container is added. */
     size_t last = BERTH_WHOLE_POD;
     for (size_t i = plan->pod->container_count; plan->memory.blocks && i--;) {
-        if (plan->pod->containers[i].role != BERTH_ROLE_INIT)
+        if (!is_plain_init(plan, i))
             continue;
         last = last == BERTH_WHOLE_POD ? i : last;
         memory_cover(&plan->memory, plan->wants[i].memory, plan->placed[i].memory_nodes, i, last);

@@ -42,8 +42,7 @@ static bool may_change_fit(const berth_plan *plan, const berth_unknown *unknown,
     if (unknown->margin && !fit_find(&plan->node->fit, request.resource) &&
         fit_ignores(plan->node, request.resource))
         return false;
-    int64_t left = left_after(plan, request);
-    return !unknown->margin || (left < unknown->margin && left >= -unknown->margin);
+    return is_within_margin(unknown, left_after(plan, request));
 }
 
 /* The kubelet's policies do not place claims, and its policy none does not place devices. */

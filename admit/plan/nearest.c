@@ -16,11 +16,6 @@ struct candidate {
     numa_set cpus, memory;
 };
 
-static bool is_plain_init(const berth_plan *plan, size_t container)
-{
-    return plan->pod->containers[container].role == BERTH_ROLE_INIT;
-}
-
 static numa_set numa_of_cpus(const berth_plan *plan, const cpu_bits *cpus)
 {
     numa_set set = 0;

@@ -42,7 +42,7 @@ static bool set_aside_pod_level(berth_plan *plan)
 
 bool plan_begin(berth_plan *plan, berth_node *node, const berth_pod *pod, berth_error *error)
 {
-    int64_t budget = node->config->search_steps ? node->config->search_steps : DEFAULT_SEARCH_STEPS;
+    int64_t budget = search_budget(node->config);
     *plan = (berth_plan){.node = node,
                          .pod = pod,
                          .arena = &node->plan_arena,
@@ -140,4 +140,12 @@ void plan_commit(const berth_plan *plan)
         for (EACH_OF(want, wants->devices, wants->device_count))
             FOR_EACH_BIT (index, want->taken, want->plan->resource->words)
                 device_set_held(want->plan->resource, index, true);
+}
+
+void plan_add_pod(const berth_plan *plan, struct admitted_pod *admitted)
+{
+    plan_commit(plan);
+    admitted->spec_digest = plan->pod->spec_digest;
+    admitted->volumes_digest = plan->pod->volumes.digest;
+    node_add_pod(plan->node, admitted);
 }

@@ -140,6 +140,19 @@ MUST_USE berth_status plan_decide(berth_plan *plan, struct admitted_pod **admitt
 /* Enters the plan's CPUs, memory and devices in the node's state. */
 void plan_commit(const berth_plan *plan);
 
+/* Commits the plan, and has the node hold its decision. Call node_make_room first. */
+void plan_add_pod(const berth_plan *plan, struct admitted_pod *admitted);
+
+static inline bool is_plain_init(const berth_plan *plan, size_t container)
+{
+    return plan->pod->containers[container].role == BERTH_ROLE_INIT;
+}
+
+static inline int64_t search_budget(const berth_config *config)
+{
+    return config->search_steps ? config->search_steps : DEFAULT_SEARCH_STEPS;
+}
+
 /* A plan keeps its first error. The inline functions run dozens of times in an admission; status.c has the
  * rest. */
 

@@ -9,10 +9,7 @@ static int64_t wanted_cpu(const struct trial *trial, size_t container)
 /* Its hint or, for a pod that was restored without one, where its CPUs are. */
 static numa_set numa_nodes_of(const berth_node *node, const berth_placement *placement)
 {
-    numa_set set = node_numa_set(node, placement->numa_nodes);
-    for (EACH_OF(id, placement->cpus.ids, placement->cpus.count))
-        set |= numa_only(node->cpus.layout.places[cpu_find(&node->cpus, *id)].group[LEVEL_NUMA]);
-    return set;
+    return node_numa_set(node, placement->numa_nodes) | numa_of_cpu_ids(node, placement->cpus);
 }
 
 static struct resize_cause *refuse_on(struct trial *trial, berth_resize_state verdict,

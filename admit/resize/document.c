@@ -17,14 +17,6 @@ struct admitted_pod *resize_find_pod(const berth_node *node, const berth_pod *po
         node, &(struct pod_selector){.namespace_name = info->namespace_name, .name = info->name}, NULL);
 }
 
-static int64_t counted(const berth_decision *decision, size_t kind)
-{
-    for (EACH_OF(request, decision->requests, decision->request_count))
-        if (strcmp((*request)->resource, resizable_names[kind]) == 0)
-            return (*request)->amount;
-    return 0;
-}
-
 static void set_allocated(struct part_sizes *part, size_t kind, int64_t request)
 {
     part_set_allocated(part, kind, request);
@@ -46,8 +38,9 @@ static void infer_allocated(const berth_decision *held, struct berth_sizes *size
     FOR_EACH_RESIZABLE (kind) {
         struct part_sizes *last = &sizes->parts[sizes->container_count];
         last -= last->allocated.request[kind] == NO_AMOUNT;
-        int64_t excess = sizes_sum(sizes, kind, SUM_ALLOCATED) - counted(held, kind);
-        if (counted(held, kind) && excess)
+        int64_t requested = requested_by(held, resizable_names[kind]);
+        int64_t excess = sizes_sum(sizes, kind, SUM_ALLOCATED) - requested;
+        if (requested && excess)
             set_allocated(last, kind, MAX(0, last->allocated.request[kind] - excess));
     }
 }
@@ -74,20 +67,12 @@ static struct berth_sizes *sizes_before(const berth_node *node, const struct adm
     return sizes;
 }
 
-static bool is_best_effort(const struct berth_sizes *sizes)
-{
-    for (EACH_OF(part, sizes->parts, sizes->container_count + 1))
-        FOR_EACH_RESIZABLE (kind)
-            if (part->wanted.request[kind] > 0 || part->wanted.limit[kind] > 0)
-                return false;
-    return true;
-}
-
 static berth_status check_as_api_server(const struct berth_sizes *before, const berth_pod *pod,
                                         berth_error *error)
 {
     const berth_pod_info *info = &pod->info;
-    if (before->guaranteed != pod->guaranteed || is_best_effort(before) != is_best_effort(pod->sizes))
+    if (before->guaranteed != pod->guaranteed ||
+        sizes_are_best_effort(before) != sizes_are_best_effort(pod->sizes))
         return FAIL(error, BERTH_BAD_INPUT,
                     POD_IS "would change its QoS class, which the API server refuses; %s",
                     info->namespace_name, info->name,
@@ -147,7 +132,8 @@ static berth_status update(berth_node *node, struct admitted_pod *held, const be
         return FAIL_MEMORY(error);
     bool wants = differs && sizes_are_pending(sizes), joins = wants && !sizes->queue_place, shrinks = false;
     FOR_EACH_RESIZABLE (kind)
-        shrinks |= !differs && counted(&draft, kind) < counted(&held->decision, kind);
+        shrinks |= !differs && requested_by(&draft, resizable_names[kind]) <
+                                   requested_by(&held->decision, resizable_names[kind]);
     if (joins)
         sizes->queue_place = queue_end(node);
     if (wants && !resize_is_pending(&draft))

@@ -199,8 +199,7 @@ static bool bears_on_fit(const berth_node *node, const berth_unknown *unknown, c
         int64_t more =
             sizes_sum(held->sizes, kind, SUM_WANTED) - sizes_sum(held->sizes, kind, node_counted_sum(node));
         int64_t left = MAX(0, entry->allocatable - entry->requested) - more;
-        if (unknown_touches(unknown, entry->name) &&
-            (!unknown->margin || (left < unknown->margin && left >= -unknown->margin)))
+        if (unknown_touches(unknown, entry->name) && is_within_margin(unknown, left))
             return true;
     }
     return false;

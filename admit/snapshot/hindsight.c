@@ -4,8 +4,7 @@
 #include "admit/snapshot/restore.h"
 
 enum {
-    MOST_SUSPECTS = 256, /* each is tried beside all others */
-    MOST_NAMED = 4
+    MOST_SUSPECTS = 256 /* each is tried beside all others */
 };
 
 /* A pod that ran at the rejection, or may have, and has ended since. */
@@ -114,49 +113,51 @@ static berth_status find_culprits(struct inquiry *inquiry, const char **reason)
     return BERTH_OK;
 }
 
-static void put_suspect(struct text *text, const struct suspect *suspect)
+/* NULL when out of memory, as for the next. */
+static const char *name_suspect(const struct suspect *suspect, struct arena *arena)
 {
-    if (!suspect->listed)
-        text_printf(text, "a pod that is deleted now (uid %s)", suspect->held->uid);
-    else if (*suspect->listed->finished)
-        text_printf(text, "%s (until %s)", suspect->listed->full_name, suspect->listed->finished);
-    else
-        text_puts(text, suspect->listed->full_name);
+    return suspect->listed ? arena_strdup(arena, suspect->listed->full_name)
+                           : arena_printf(arena, "%s/%s", suspect->held->namespace_name, suspect->held->name);
+}
+
+static const char *describe_suspect(const struct suspect *suspect, struct arena *arena)
+{
+    const struct listed_pod *listed = suspect->listed;
+    if (!listed)
+        return arena_printf(arena, "a pod that is deleted now (uid %s)", suspect->held->uid);
+    return *listed->finished ? arena_printf(arena, "%s (until %s)", listed->full_name, listed->finished)
+                             : listed->full_name;
 }
 
 static berth_status name_culprits(const struct inquiry *inquiry, const char *reason, berth_hindsight *shown)
 {
-    const struct suspect *culprits[MOST_SUSPECTS];
-    const char **names = ARENA_NEW(inquiry->arena, const char *, inquiry->count);
+    const char *descriptions[MOST_SUSPECTS],
+        **names = ARENA_NEW(inquiry->arena, const char *, inquiry->count);
+    if (!names)
+        return FAIL_MEMORY(inquiry->error);
     size_t count = 0;
-    bool known = *inquiry->rejected->started, kept = names;
+    bool known = *inquiry->rejected->started;
     for (EACH_OF(suspect, inquiry->suspects, inquiry->count)) {
-        if (suspect->cleared || !kept)
+        if (suspect->cleared)
             continue;
         known &= suspect->listed && *suspect->listed->finished;
-        names[count] = suspect->listed ? arena_strdup(inquiry->arena, suspect->listed->full_name)
-                                       : arena_printf(inquiry->arena, "%s/%s", suspect->held->namespace_name,
-                                                      suspect->held->name);
-        kept = names[count];
-        culprits[count++] = suspect;
+        names[count] = name_suspect(suspect, inquiry->arena);
+        descriptions[count] = describe_suspect(suspect, inquiry->arena);
+        if (!names[count] || !descriptions[count])
+            return FAIL_MEMORY(inquiry->error);
+        count++;
     }
     if (!count)
-        return kept ? BERTH_OK : FAIL_MEMORY(inquiry->error);
+        return BERTH_OK;
     CLEANUP(text_free) struct text text = {0};
-    size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
     if (known)
         text_printf(&text, "at the rejection (%s) the node still held ", inquiry->rejected->started);
     else
         text_puts(&text, "by the checkpoints' stale entries, the node probably still held ");
-    for (size_t i = 0; i < named; i++) {
-        put_separator(&text, i, named + (named < count));
-        put_suspect(&text, culprits[i]);
-    }
-    if (named < count)
-        text_printf(&text, " and %zu more", count - named);
+    put_names(&text, descriptions, count);
     text_printf(&text, "; beside %s, berth rejects the pod with %s", count == 1 ? "it" : "them", reason);
     *shown = (berth_hindsight){sizeof *shown, keep_text(&text, inquiry->arena), names, count, reason};
-    return kept && shown->message ? BERTH_OK : FAIL_MEMORY(inquiry->error);
+    return shown->message ? BERTH_OK : FAIL_MEMORY(inquiry->error);
 }
 
 berth_status snapshot_look_back(const berth_snapshot *snapshot, berth_node *fork, const berth_pod *pod,

@@ -146,7 +146,8 @@ static berth_status open_config(struct node_sources *sources, berth_error *error
             arena,
             "run `kubectl get --raw /api/v1/nodes/%s/proxy/configz > %s/configz.json`, or give --policy",
             snapshot_node_name(snapshot), snapshot->folder)};
-    return unknowns_add(&sources->config->unknowns, arena, &unknown) ? BERTH_OK : FAIL_MEMORY(error);
+    bool kept = unknown.remedy && unknowns_add(&sources->config->unknowns, arena, &unknown);
+    return kept ? BERTH_OK : FAIL_MEMORY(error);
 }
 
 static bool note_assumed_devices(const berth_snapshot *snapshot, berth_inventory *inventory)

@@ -65,6 +65,9 @@ static void admit_and_explain(berth_node *node, const berth_pod *pod, int *fix_s
 {
     const berth_decision *foretold, *decision;
     const berth_explanation *explanation;
+    const berth_notes *notes;
+    SWEEP(node, berth_find_notes(node, pod, BERTH_NOTES_KUBELET | BERTH_NOTES_PLACEMENT, &notes, &error));
+    berth_notes_free(notes);
     SWEEP(node, berth_admit(node, pod, BERTH_ADMIT_DRY_RUN, &foretold, &error));
     berth_decision_free(foretold);
     assert_ok(berth_admit(node, pod, BERTH_ADMIT_DRY_RUN, &foretold, &error));
@@ -194,12 +197,11 @@ static void restoring_a_snapshot(void **state)
     free_setting(&setting);
 }
 
-static void restoring_a_snapshot_from_memory(void **state)
+static void sweep_snapshot_in_memory(bool with_policy)
 {
-    (void)state;
     /* Without the devices' checkpoint, so that something is unknown. */
-    static const char *const names[] = {"machine.yaml", "kubelet-config.yaml", "cpu_manager_state",
-                                        "pods.json"};
+    static const char *const names[] = {"machine.yaml", "cpu_manager_state", "pods.json",
+                                        "kubelet-config.yaml"};
     berth_snapshot_file files[COUNT_OF(names)];
     const berth_snapshot_file *list[COUNT_OF(names)];
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -215,7 +217,7 @@ static void restoring_a_snapshot_from_memory(void **state)
     const berth_decision *decision;
     berth_pod *pod = make_pod("new", "cpu=2 example.com/gpu=1");
     berth_unknown unknown = {sizeof unknown, BERTH_UNKNOWN_PLACE, "cpu", "it is not told", "tell it"};
-    SWEEP(NULL, berth_snapshot_parse("node", list, COUNT_OF(list), NULL, &snapshot, &error));
+    SWEEP(NULL, berth_snapshot_parse("node", list, COUNT_OF(list) - !with_policy, NULL, &snapshot, &error));
     SWEEP(NULL, berth_node_open(&(berth_node_options){sizeof(berth_node_options), .snapshot = snapshot},
                                 &node, &error));
     SWEEP(node, berth_node_add_unknown(node, &unknown, &error));
@@ -227,6 +229,32 @@ static void restoring_a_snapshot_from_memory(void **state)
     berth_snapshot_free(snapshot);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         free((char *)files[i].text);
+}
+
+static void restoring_a_snapshot_from_memory(void **state)
+{
+    (void)state;
+    sweep_snapshot_in_memory(true);
+    sweep_snapshot_in_memory(false);
+}
+
+static void noting_where_a_stock_kubelet_breaks(void **state)
+{
+    (void)state;
+    berth_node *node = open_node(
+        "{kind: Machine, sockets: 32, coresPerNumaNode: 2, threadsPerCore: 2, memoryPerNumaNode: 32Gi}",
+        POLICY("best-effort") STATIC_CPUS STATIC_MEMORY
+        "topologyManagerPolicyOptions: {max-allowable-numa-nodes: '32'}\n"
+        "cpuManagerPolicyOptions: {full-pcpus-only: 'true', distribute-cpus-across-numa: 'true'}",
+        NULL);
+    berth_pod *pod = make_pod("a", "cpu=10 memory=40Gi");
+    const berth_notes *notes;
+    SWEEP(node, berth_find_notes(node, pod, BERTH_NOTES_KUBELET, &notes, &error));
+    assert_true(notes->note_count > 0);
+    assert_int_equal(notes->notes[0]->kind, BERTH_NOTE_KUBELET_STALLS);
+    berth_notes_free(notes);
+    berth_pod_free(pod);
+    berth_node_close(node);
 }
 
 #define ALIGNED POLICY("aligned") STATIC_CPUS STATIC_MEMORY
@@ -385,6 +413,7 @@ int main(void)
         cmocka_unit_test(on_a_node_that_saves_its_state),
         cmocka_unit_test(restoring_a_snapshot),
         cmocka_unit_test(restoring_a_snapshot_from_memory),
+        cmocka_unit_test(noting_where_a_stock_kubelet_breaks),
         cmocka_unit_test(with_pod_level_pools),
         cmocka_unit_test(with_counters_and_shares),
         cmocka_unit_test(resizing),

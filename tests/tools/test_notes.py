@@ -53,6 +53,21 @@ def test_a_numa_node_that_gives_gpus_and_no_cpu_is_noted(tmp_path):
     assert "NUMA node 1 gives it 1 device of the claim accel and no CPU" in message
 
 
+def test_a_shared_cpu_that_no_numa_node_has_is_near_no_device(tmp_path):
+    system = tmp_path / "host/sys/devices/system"
+    files = {"cpu/online": "0-4", "node/online": "0-1", "node/node0/cpulist": "0-1", "node/node1/cpulist": "2-3"}
+    files |= {f"node/node{numa}/meminfo": f"Node {numa} MemTotal: 8388608 kB" for numa in range(2)}
+    for cpu in range(5):
+        files |= {f"cpu/cpu{cpu}/topology/core_cpus_list": cpu, f"cpu/cpu{cpu}/topology/physical_package_id": cpu // 2}
+    for name, text in files.items():
+        (system / name).parent.mkdir(parents=True, exist_ok=True)
+        (system / name).write_text(f"{text}\n")
+    arguments = node(tmp_path, pod("fills-0"), pod("a", cpu="500m", gpus=1), gpus=[dict(id="gpu0", numaNodes=[0])],
+                     reservedSystemCPUs="2")
+    arguments[1] = tmp_path / "host"
+    assert f"NUMA node 0 gives it 1 {GPU} and no CPU; the shared pool is on NUMA node 1" in notes(*arguments)[-1][2]
+
+
 def test_a_stall_is_noted_once_and_only_under_the_kubelets_policies(tmp_path):
     arguments = node(tmp_path, pod("a"), pod("b"), machine=WIDE, topologyManagerPolicyOptions=WIDE_OPTIONS)
     assert berth("simulate", *arguments).stdout.count("would stall") == 1

@@ -80,11 +80,9 @@ static void examine_refusal(struct diagnosis *diagnosis, struct requester reques
         if (refusal->stage == REFUSED_BY_MEMORY)
             check_memory_hint(diagnosis, &requester);
     }
-    if (!exhaustive) {
-        int64_t steps = plan->node->config->search_steps;
+    if (!exhaustive)
         note_finding(diagnosis, OUT_OF_STEPS, requester.container, "topology", 0)->evidence.figure =
-            steps ? steps : DEFAULT_SEARCH_STEPS;
-    }
+            search_budget(plan->node->config);
 }
 
 /* The containers after the refused one. Those in between have taken nothing, so what fails here would fail in

@@ -5,7 +5,6 @@
 
 #include "base/id_list.h"
 
-#define DIGITS "0123456789"
 #define MATRIX_FAIL(...) FAIL_AT(source->error, source->file, number, __VA_ARGS__)
 
 enum {

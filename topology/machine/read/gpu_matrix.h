@@ -4,6 +4,8 @@
 #include "base/document/document.h"
 #include "topology/machine/mask.h"
 
+#define DIGITS "0123456789"
+
 enum {
     MOST_GPUS = 64,
     MOST_MATRIX_COLUMNS = 192, /* of GPUs, then NICs */

@@ -5,8 +5,6 @@
 
 #include "topology/machine/read/outline.h"
 
-#define DIGITS "0123456789"
-
 enum column {
     COLUMN_CPU,
     COLUMN_NODE,
