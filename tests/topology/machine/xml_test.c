@@ -177,6 +177,21 @@ static void real_machines_load_whole(void **state)
                     "4:4:0:0:-1 5:5:1:1:1 ");
 }
 
+static void a_superchip_without_its_gpus_numa_nodes_has_unknown_memory(void **state)
+{
+    (void)state;
+    static const char xml[] = "<topology><object type='Machine' cpuset='0x1' local_memory='1073741824'>"
+                              "<object type='PU' os_index='0' cpuset='0x1'/>"
+                              "<object type='PCIDev' pci_busid='0000:01:00.0' "
+                              "pci_type='0302 [10de:2330] [0000:0000] a1'/></object></topology>";
+    assert_int_equal(machine_from(xml)->info.unknowns.count, 0);
+    for (const char *const *id = WORDS("2342", "2345", "2348", "2941", "31c2"); *id; id++) {
+        const berth_machine *machine = machine_from(edited(xml, "2330", *id));
+        assert_int_equal(machine->info.unknowns.count, 1);
+        assert_contains(machine->info.unknowns.items[0]->message, "GPU memory");
+    }
+}
+
 static void a_synthetic_string_is_a_machine(void **state)
 {
     (void)state;
@@ -221,6 +236,7 @@ int main(void)
         cmocka_unit_test(hwloc_never_prints_or_crashes_on_a_changed_digit),
         cmocka_unit_test(disallowed_cpus_are_read_and_absent_ones_are_unknown),
         cmocka_unit_test(real_machines_load_whole),
+        cmocka_unit_test(a_superchip_without_its_gpus_numa_nodes_has_unknown_memory),
         cmocka_unit_test(a_synthetic_string_is_a_machine),
         cmocka_unit_test(a_bad_synthetic_string_is_refused_with_its_cause),
         cmocka_unit_test(a_mistyped_path_is_no_synthetic_string),

@@ -39,7 +39,8 @@ static bool has_smt_off(hwloc_topology_t topology)
 /* On Grace Hopper and Grace Blackwell, each GPU's memory is eight NUMA nodes. */
 static berth_status note_hidden_gpu_memory(struct machine_builder *builder)
 {
-    static const uint32_t superchip_gpus[] = {0x2342, 0x2348, 0x2941};
+    /* Three of GH200, then GB200 and GB300, as in Linux's driver nvgrace-gpu. */
+    static const uint32_t superchip_gpus[] = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2};
     berth_machine *machine = builder->machine;
     int gpus = 0;
     for (size_t i = 0; i < machine->pci_count; i++)
