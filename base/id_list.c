@@ -99,3 +99,11 @@ bool id_list_has(berth_id_list list, uint32_t id)
             return true;
     return false;
 }
+
+const uint32_t *id_list_first_common(berth_id_list a, berth_id_list b)
+{
+    for (size_t i = 0, j = 0; i < a.count && j < b.count; a.ids[i] < b.ids[j] ? i++ : j++)
+        if (a.ids[i] == b.ids[j])
+            return &a.ids[i];
+    return NULL;
+}

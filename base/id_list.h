@@ -16,3 +16,6 @@ size_t id_list_format(berth_id_list list, char *buffer, size_t capacity);
 void text_put_ids(struct text *text, berth_id_list list);
 
 bool id_list_has(berth_id_list list, uint32_t id);
+
+/* The lowest id that both have, or NULL. */
+const uint32_t *id_list_first_common(berth_id_list a, berth_id_list b);

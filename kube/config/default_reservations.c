@@ -91,8 +91,7 @@ void config_read_default_reservations(struct reading *reading, struct doc_node *
     if (config->default_reservations == RESERVE_AS_GKE && guesses_memory)
         assume(reading, "memory", GIBIBYTE,
                "GKE reserves memory by the machine type's size; berth applies its formula to the machine's "
-               "memory, "
-               "and takes it all from the first NUMA node");
+               "memory, and takes it all from the first NUMA node");
     if (config->default_reservations != RESERVE_AS_EKS)
         return;
     if (!doc_get(config->settings, "maxPods"))

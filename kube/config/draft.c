@@ -3,12 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "kube/config/flags.h"
 #include "kube/config/reading.h"
-
-enum {
-    LONGEST_KEY = 63
-};
 
 void policy_draft_free(struct policy_draft *draft)
 {
@@ -163,8 +160,7 @@ berth_status policy_draft_merge_embedded(struct policy_draft *draft, const struc
     const struct doc_node *root;
     TRY(doc_parse_one(draft->source, text_string(&padded), padded.length, &draft->arena, &root));
     const struct doc_node *kind = doc_get(root, "kind");
-    if (!root || root->kind != DOC_MAP ||
-        (kind && (!kind->text || strcmp(kind->text, "KubeletConfiguration") != 0)))
+    if (!root || root->kind != DOC_MAP || (kind && !has_text(kind, "KubeletConfiguration")))
         return DOC_FAIL(draft->source, string, "\"%s\" does not hold a KubeletConfiguration", string->key);
     if (!string->line || !root->line)
         set_lines((struct doc_node *)root, string->line);

@@ -5,7 +5,8 @@
 #include "kube/config/config.h"
 
 enum {
-    MOST_DRAFT_VALUES = 1000000
+    MOST_DRAFT_VALUES = 1000000,
+    LONGEST_KEY = 63, /* of a path that setting_at takes */
 };
 
 /* Everything lives in `arena`. */

@@ -13,23 +13,39 @@ static bool starts_with_any_case(const char *text, const char *start)
     return strncasecmp(text, start, strlen(start)) == 0;
 }
 
+/* Whether a line is the MIME header `name`, with a value that starts with `value`. */
+static bool is_header(const char *line, const char *name, const char *value)
+{
+    if (!starts_with_any_case(line, name))
+        return false;
+    line += strlen(name);
+    return starts_with_any_case(line + strspn(line, " \t"), value);
+}
+
 static bool is_mime(const char *text)
 {
     text += strspn(text, " \t\r\n");
-    return starts_with_any_case(text, "MIME-Version:") ||
-           starts_with_any_case(text, "Content-Type: multipart/");
+    return starts_with_any_case(text, "MIME-Version:") || is_header(text, "Content-Type:", "multipart/");
 }
 
 bool is_eks_user_data(const char *text)
 {
-    return is_mime(text) || (strstr(text, "/etc/eks/bootstrap.sh") && is_command_line(text));
+    return is_mime(text) ||
+           (strstr(text, "/etc/eks/bootstrap.sh") && (starts_with(text, "#!") || is_command_line(text)));
+}
+
+static void assume_no_change(struct policy_draft *draft, const char *message)
+{
+    policy_draft_assume(draft, (berth_unknown){.kind = BERTH_UNKNOWN_ANYTHING,
+                                               .message = message,
+                                               .remedy = "give the node's /configz as the policy"});
 }
 
 /* Appends the MIME parts of one type, as documents. Other lines become empty, so that each keeps its number.
  */
-static void put_parts(struct text *kept, const char *text, const char *type)
+static void put_parts(struct policy_draft *draft, struct text *kept, const char *text, const char *type)
 {
-    static const char header[] = "Content-Type: ";
+
     const char *boundary = strstr(text, "\n--");
     bool in_headers = true, is_wanted = false;
     for (size_t length; *text; text += length + (text[length] == '\n')) {
@@ -39,8 +55,10 @@ static void put_parts(struct text *kept, const char *text, const char *type)
             in_headers = true;
             is_wanted = false;
         } else if (in_headers) {
-            is_wanted |=
-                starts_with_any_case(text, header) && starts_with_any_case(text + strlen(header), type);
+            is_wanted |= is_header(text, "Content-Type:", type);
+            if (is_header(text, "Content-Transfer-Encoding:", "base64"))
+                assume_no_change(
+                    draft, "a part of the user data is in base64, and is taken not to set up the kubelet");
             in_headers = length > strspn(text, " \r");
         } else if (is_wanted) {
             text_append(kept, text, length);
@@ -51,12 +69,8 @@ static void put_parts(struct text *kept, const char *text, const char *type)
 
 static berth_status read_node_config(void *context, const struct doc_node *root)
 {
-    struct policy_draft *draft = context;
-    const struct doc_node *settings = setting_at(root, "spec/kubelet/config"),
-                          *flags = setting_at(root, "spec/kubelet/flags");
-    if (settings)
-        TRY(policy_draft_merge(draft, settings));
-    return flags ? flags_add(draft, flags) : BERTH_OK;
+    static const struct form node_config = {.settings = "spec/kubelet/config", .flags = "spec/kubelet/flags"};
+    return root->kind == DOC_MAP ? form_read_parts(context, &node_config, root) : BERTH_OK;
 }
 
 static void read_script(struct policy_draft *draft, const char *script)
@@ -64,12 +78,8 @@ static void read_script(struct policy_draft *draft, const char *script)
     if (strstr(script, "bootstrap.sh"))
         flags_add_command_line(draft, script, 1);
     if (strstr(script, "/etc/kubernetes/kubelet/"))
-        policy_draft_assume(
-            draft,
-            (berth_unknown){
-                .kind = BERTH_UNKNOWN_ANYTHING,
-                .message = "a script in the user data may change the kubelet's file, and is taken not to",
-                .remedy = "give the node's /configz as the policy"});
+        assume_no_change(draft,
+                         "a script in the user data may change the kubelet's file, and is taken not to");
 }
 
 berth_status eks_read_user_data(struct policy_draft *draft, const char *text, unsigned lines_before)
@@ -80,8 +90,8 @@ berth_status eks_read_user_data(struct policy_draft *draft, const char *text, un
         text_puts(&script, "\n");
     }
     if (is_mime(text)) {
-        put_parts(&documents, text, "application/node.eks.aws");
-        put_parts(&script, text, "text/x-shellscript");
+        put_parts(draft, &documents, text, "application/node.eks.aws");
+        put_parts(draft, &script, text, "text/x-shellscript");
     } else {
         text_puts(strstr(text, "NodeConfig") && !starts_with_any_case(text, "#!") ? &documents : &script,
                   text);
@@ -102,14 +112,12 @@ static berth_status read_user_data_field(struct policy_draft *draft, const struc
 /* Karpenter puts its own settings after the user's. */
 berth_status form_read_karpenter(struct policy_draft *draft, const struct doc_node *object)
 {
-    const struct doc_node *settings = setting_at(object, "spec/kubelet"),
-                          *family = setting_at(object, "spec/amiFamily"),
-                          *user_data = setting_at(object, "spec/userData");
-    if ((family && family->text && strcmp(family->text, "Bottlerocket") == 0) ||
-        (user_data && user_data->text && strstr(user_data->text, "[settings.")))
+    const struct doc_node *spec = doc_get(object, "spec");
+    if (field_is(spec, "amiFamily", "Bottlerocket") || strstr(text_at(spec, "userData"), "[settings."))
         return DOC_FAIL(draft->source, object, BOTTLEROCKET);
-    TRY(read_user_data_field(draft, user_data));
-    return settings ? policy_draft_merge(draft, settings) : BERTH_OK;
+    doc_warn_near_misses(draft->source, spec, WORDS("userData"));
+    TRY(read_user_data_field(draft, doc_get(spec, "userData")));
+    return form_read_parts(draft, &(struct form){.settings = "spec/kubelet"}, object);
 }
 
 static bool sets_the_kubelet(const struct doc_node *group)
@@ -128,10 +136,8 @@ static berth_status choose_node_group(struct policy_draft *draft, const struct d
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const struct doc_node *groups = NULL;
         TRY(doc_list(draft->source, object, lists[i], &groups));
-        for (size_t at = 0; groups && at < groups->count; at++) {
-            const struct doc_node *group = &groups->items[at];
-            bool match =
-                draft->wanted ? strcmp(text_at(group, "name"), draft->wanted) == 0 : sets_the_kubelet(group);
+        for (EACH_CHILD(group, groups)) {
+            bool match = draft->wanted ? field_is(group, "name", draft->wanted) : sets_the_kubelet(group);
             text_printf(&names, "%s%s", names.length ? ", " : "", text_at(group, "name"));
             matches += match;
             if (match || !*chosen)
@@ -156,7 +162,7 @@ berth_status form_read_eksctl(struct policy_draft *draft, const struct doc_node 
     /* eksctl replaces a default map whole, but for the amounts of kubeReserved. */
     if (setting_at(group, "kubeletExtraConfig/evictionHard"))
         policy_draft_set(draft, "evictionHard", DOC_NULL, NULL, group);
-    TRY(form_read_parts(draft, group));
+    TRY(form_read_parts(draft, draft->origin.form, group));
     if (doc_get(group, "bottlerocket"))
         return DOC_FAIL(draft->source, group, BOTTLEROCKET);
     return read_user_data_field(draft, doc_get(group, "overrideBootstrapCommand"));

@@ -40,16 +40,16 @@ static const struct flag {
     {"feature-gates", "featureGates", SWITCHES},
 };
 
-void flags_add_word(struct policy_draft *draft, const char *word, const struct doc_node *place)
+struct doc_node *flags_add_word(struct policy_draft *draft, const char *word, const struct doc_node *place)
 {
     /* k3s and RKE2 pass a flag on as --kubelet-arg=name=value. */
     static const char passed_on[] = "--kubelet-arg";
     if (!policy_draft_has_room(draft, 1))
-        return;
+        return NULL;
     size_t length = strlen(passed_on);
     struct doc_node *words = &draft->flags;
     bool follows = words->count && strcmp(words->items[words->count - 1].text, passed_on) == 0;
-    bool joined = strncmp(word, passed_on, length) == 0 && word[length] == '=';
+    bool joined = starts_with(word, passed_on) && word[length] == '=';
     word += joined ? length + 1 : 0;
     const char *text =
         arena_printf(&draft->arena, "%s%s", (follows || joined) && *word != '-' ? "--" : "", word);
@@ -57,6 +57,7 @@ void flags_add_word(struct policy_draft *draft, const char *word, const struct d
         policy_draft_kept(draft, text ? ARENA_PUSH(&draft->arena, words->items, words->count) : NULL);
     if (added)
         *added = (struct doc_node){DOC_STRING, place->line, .text = text, .file = place->file};
+    return added;
 }
 
 static berth_status add_named(struct policy_draft *draft, const char *name, const struct doc_node *value)
@@ -75,6 +76,7 @@ static berth_status add_named(struct policy_draft *draft, const char *name, cons
 berth_status flags_add(struct policy_draft *draft, const struct doc_node *given)
 {
     size_t count = given->text ? 1 : given->count;
+    bool one_flag_each = draft->origin.form && draft->origin.form->flags_lack_dashes;
     for (EACH_OF(item, given->text ? given : given->items, count)) {
         const struct doc_node *name = doc_get(item, "name"), *value = doc_get(item, "value");
         if (given->kind == DOC_MAP) {
@@ -83,10 +85,10 @@ berth_status flags_add(struct policy_draft *draft, const struct doc_node *given)
             TRY(add_named(draft, name->text, value));
         } else if (!item->text) {
             return DOC_FAIL(draft->source, item, "write a flag as one string, such as \"max-pods=250\"");
-        } else if (*item->text == '-') {
+        } else if (*item->text == '-' && !one_flag_each) {
             flags_add_command_line(draft, item->text, item->line);
         } else {
-            if (draft->origin.form && draft->origin.form->flags_lack_dashes)
+            if (one_flag_each)
                 flags_add_word(draft, "--kubelet-arg", item);
             flags_add_word(draft, item->text, item);
         }
@@ -105,14 +107,14 @@ static struct given_flag flag_at(const struct policy_draft *draft, size_t index)
 {
     struct given_flag given = {.word = &draft->flags.items[index]};
     const char *text = given.word->text, *equals = strchr(text, '=');
-    if (strncmp(text, "--", 2) != 0)
+    if (!starts_with(text, "--"))
         return given;
     /* The kubelet takes _ for - in a name. */
     for (size_t i = 0; i < LONGEST_NAME && !strchr("=", text[2 + i]); i++)
         given.name[i] = (char)(text[2 + i] == '_' ? '-' : text[2 + i]);
     if (equals)
         given.value = equals + 1;
-    else if (index + 1 < draft->flags.count && strncmp(given.word[1].text, "--", 2) != 0)
+    else if (index + 1 < draft->flags.count && !starts_with(given.word[1].text, "--"))
         given.value = given.word[1].text;
     return given;
 }
@@ -227,6 +229,16 @@ static void set_from_flag(struct policy_draft *draft, const struct flag *flag, c
     draft->origin.keys_of_flags |= 1U << (flag - flags);
 }
 
+/* A word processor or a web page turns two hyphens into a dash. */
+static void warn_of_wrong_dashes(const struct policy_draft *draft, const struct doc_node *word)
+{
+    const char *name = word->text + strspn(word->text, "-\u2013\u2014");
+    for (EACH_OF(flag, flags, name == word->text ? 0 : COUNT_OF(flags)))
+        if (starts_with(name, flag->name) && strchr("=", name[strlen(flag->name)]))
+            doc_warn(draft->source, word, "\"%.100s\" is ignored; write it with two hyphens, as --%s",
+                     word->text, flag->name);
+}
+
 void flags_apply(struct policy_draft *draft)
 {
     const char *names[COUNT_OF(flags) + 1] = {0};
@@ -242,6 +254,8 @@ void flags_apply(struct policy_draft *draft)
         bool on = true;
         if (names[which])
             read_flag(draft, &flags[which], &given, &settings[which]);
+        else if (!*given.name)
+            warn_of_wrong_dashes(draft, given.word);
         else if (near_miss(given.name, names))
             doc_warn(draft->source, given.word, "the kubelet has no flag --%s; did you mean --%s?",
                      given.name, near_miss(given.name, names));

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "kube/config/draft.h"
 
-/* Adds a word to the draft's flags. Messages about it point at `place`. */
-void flags_add_word(struct policy_draft *draft, const char *word, const struct doc_node *place);
+/* Adds a word to the draft's flags. Messages about it point at `place`. NULL when out of memory. */
+struct doc_node *flags_add_word(struct policy_draft *draft, const char *word, const struct doc_node *place);
 
 /* Adds flags from a list, a map of names and values, or one string. Their dashes may be left out. */
 MUST_USE berth_status flags_add(struct policy_draft *draft, const struct doc_node *flags);

@@ -1,7 +1,9 @@
 #include "kube/config/forms.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "base/document/lookup.h"
 #include "kube/config/flags.h"
 #include "kube/config/reading.h"
 
@@ -30,9 +32,7 @@ static berth_status read_configz(struct policy_draft *draft, const struct doc_no
 
 static berth_status read_bare_map(struct policy_draft *draft, const struct doc_node *map)
 {
-    const struct doc_node *version = doc_get(map, "apiVersion");
-    bool is_policy =
-        !map->count || (version && version->text && strstr(version->text, "kubelet.config.k8s.io/"));
+    bool is_policy = !map->count || strstr(text_at(map, "apiVersion"), "kubelet.config.k8s.io/");
     for (size_t i = 0; i < map->count && !is_policy; i++)
         is_policy = config_is_key(map->items[i].key) || config_near_key(map->items[i].key);
     if (!is_policy)
@@ -100,18 +100,43 @@ static const struct form forms[] = {
 };
 
 /* These stand beside the kubelet's document in a file for kubeadm. */
-static const char *const kubeadm_kinds[] = {"ClusterConfiguration", "InitConfiguration",
-                                            "JoinConfiguration",    "KubeProxyConfiguration",
-                                            "ResetConfiguration",   "UpgradeConfiguration"};
+static const char *const kubeadm_kinds[] = {"ClusterConfiguration",
+                                            "InitConfiguration",
+                                            "JoinConfiguration",
+                                            "KubeProxyConfiguration",
+                                            "ResetConfiguration",
+                                            "UpgradeConfiguration",
+                                            NULL};
 
-berth_status form_read_parts(struct policy_draft *draft, const struct doc_node *object)
+/* Refuses what is no map along a path, and warns of a slip in its keys, which would lose the setting. The
+ * keys that it shares with the path `checked` have had their warning. */
+static berth_status check_path(const struct doc_source *source, const struct doc_node *map, const char *path,
+                               const char *checked)
 {
-    const struct form *form = draft->origin.form;
+    char key[LONGEST_KEY + 1];
+    for (size_t start = 0, end; map && path && path[start]; start = end + (path[end] == '/')) {
+        end = start + strcspn(path + start, "/");
+        snprintf(key, sizeof key, "%.*s", (int)(end - start), path + start);
+        TRY(doc_expect(source, map, DOC_MAP));
+        if (!(checked && strncmp(path, checked, end) == 0) && !config_is_key(key))
+            doc_warn_near_misses(source, map, WORDS(key));
+        map = doc_get(map, key);
+    }
+    return BERTH_OK;
+}
+
+berth_status form_read_parts(struct policy_draft *draft, const struct form *form,
+                             const struct doc_node *object)
+{
+    TRY(check_path(draft->source, object, form->settings, NULL));
+    TRY(check_path(draft->source, object, form->flags, form->settings));
     const struct doc_node *settings = setting_at(object, form->settings),
                           *flags = setting_at(object, form->flags);
     if (settings)
         TRY(policy_draft_merge(draft, settings));
     for (const struct moved_key *moved = form->moved; moved && moved->key; moved++) {
+        TRY(check_path(draft->source, object, moved->path,
+                       moved == form->moved ? form->settings : moved[-1].path));
         const struct doc_node *value = setting_at(object, moved->path);
         if (value && !value->text)
             return DOC_FAIL(draft->source, value, "%s must be a single value", value->key);
@@ -163,7 +188,7 @@ static berth_status read_form(struct file_reader *reader, const struct form *for
     if (!reader->form || setting_at(object, form->settings))
         reader->form = form;
     draft->origin.form = form;
-    TRY((form->read ? form->read : form_read_parts)(draft, object));
+    TRY(form->read ? form->read(draft, object) : form_read_parts(draft, form, object));
     draft->origin.form = reader->form;
     return BERTH_OK;
 }
@@ -189,15 +214,13 @@ static berth_status read_object(struct file_reader *reader, const struct doc_nod
     const struct doc_node *name = setting_at(object, "metadata/name"), *place = doc_get(object, "kind");
     TRY(doc_string(source, object, "kind", &kind));
     TRY(doc_string(source, object, "apiVersion", &version));
-    if (wanted && strcmp(kind, "ClusterConfig") != 0 &&
-        !(name && name->text && strcmp(name->text, wanted) == 0))
+    if (wanted && strcmp(kind, "ClusterConfig") != 0 && !has_text(name, wanted))
         return BERTH_OK;
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (has_form(object, kind, version, &forms[i]))
             return read_form(reader, &forms[i], object);
-    for (size_t i = 0; i < COUNT_OF(kubeadm_kinds); i++)
-        if (strcmp(kubeadm_kinds[i], kind) == 0)
-            return read_kubeadm_object(reader, object);
+    if (is_one_of(kind, kubeadm_kinds))
+        return read_kubeadm_object(reader, object);
     /* Talos' other documents, which alone have an apiVersion without a group. */
     if (strcmp(version, "v1alpha1") == 0)
         return BERTH_OK;
@@ -220,8 +243,8 @@ static berth_status read_document(void *context, const struct doc_node *root)
     if (!item_kind)
         return FAIL_MEMORY(reader->draft->source->error);
     TRY(doc_list(reader->draft->source, root, "items", &items));
-    for (size_t i = 0; items && i < items->count; i++)
-        TRY(read_object(reader, &items->items[i], item_kind));
+    for (EACH_CHILD(item, items))
+        TRY(read_object(reader, item, item_kind));
     return BERTH_OK;
 }
 

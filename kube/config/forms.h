@@ -27,8 +27,9 @@ struct form {
 /* Reads a file of any form. */
 MUST_USE berth_status policy_draft_read(struct policy_draft *draft, const char *text);
 
-/* Takes the settings and flags from where the draft's form has them. */
-MUST_USE berth_status form_read_parts(struct policy_draft *draft, const struct doc_node *object);
+/* Takes the settings and flags from where the form has them. */
+MUST_USE berth_status form_read_parts(struct policy_draft *draft, const struct form *form,
+                                      const struct doc_node *object);
 
 extern const struct form command_line_form;
 

@@ -153,7 +153,7 @@ static berth_status read_first(struct policy_draft *draft, const berth_config_so
     CLEANUP(freep) char *text = NULL;
     if (from->text)
         TRY(encoding_to_utf8(draft->source, from->text, from->length, &text));
-    else if (strncmp(from->path, "--", 2) == 0)
+    else if (starts_with(from->path, "--"))
         return read_command_line(draft, from, from->path);
     else if (doc_is_folder(from->path))
         flags_add_word(draft, "--config-dir=.", &draft->settings);
@@ -176,7 +176,7 @@ static const char *name_policy(struct policy_draft *draft, const berth_config_so
         return from->text ? "policy" : from->flags ? "the kubelet's flags" : "the default policy";
     if (from->text)
         return path;
-    if (strncmp(path, "--", 2) == 0)
+    if (starts_with(path, "--"))
         return "the flags";
     if (doc_is_folder(path))
         return arena_printf(&draft->arena, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");

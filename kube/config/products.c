@@ -27,7 +27,7 @@ berth_status form_read_gke(struct policy_draft *draft, const struct doc_node *ob
                                                {"Restricted", "restricted"},
                                                {"SingleNumaNode", "single-numa-node"},
                                                {"None", "none"}};
-    TRY(form_read_parts(draft, object));
+    TRY(form_read_parts(draft, draft->origin.form, object));
     struct doc_node *policy = setting_of(&draft->settings, "topologyManagerPolicy");
     for (size_t i = 0; policy && policy->text && i < COUNT_OF(spellings); i++)
         if (strcasecmp(policy->text, spellings[i][0]) == 0)
@@ -40,10 +40,12 @@ berth_status form_read_gke(struct policy_draft *draft, const struct doc_node *ob
 /* A later file's kubelet-arg replaces the flags, and its kubelet-arg+ adds to them. */
 berth_status form_read_k3s(struct policy_draft *draft, const struct doc_node *object)
 {
-    const struct doc_node *more = doc_get(object, "kubelet-arg+");
-    if (doc_get(object, "kubelet-arg"))
+    const struct doc_node *flags = doc_get(object, "kubelet-arg"), *more = doc_get(object, "kubelet-arg+");
+    doc_warn_near_misses(draft->source, object, WORDS("kubelet-arg", "kubelet-arg+"));
+    if (flags) {
         draft->flags = (struct doc_node){0};
-    TRY(form_read_parts(draft, object));
+        TRY(flags_add(draft, flags));
+    }
     return more ? flags_add(draft, more) : BERTH_OK;
 }
 
@@ -55,7 +57,7 @@ static berth_status read_talos_parts(struct policy_draft *draft, const struct do
     if (doc_get(setting_at(object, draft->origin.form->settings), "systemReserved") &&
         draft->reserves_by_default)
         policy_draft_set(draft, "systemReserved", DOC_NULL, NULL, object);
-    TRY(form_read_parts(draft, object));
+    TRY(form_read_parts(draft, draft->origin.form, object));
     const struct doc_node *given = doc_get(&draft->settings, "systemReserved");
     if (given && (given->kind != DOC_MAP || given->count))
         return BERTH_OK;

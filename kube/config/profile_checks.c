@@ -22,14 +22,6 @@ berth_status profile_cpus(struct policy_draft *draft, const struct doc_node *cpu
     return status == BERTH_OK ? BERTH_OK : FAIL_MEMORY(draft->source->error);
 }
 
-static const uint32_t *first_in_both(berth_id_list a, berth_id_list b)
-{
-    for (size_t i = 0, j = 0; i < a.count && j < b.count; a.ids[i] < b.ids[j] ? i++ : j++)
-        if (a.ids[i] == b.ids[j])
-            return &a.ids[i];
-    return NULL;
-}
-
 static berth_status check_cpus(struct policy_draft *draft, const struct doc_node *spec)
 {
     static const char *const keys[] = {"isolated", "reserved", "shared", "offlined", "ovsDpdk", NULL};
@@ -41,7 +33,7 @@ static berth_status check_cpus(struct policy_draft *draft, const struct doc_node
     for (size_t i = 0; keys[i]; i++) {
         TRY(profile_cpus(draft, cpu, keys[i], &lists[i]));
         for (size_t earlier = 0; earlier < i; earlier++) {
-            const uint32_t *id = first_in_both(lists[earlier], lists[i]);
+            const uint32_t *id = id_list_first_common(lists[earlier], lists[i]);
             if (id)
                 REFUSE(draft, doc_get(cpu, keys[i]), "CPU %u is in both cpu.%s and cpu.%s", *id, keys[i],
                        keys[earlier]);
@@ -109,12 +101,12 @@ static berth_status read_hugepages(struct policy_draft *draft, const struct doc_
         page_size_of(draft, doc_get(hugepages, "defaultHugepagesSize"), default_size);
     else if (pages && pages->count)
         REFUSE(draft, hugepages, "hugepages.pages needs hugepages.defaultHugepagesSize");
-    for (size_t i = 0; pages && i < pages->count; i++)
-        TRY(read_page(draft, &pages->items[i], &seen));
+    for (EACH_CHILD(page, pages))
+        TRY(read_page(draft, page, &seen));
     return BERTH_OK;
 }
 
-static bool is(const struct doc_node *spec, const char *path, bool value)
+static bool is_set_to(const struct doc_node *spec, const char *path, bool value)
 {
     const struct doc_node *node = setting_at(spec, path);
     return node && node->kind == DOC_BOOL && doc_is_true(node) == value;
@@ -133,17 +125,17 @@ static void check_other_fields(struct policy_draft *draft, const struct doc_node
     const struct doc_node *hints = doc_get(spec, "workloadHints"), *tuning = doc_get(spec, "hardwareTuning"),
                           *kernel_page = doc_get(spec, "kernelPageSize"),
                           *devices = setting_at(spec, "net/devices");
-    if (is(spec, "realTimeKernel/enabled", true) && is(hints, "realTime", false))
+    if (is_set_to(spec, "realTimeKernel/enabled", true) && is_set_to(hints, "realTime", false))
         REFUSE(draft, hints, "realTimeKernel is enabled, but workloadHints.realTime is false");
-    if (is(hints, "highPowerConsumption", true) && is(hints, "perPodPowerManagement", true))
+    if (is_set_to(hints, "highPowerConsumption", true) && is_set_to(hints, "perPodPowerManagement", true))
         REFUSE(draft, hints, "highPowerConsumption and perPodPowerManagement exclude each other");
     if (tuning && !(doc_get(tuning, "isolatedCpuFreq") && doc_get(tuning, "reservedCpuFreq")))
         REFUSE(draft, tuning, "hardwareTuning needs both isolatedCpuFreq and reservedCpuFreq");
     if (kernel_page && !has_text(kernel_page, "4k") && !has_text(kernel_page, "64k"))
         REFUSE(draft, kernel_page, "kernelPageSize must be 4k or 64k");
-    for (size_t i = 0; devices && i < devices->count; i++)
-        if (doc_get(&devices->items[i], "deviceID") && !doc_get(&devices->items[i], "vendorID"))
-            REFUSE(draft, &devices->items[i], "a deviceID needs its vendorID");
+    for (EACH_CHILD(device, devices))
+        if (doc_get(device, "deviceID") && !doc_get(device, "vendorID"))
+            REFUSE(draft, device, "a deviceID needs its vendorID");
 }
 
 berth_status profile_check(struct policy_draft *draft, const struct doc_node *spec)

@@ -150,6 +150,57 @@ def test_a_misspelt_flag_gets_a_warning(tmp_path):
     assert "did you mean --max-pods?" in berth("topology", *hardware(tmp_path), "--policy=--max-pod=5").stderr
 
 
+MIME = 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="P"\n\n--P\n%s\n\n%s\n--P--\n'
+
+
+@pytest.mark.parametrize("text, pods", [
+    ("[Unit]\nDescription=kubelet: The Node Agent\n[Service]\nExecStart=/bin/kubelet --max-pods=7\n", 7),
+    ("[Service]\nExecStart=/bin/kubelet --max-pods=7\n ;ExecStart=/bin/kubelet --max-pods=8\n", 7),
+    ("ExecStart=/bin/kubelet \\\r\n --max-pods=7\r\nExecStart=\r\nExecStart=/bin/kubelet --v=2\r\n", 110),
+    ('Environment="KUBELET_A=--v=2 --max-pods=7"\nEnvironment="KUBELET_A=--v=3"\n', 110),
+    ('Environment="KUBELET_A=--v=2" "KUBELET_B=--max-pods=7"\nEnvironment="KUBELET_A="\n', 7),
+    ('KUBELET_A="--max-pods=7"\nKUBELET_A="--v=2 ${KUBELET_A} --v=3"\n', 7),
+    ("KUBELET_A=--v=2\ntrue ; kubelet --max-pods=7\nKUBELET_A=--v=3\n", 7),
+    ("#!/bin/sh\ncat > motd <<END\nrole: worker\nEND\n/etc/eks/bootstrap.sh x --kubelet-extra-args --max-pods=7\n", 7),
+    (MIME % ("Content-Type:text/x-shellscript", BOOTSTRAP), 6),
+    ("kubelet-arg: ['--kube-reserved=pid=5, cpu=1', --pods-per-core=1]\n", 16),
+])
+def test_only_the_flags_that_reach_the_kubelet_count(tmp_path, text, pods):
+    (tmp_path / "policy").write_text(text)
+    left = allocatable(tmp_path, tmp_path / "policy")
+    assert left["pods"] == pods
+    assert "cpu=1" not in text or left["cpu"] == 15000
+
+
+def test_user_data_in_base64_cannot_tell(tmp_path):
+    headers = "Content-Type: text/x-shellscript\nContent-Transfer-Encoding: base64"
+    (tmp_path / "policy").write_text(MIME % (headers, "IyE="))
+    pods = write(tmp_path / "p.yaml", pod("p"))
+    answer = berth_json("simulate", *hardware(tmp_path), "-p", tmp_path / "policy", pods, status=3)
+    assert "in base64" in answer["decisions"][0]["unknowns"][0]["message"]
+
+
+@pytest.mark.parametrize("text, words", [
+    ("kubelet --v=2 \u2013max-pods=7", "two hyphens, as --max-pods"),
+    ("kubelet --v=2 -max-pods 7", "two hyphens, as --max-pods"),
+    ("kubeletConfig: {topologymanager: {policy: restricted}}", 'did you mean "topologyManager"'),
+    ("kubeletConfig: {memoryManager: {Policy: Static}}", 'did you mean "policy"'),
+    ("{kind: NodeConfig, spec: {Kubelet: {}}}", 'did you mean "kubelet"'),
+    (MIME % ("Content-Type: application/node.eks.aws", "spec: {kubelet: {Config: {}}}"), 'did you mean "config"'),
+    ("{kind: EC2NodeClass, spec: {userdata: x}}", 'did you mean "userData"'),
+    ("machine: {kubelet: {extraconfig: {}}}", 'did you mean "extraConfig"'),
+    ("{node-label: [], kubelet-args: []}", 'did you mean "kubelet-arg'),
+])
+def test_a_slip_that_would_lose_a_setting_gets_one_warning(tmp_path, text, words):
+    (tmp_path / "policy").write_text(text, encoding="utf-8")
+    assert berth("topology", *hardware(tmp_path), "-p", tmp_path / "policy", env=WIDE).stderr.count(words) == 1
+
+
+def test_a_list_in_place_of_a_distributions_map_is_refused(tmp_path):
+    policy = write(tmp_path / "eks.yaml", dict(kind="NodeConfig", spec=dict(kubelet=[dict(config=dict(maxPods=7))])))
+    assert "kubelet must be a map" in refusal("topology", *hardware(tmp_path), "-p", policy, env=WIDE)
+
+
 def test_gke_reserves_by_its_formula_and_gets_only_fixes_that_its_file_can_hold(tmp_path):
     left = allocatable(tmp_path, FORMS / "gke.yaml")
     assert (left["cpu"], left["hugepages-2Mi"]) == (16000 - 60 - 10 - 10 - 30, 2 * GIB)
