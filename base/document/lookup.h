@@ -51,3 +51,12 @@ static inline const struct doc_node *next_sibling(const struct doc_node *item)
     const struct doc_node *(item) = first_child(node);                                                       \
     (item);                                                                                                  \
     (item) = next_sibling(item)
+
+/* How many items of a list, which may be NULL, have the key. */
+static inline size_t count_with_key(const struct doc_node *list, const char *key)
+{
+    size_t count = 0;
+    for (EACH_CHILD(item, list))
+        count += doc_get(item, key) != NULL;
+    return count;
+}

@@ -79,7 +79,7 @@ static bool reuse_later_requests(struct extension *extension, const struct conta
                                  const char *resource, int64_t *lack)
 {
     const struct container *end = extension->pod->containers + extension->pod->container_count;
-    for (const struct container *later = init + 1; later<end && * lack> 0; later++) {
+    for (const struct container *later = init + 1; *lack > 0 && later < end; later++) {
         int64_t amount = later->role == BERTH_ROLE_INIT ? 0 : amount_of(later, resource);
         if (amount && !add_mapping(extension, init, resource, name_request(extension, later, resource)))
             return false;

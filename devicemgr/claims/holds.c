@@ -42,8 +42,7 @@ static bool add_user(struct claim_hold *hold, const char *pod_uid)
 static bool has_device(const berth_claim_allocation *allocation, const berth_claimed_device *device)
 {
     for (EACH_OF(other, allocation->devices, allocation->device_count)) {
-        if (!strcmp((*other)->device, device->device) && !strcmp((*other)->pool, device->pool) &&
-            !strcmp((*other)->driver, device->driver))
+        if (dra_is_same_device(*other, device))
             return true;
     }
     return false;

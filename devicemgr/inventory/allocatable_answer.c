@@ -23,7 +23,7 @@ static berth_status read_topology(const struct inventory_builder *builder, const
     TRY(doc_map(source, entry, "topology", &topology));
     TRY(doc_list(source, topology, "nodes", &nodes));
     for (size_t i = 0; nodes && i < nodes->count; i++) {
-        TRY(yaml_check_keys(source, &nodes->items[i], (const char *const[]){"ID", "id", "iD", NULL}));
+        TRY(yaml_check_keys(source, &nodes->items[i], WORDS("ID", "id", "iD")));
         /* Protobuf leaves out a zero, so NUMA node 0 is an empty message. */
         struct doc_node id = nodes->items[i];
         if (id.count)
@@ -72,7 +72,7 @@ berth_status read_allocatable_answer(struct inventory_builder *builder, const st
     const struct doc_node *entries = NULL;
     builder->merges_repeats = true;
     builder->inventory->healthy_only = true;
-    doc_warn_near_misses(&builder->source, root, (const char *const[]){"devices", NULL});
+    doc_warn_near_misses(&builder->source, root, WORDS("devices"));
     TRY(doc_list(&builder->source, root, "devices", &entries));
     for (size_t i = 0; entries && i < entries->count; i++)
         TRY(read_entry(builder, &entries->items[i]));

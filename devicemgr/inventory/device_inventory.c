@@ -279,8 +279,7 @@ berth_status read_device_inventory(struct inventory_builder *builder, const stru
     TRY(doc_map(source, root, "resources", &resources));
     /* If `resources` is absent, any other key is probably that one, misspelt or wrongly indented. */
     if (!resources)
-        return yaml_check_keys(source, root,
-                               (const char *const[]){"kind", "resources", "apiVersion", "metadata", NULL});
+        return yaml_check_keys(source, root, WORDS("kind", "resources", "apiVersion", "metadata"));
     for (size_t i = 0; i < root->count; i++)
         if (strchr(root->items[i].key, '/'))
             return DOC_FAIL(source, &root->items[i], "%s belongs under `resources`; indent it",

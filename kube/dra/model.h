@@ -228,3 +228,9 @@ int dra_attribute_compare(const struct cel_value *a, const struct cel_value *b);
 
 /* How many values an attribute has, and the first of them: a single value is a list of one. */
 size_t dra_attribute_values(const struct cel_value *attribute, const struct cel_value **values);
+
+static inline bool dra_is_same_device(const berth_claimed_device *a, const berth_claimed_device *b)
+{
+    return strcmp(a->device, b->device) == 0 && strcmp(a->pool, b->pool) == 0 &&
+           strcmp(a->driver, b->driver) == 0;
+}

@@ -1,5 +1,6 @@
 #include "kube/dra/reader.h"
 
+#include "base/document/lookup.h"
 #include "base/text.h"
 
 berth_status dra_read_list(struct dra_reader *reader, const struct doc_node *map, const char *key,
@@ -76,24 +77,32 @@ berth_status dra_read_names(struct dra_reader *reader, const struct doc_node *ma
     return BERTH_OK;
 }
 
+berth_status dra_read_choice(struct dra_reader *reader, const struct doc_node *node, const char *what,
+                             const char *const *words, unsigned *index)
+{
+    if (!node)
+        return BERTH_OK;
+    for (*index = 0; words[*index]; ++*index)
+        if (has_text(node, words[*index]))
+            return BERTH_OK;
+    CLEANUP(text_free) struct text choices = {0};
+    for (; *words; words++)
+        text_printf(&choices, "%s%s", !choices.length ? "" : words[1] ? ", " : " or ", *words);
+    return DOC_FAIL(reader->source, node, "%s is \"%.60s\", but must be %s", what,
+                    node->text ? node->text : "", text_string(&choices));
+}
+
 berth_status dra_read_word(struct dra_reader *reader, const struct doc_node *map, const char *key,
                            const char *const *words, const char **value)
 {
     const char *word = "";
+    unsigned index = 0;
     TRY(doc_string(reader->source, map, key, &word));
     if (!*word)
         return BERTH_OK;
-    for (const char *const *known = words; *known; known++) {
-        if (strcmp(*known, word) == 0) {
-            *value = *known;
-            return BERTH_OK;
-        }
-    }
-    CLEANUP(text_free) struct text choices = {0};
-    for (; *words; words++)
-        text_printf(&choices, "%s%s", !choices.length ? "" : words[1] ? ", " : " or ", *words);
-    return DOC_FAIL(reader->source, doc_get(map, key), "%s is \"%s\", but must be %s", key, word,
-                    text_string(&choices));
+    TRY(dra_read_choice(reader, doc_get(map, key), key, words, &index));
+    *value = words[index];
+    return BERTH_OK;
 }
 
 berth_status dra_unsupported(struct dra_reader *reader, const char *format, ...)

@@ -41,6 +41,10 @@ MUST_USE berth_status dra_require_map(struct dra_reader *reader, const struct do
 MUST_USE berth_status dra_read_names(struct dra_reader *reader, const struct doc_node *map, const char *key,
                                      struct dra_names *names);
 
+/* Sets the index of a scalar in `words`, which ends in NULL. A NULL node leaves it as it was. */
+MUST_USE berth_status dra_read_choice(struct dra_reader *reader, const struct doc_node *node,
+                                      const char *what, const char *const *words, unsigned *index);
+
 /* A string that is one of `words`, which ends in NULL; or absent, which leaves `value` as it was. */
 MUST_USE berth_status dra_read_word(struct dra_reader *reader, const struct doc_node *map, const char *key,
                                     const char *const *words, const char **value);

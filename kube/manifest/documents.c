@@ -94,7 +94,7 @@ static berth_status read_with(const struct kind_reader *reader, struct input *in
 static berth_status read_kind(struct input *input, const struct manifest *manifest)
 {
     const char *api_version = text_at(manifest->node, "apiVersion");
-    const char *candidates[COUNT_OF(readers) + 1], **candidate = candidates;
+    const char *candidates[COUNT_OF(readers) + STORAGE_KIND_COUNT + 1], **candidate = candidates;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         if (!may_be_in_group(api_version, readers[i].group))
             continue;
@@ -102,10 +102,13 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
             return read_with(&readers[i], input, manifest);
         *candidate++ = readers[i].kind;
     }
-    *candidate = NULL;
-    if (storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT &&
-        may_be_in_group(api_version, "storage.k8s.io"))
+    bool may_be_storage = may_be_in_group(api_version, "storage.k8s.io");
+    if (may_be_storage && storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT)
         return read_storage_entry(input, manifest);
+    for (enum storage_kind i = 0; may_be_storage && input->reader->takes_volumes && i < STORAGE_KIND_COUNT;
+         i++)
+        *candidate++ = storage_kind_name(i);
+    *candidate = NULL;
     const char *meant = near_miss(manifest->kind, candidates);
     const struct doc_node *kind = doc_get(manifest->node, "kind"), *place = kind ? kind : manifest->node;
     if (meant)

@@ -16,7 +16,7 @@ static berth_status read_memory(const struct doc_source *source, const struct do
     TRY(doc_string(source, hugepages, "pageSize", &guest->page_size));
     TRY(doc_integer(source, memory, "overcommitPercent", 0, 100, &guest->overcommit_percent));
     TRY(doc_string(source, memory, "guest", &amount));
-    doc_warn_near_misses(source, memory, (const char *const[]){"guest", "hugepages", NULL});
+    doc_warn_near_misses(source, memory, WORDS("guest", "hugepages"));
     if (hugepages && !guest->page_size)
         return DOC_FAIL(source, hugepages, "hugepages needs a pageSize, such as 1Gi");
     if (!amount && !container_resource(&guest->written, "memory"))
@@ -62,7 +62,7 @@ static berth_status read_domain(const struct doc_source *source, struct guest *g
     TRY(read_memory(source, domain, guest));
     TRY(doc_bool(source, resources, "overcommitGuestOverhead", &guest->overcommits_overhead));
     TRY(doc_map(source, domain, "devices", &guest->devices));
-    doc_warn_near_misses(source, guest->devices, (const char *const[]){"gpus", "hostDevices", NULL});
+    doc_warn_near_misses(source, guest->devices, WORDS("gpus", "hostDevices"));
     TRY(doc_list(source, guest->devices, "gpus", &guest->gpus));
     return doc_list(source, guest->devices, "hostDevices", &guest->host_devices);
 }

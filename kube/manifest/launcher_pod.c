@@ -36,14 +36,6 @@ static int64_t limit_of(const struct guest *guest, const char *name)
     return resource && resource->has_limit ? resource->limit : NO_LIMIT;
 }
 
-static size_t count_with_key(const struct doc_node *list, const char *key)
-{
-    size_t count = 0;
-    for (size_t i = 0; list && i < list->count; i++)
-        count += doc_get(&list->items[i], key) != NULL;
-    return count;
-}
-
 /* KubeVirt's own estimate, with the figures of its recent releases. */
 static int64_t memory_overhead(const struct launcher *launcher, int64_t memory)
 {

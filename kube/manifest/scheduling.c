@@ -14,24 +14,11 @@ const char *const unmodelled_rule_names[UNMODELLED_RULE_COUNT] = {
     [RUNTIME_CLASS_SCHEDULING] = "runtimeClassName",
 };
 
-static bool has_items(const struct doc_node *list)
-{
-    return list && list->count;
-}
-
-static bool any_item_has(const struct doc_node *list, const char *key)
-{
-    for (size_t i = 0; list && i < list->count; i++)
-        if (doc_get(&list->items[i], key))
-            return true;
-    return false;
-}
-
 static bool uses_host_ports(const struct doc_node *spec, const struct doc_node *containers)
 {
     const char *key = field_is(spec, "hostNetwork", "true") ? "containerPort" : "hostPort";
     for (size_t i = 0; containers && i < containers->count; i++)
-        if (any_item_has(doc_get(&containers->items[i], "ports"), key))
+        if (count_with_key(doc_get(&containers->items[i], "ports"), key))
             return true;
     return false;
 }
@@ -48,13 +35,13 @@ static unsigned find_unmodelled_rules(const struct doc_node *spec)
 {
     const struct doc_node *affinity = doc_get(spec, "affinity"), *volumes = doc_get(spec, "volumes");
     const bool uses[UNMODELLED_RULE_COUNT] = {
-        [POD_AFFINITY] = has_items(doc_get(doc_get(affinity, "podAffinity"), REQUIRED)),
-        [POD_ANTI_AFFINITY] = has_items(doc_get(doc_get(affinity, "podAntiAffinity"), REQUIRED)),
+        [POD_AFFINITY] = first_child(doc_get(doc_get(affinity, "podAffinity"), REQUIRED)),
+        [POD_ANTI_AFFINITY] = first_child(doc_get(doc_get(affinity, "podAntiAffinity"), REQUIRED)),
         [TOPOLOGY_SPREAD] = must_spread(doc_get(spec, "topologySpreadConstraints")),
         [HOST_PORTS] = uses_host_ports(spec, doc_get(spec, "containers")),
         [VOLUME_BINDING] =
-            any_item_has(volumes, "persistentVolumeClaim") || any_item_has(volumes, "ephemeral"),
-        [SCHEDULING_GATES] = has_items(doc_get(spec, "schedulingGates")),
+            count_with_key(volumes, "persistentVolumeClaim") || count_with_key(volumes, "ephemeral"),
+        [SCHEDULING_GATES] = first_child(doc_get(spec, "schedulingGates")),
         [RUNTIME_CLASS_SCHEDULING] = doc_get(spec, "runtimeClassName"),
     };
     unsigned rules = 0;

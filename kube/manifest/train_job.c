@@ -126,7 +126,7 @@ berth_status read_train_job(struct input *input, const struct manifest *manifest
     if (manifest->referent) {
         TRY(add_runtime_jobs(&workload, nodes));
     } else if (manifest->event != EVENT_DELETED) {
-        doc_warn_near_misses(source, spec, (const char *const[]){"trainer", "runtimeRef", NULL});
+        doc_warn_near_misses(source, spec, WORDS("trainer", "runtimeRef"));
         doc_warn_near_misses(source, trainer_of(&workload), keys);
         if (!runtime)
             return DOC_FAIL(source, manifest->node, "this TrainJob has no spec.runtimeRef");

@@ -32,11 +32,10 @@ static bool is_request(const struct doc_node *node, bool lacks_templates)
 const struct doc_node *find_unread_request(const struct doc_node *node, bool lacks_templates)
 {
     /* What these hold describes the object, a helper that its operator adds, or a batch scheduler's quota. */
-    static const char *const passed[] = {"metadata",        "status",       "autoscalerOptions",
-                                         "openAPIV3Schema", "minResources", "guarantee"};
-    for (size_t i = 0; node->key && i < COUNT_OF(passed); i++)
-        if (strcmp(node->key, passed[i]) == 0)
-            return NULL;
+    static const char *const passed[] = {
+        "metadata", "status", "autoscalerOptions", "openAPIV3Schema", "minResources", "guarantee", NULL};
+    if (node->key && is_one_of(node->key, passed))
+        return NULL;
     if (!lacks_templates && is_pod_spec(node))
         return NULL;
     if (is_request(node, lacks_templates))

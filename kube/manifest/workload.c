@@ -109,15 +109,11 @@ static berth_status read_group(const struct workload *workload, const struct pod
 
 static bool has_finished(const struct doc_node *object)
 {
-    const struct doc_node *conditions = doc_get(doc_get(object, "status"), "conditions");
-    for (size_t i = 0; conditions && i < conditions->count; i++) {
-        const struct doc_node *condition = &conditions->items[i];
-        if (field_is(condition, "status", "True") &&
-            (field_is(condition, "type", "Complete") || field_is(condition, "type", "Completed") ||
-             field_is(condition, "type", "Succeeded") || field_is(condition, "type", "Failed")))
-            return true;
-    }
     const struct doc_node *status = doc_get(object, "status");
+    for (EACH_CHILD(condition, doc_get(status, "conditions")))
+        if (field_is(condition, "status", "True") &&
+            is_one_of(text_at(condition, "type"), WORDS("Complete", "Completed", "Succeeded", "Failed")))
+            return true;
     return field_is(object, "kind", "VirtualMachineInstance") && has_terminal_phase(status);
 }
 

@@ -1,6 +1,7 @@
 /* Reads the claims that a kubelet has prepared: from dra_manager_state, or else from PodResources. */
 #include <zlib.h>
 
+#include "kube/dra/model.h"
 #include "kube/pod.h"
 #include "kube/snapshot/parts.h"
 
@@ -29,9 +30,9 @@ static berth_status take_claim(struct file_reading *reading, const char *namespa
     return BERTH_OK;
 }
 
-static bool is_same(const berth_claimed_device *a, const berth_claimed_device *b)
+static bool is_same_share(const berth_claimed_device *a, const berth_claimed_device *b)
 {
-    return !strcmp(a->device, b->device) && !strcmp(a->pool, b->pool) && !strcmp(a->driver, b->driver) &&
+    return dra_is_same_device(a, b) &&
            !strcmp(a->share_id ? a->share_id : "", b->share_id ? b->share_id : "");
 }
 
@@ -47,7 +48,7 @@ static berth_status read_device(struct file_reading *reading, const struct doc_n
     TRY(doc_string(&reading->source, node, keys[2], &share_id));
     device.share_id = *share_id ? share_id : NULL;
     for (size_t i = 0; i < allocation->device_count; i++)
-        if (is_same(claim->devices[i], &device))
+        if (is_same_share(claim->devices[i], &device))
             return BERTH_OK;
     const berth_claimed_device **added = ARENA_PUSH(reading->arena, claim->devices, allocation->device_count);
     if (!added || !arena_keep_string(reading->arena, &device.share_id) ||

@@ -1,7 +1,8 @@
-/* Works out the running pods from the best witness there is: the pod list, PodResources, or the checkpoints.
+/* Works out the running pods from the best source there is: the pod list, PodResources, or the checkpoints.
  */
 #include <string.h>
 
+#include "base/id_list.h"
 #include "kube/pinning.h"
 #include "kube/pod_sizes.h"
 #include "kube/snapshot/parts.h"
@@ -50,11 +51,11 @@ static bool add_listed(berth_snapshot *snapshot, const struct listed_pod *listed
     const berth_pod *pod = listed->pod;
     struct holder *checkpointed = table_get(&snapshot->checkpointed.by_key, listed->state_uid);
     struct holder *reported = table_get(&snapshot->reported.by_key, listed->full_name);
-    struct holder *witnesses[] = {checkpointed, reported};
-    for (EACH_OF(witness, witnesses, COUNT_OF(witnesses))) {
-        if (*witness) {
-            (*witness)->listed = true;
-            (*witness)->running |= listed->active;
+    struct holder *holders[] = {checkpointed, reported};
+    for (EACH_OF(holder, holders, COUNT_OF(holders))) {
+        if (*holder) {
+            (*holder)->listed = true;
+            (*holder)->running |= listed->active;
         }
     }
     if (!listed->active && (!checkpointed || pod->info.kubelet_reason))
@@ -117,13 +118,11 @@ static bool add_reported(berth_snapshot *snapshot, const struct holder *reported
     return running && snapshot_infer_requests(arena, &running->decision);
 }
 
-/* The devices of `a` bear its stamp. */
+/* Each device of `a` must have `a` as its `stamp`. */
 static bool overlap(const struct holding *a, const struct holding *b)
 {
-    for (size_t i = 0, j = 0; i < a->cpus.count && j < b->cpus.count;
-         a->cpus.ids[i] < b->cpus.ids[j] ? i++ : j++)
-        if (a->cpus.ids[i] == b->cpus.ids[j])
-            return true;
+    if (id_list_first_common(a->cpus, b->cpus))
+        return true;
     for (size_t i = 0; i < b->device_count; i++)
         if (b->devices[i]->stamp == a)
             return true;
@@ -177,11 +176,11 @@ static void report_stale_entries(const berth_snapshot *snapshot)
                        : ", which is right only if the pod list has every namespace");
 }
 
-/* What a better witness has not named is left to the next. An entry that only the checkpoints have is stale,
- * unless they are all there is. */
+/* Takes the pods of the pod list, then the others of PodResources. An entry that only the checkpoints have is
+ * stale, unless there is neither of those files. */
 static bool add_all(berth_snapshot *snapshot)
 {
-    bool kept = true, has_witness = snapshot->paths[POD_LIST] || snapshot->paths[POD_RESOURCES];
+    bool kept = true, has_pod_names = snapshot->paths[POD_LIST] || snapshot->paths[POD_RESOURCES];
     for (EACH_OF(listed, snapshot->listed, snapshot->listed_count))
         if (!listed->elsewhere)
             kept &= add_listed(snapshot, listed);
@@ -192,7 +191,7 @@ static bool add_all(berth_snapshot *snapshot)
             kept &= add_reported(snapshot, *holder);
     for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
         if ((*holder)->holding_count && !(*holder)->listed && !(*holder)->running)
-            kept &= add_checkpointed(snapshot, *holder, has_witness);
+            kept &= add_checkpointed(snapshot, *holder, has_pod_names);
     return kept;
 }
 

@@ -103,7 +103,7 @@ struct listed_pod {
     bool elsewhere;  /* on another node */
 };
 
-/* A prepared claim. Neither witness has the amounts of its shares. */
+/* A prepared claim. Neither dra_manager_state nor PodResources has the amounts of its shares. */
 struct seen_claim {
     const char *key; /* "namespace/name" */
     berth_claim_allocation allocation;

@@ -39,22 +39,6 @@ berth_status storage_read_driver_name(struct dra_reader *reader, const struct do
                     "\"%.100s\" is no driver name: it must be a domain, as disk.example.com", *name);
 }
 
-/* Sets the index in `words` of a scalar. A NULL node leaves it as it was. */
-static berth_status read_choice(struct dra_reader *reader, const struct doc_node *node, const char *what,
-                                const char *const *words, unsigned *index)
-{
-    CLEANUP(text_free) struct text choices = {0};
-    if (!node)
-        return BERTH_OK;
-    for (*index = 0; words[*index]; ++*index) {
-        if (node->text && strcmp(node->text, words[*index]) == 0)
-            return BERTH_OK;
-        text_printf(&choices, "%s%s", !*index ? "" : words[*index + 1] ? ", " : " or ", words[*index]);
-    }
-    return DOC_FAIL(reader->source, node, "%s is \"%.60s\", but must be %s", what,
-                    node->text ? node->text : "", text_string(&choices));
-}
-
 static berth_status read_secret_reference(struct dra_reader *reader, const struct doc_node *csi,
                                           const char *key, const char **secret)
 {
@@ -74,12 +58,14 @@ static berth_status read_modes(struct dra_reader *reader, const struct doc_node 
 {
     const struct doc_node *modes = NULL;
     unsigned index = 0;
-    TRY(read_choice(reader, doc_get(spec, "volumeMode"), "volumeMode", WORDS("Filesystem", "Block"), &index));
+    TRY(dra_read_choice(reader, doc_get(spec, "volumeMode"), "volumeMode", WORDS("Filesystem", "Block"),
+                        &index));
     volume->block = index;
     TRY(doc_list(reader->source, spec, "accessModes", &modes));
     for (EACH_CHILD(mode, modes)) {
-        TRY(read_choice(reader, mode, "an access mode",
-                        WORDS("ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany"), &index));
+        TRY(dra_read_choice(reader, mode, "an access mode",
+                            WORDS("ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany"),
+                            &index));
         if (!volume->modes)
             volume->first_mode = index;
         volume->modes |= 1U << index;
@@ -168,12 +154,12 @@ static berth_status read_driver(struct dra_reader *reader, const struct doc_node
     TRY(doc_bool(reader->source, spec, "attachRequired", &attaches));
     driver->skips_attach = !attaches;
     TRY(doc_bool(reader->source, spec, "podInfoOnMount", &driver->wants_pod_info));
-    TRY(read_choice(reader, doc_get(spec, "fsGroupPolicy"), "fsGroupPolicy",
-                    WORDS("ReadWriteOnceWithFSType", "File", "None"), &index));
+    TRY(dra_read_choice(reader, doc_get(spec, "fsGroupPolicy"), "fsGroupPolicy",
+                        WORDS("ReadWriteOnceWithFSType", "File", "None"), &index));
     driver->fs_group_policy = index;
     TRY(doc_list(reader->source, spec, "volumeLifecycleModes", &modes));
     for (EACH_CHILD(mode, modes)) {
-        TRY(read_choice(reader, mode, "a lifecycle mode", WORDS("Persistent", "Ephemeral"), &index));
+        TRY(dra_read_choice(reader, mode, "a lifecycle mode", WORDS("Persistent", "Ephemeral"), &index));
         *(index ? &driver->takes_inline : &persistent) = true;
     }
     driver->only_inline = driver->takes_inline && !persistent;
@@ -216,6 +202,11 @@ enum storage_kind storage_kind_named(const char *name)
     while (kind < STORAGE_KIND_COUNT && strcmp(kinds[kind].name, name) != 0)
         kind++;
     return kind;
+}
+
+const char *storage_kind_name(enum storage_kind kind)
+{
+    return kinds[kind].name;
 }
 
 const char *storage_key(struct arena *arena, enum storage_kind kind, const char *namespace_name,

@@ -77,6 +77,7 @@ struct storage_object {
 
 /* STORAGE_KIND_COUNT for any other name. */
 enum storage_kind storage_kind_named(const char *name);
+const char *storage_kind_name(enum storage_kind kind);
 
 /* `namespace_name` counts only for a kind that has one. NULL when out of memory. */
 const char *storage_key(struct arena *arena, enum storage_kind kind, const char *namespace_name,

@@ -87,7 +87,7 @@ static const struct cel_type *check_variable(struct checker *checker, struct cel
             return cel_plain_type(CEL_TYPE);
         }
     }
-    const char *similar = near_miss(node->name, (const char *const[]){"device", "true", "false", NULL});
+    const char *similar = near_miss(node->name, WORDS("device", "true", "false"));
     if (similar)
         return REFUSE(checker, node, "unknown name %.64s; did you mean %s?", node->name, similar);
     return REFUSE(checker, node, "unknown name %.64s; a selector starts from device", node->name);
@@ -268,48 +268,6 @@ static const struct cel_type *check_macro(struct checker *checker, struct cel_no
     return type;
 }
 
-/* If the arguments fit the overload, adds it to the call's candidates and returns its result type; else NULL.
- */
-static const struct cel_type *try_overload(struct checker *checker, struct cel_node *node,
-                                           const struct cel_overload *overload,
-                                           const struct cel_type *const *types, size_t count)
-{
-    struct cel_candidate candidate = {.overload = overload};
-    struct cel_bindings bindings = {0};
-    const char *signature = overload->signature;
-    for (size_t i = 0; i < count; i++) {
-        candidate.kinds[i] = cel_kind_of_letter(*signature);
-        if (*signature == '>' || !cel_fits(&signature, types[i], &bindings))
-            return NULL;
-    }
-    if (*signature != '>')
-        return NULL;
-    struct cel_candidate *slot = ARENA_PUSH(checker->run->arena, node->candidates, node->candidate_count);
-    if (slot)
-        *slot = candidate;
-    checker->run->out_of_memory |= !slot;
-    return cel_result_type(checker->run, signature + 1, &bindings);
-}
-
-static const struct cel_type *resolve_overloads(struct checker *checker, struct cel_node *node,
-                                                const struct cel_type *const *types, size_t count)
-{
-    const struct cel_type *result = NULL;
-    struct cel_overload_cursor cursor = {0};
-    for (const struct cel_overload *overload; (overload = cel_next_overload(&cursor, node->name));) {
-        const struct cel_type *type = try_overload(checker, node, overload, types, count);
-        if (type)
-            result = !result || result == type ? type : cel_plain_type(CEL_DYN);
-    }
-    if (result)
-        return result;
-    enum cel_kind kinds[CEL_MAX_ARGUMENTS];
-    for (size_t i = 0; i < count; i++)
-        kinds[i] = types[i]->kind;
-    cel_set_no_overload(checker->run, node->name, kinds, count);
-    return keep_type_error(checker, node);
-}
-
 static bool prepare_pattern(struct checker *checker, struct cel_node *node)
 {
     if (!node->candidate_count || !node->candidates[0].overload->takes_pattern)
@@ -334,7 +292,9 @@ static const struct cel_type *check_function(struct checker *checker, struct cel
         if (!types[i])
             return NULL;
     }
-    const struct cel_type *type = resolve_overloads(checker, node, types, count);
+    const struct cel_type *type = cel_resolve_overloads(checker->run, node, types, count);
+    if (!type)
+        type = keep_type_error(checker, node);
     return prepare_pattern(checker, node) ? type : NULL;
 }
 

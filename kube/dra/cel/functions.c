@@ -2,6 +2,7 @@
 
 #include "base/document/document.h"
 #include "kube/dra/cel/tree.h"
+#include "kube/dra/cel/types.h"
 
 const struct cel_overload *cel_next_overload(struct cel_overload_cursor *cursor, const char *name)
 {
@@ -28,7 +29,7 @@ static const char *undotted(const char *name)
 static bool resembles(const char *name, const char *known)
 {
     return strcmp(undotted(name), undotted(known)) == 0 ||
-           (strlen(name) > 3 && near_miss(name, (const char *const[]){known, NULL}));
+           (strlen(name) > 3 && near_miss(name, WORDS(known)));
 }
 
 static const char *similar_name(const char *name)
@@ -86,4 +87,46 @@ bool cel_return_text(struct cel_call *call, enum cel_kind kind, const struct tex
     call->run->out_of_memory |= text->failed;
     const char *copy = cel_terminated(call->run, (struct cel_string){text_string(text), text->length});
     return copy && CEL_RETURN(call, kind, .string = {copy, text->length});
+}
+
+/* If the arguments fit the overload, adds it to the call's candidates and returns its result type; else NULL.
+ */
+static const struct cel_type *try_overload(struct cel_run *run, struct cel_node *node,
+                                           const struct cel_overload *overload,
+                                           const struct cel_type *const *types, size_t count)
+{
+    struct cel_candidate candidate = {.overload = overload};
+    struct cel_bindings bindings = {0};
+    const char *signature = overload->signature;
+    for (size_t i = 0; i < count; i++) {
+        candidate.kinds[i] = cel_kind_of_letter(*signature);
+        if (*signature == '>' || !cel_fits(&signature, types[i], &bindings))
+            return NULL;
+    }
+    if (*signature != '>')
+        return NULL;
+    struct cel_candidate *slot = ARENA_PUSH(run->arena, node->candidates, node->candidate_count);
+    if (slot)
+        *slot = candidate;
+    run->out_of_memory |= !slot;
+    return cel_result_type(run, signature + 1, &bindings);
+}
+
+const struct cel_type *cel_resolve_overloads(struct cel_run *run, struct cel_node *node,
+                                             const struct cel_type *const *types, size_t count)
+{
+    const struct cel_type *result = NULL;
+    struct cel_overload_cursor cursor = {0};
+    for (const struct cel_overload *overload; (overload = cel_next_overload(&cursor, node->name));) {
+        const struct cel_type *type = try_overload(run, node, overload, types, count);
+        if (type)
+            result = !result || result == type ? type : cel_plain_type(CEL_DYN);
+    }
+    if (result)
+        return result;
+    enum cel_kind kinds[CEL_MAX_ARGUMENTS];
+    for (size_t i = 0; i < count; i++)
+        kinds[i] = types[i]->kind;
+    cel_set_no_overload(run, node->name, kinds, count);
+    return NULL;
 }

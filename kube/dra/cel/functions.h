@@ -49,6 +49,14 @@ struct cel_overload_cursor {
 /* The next overload of that name, or of any for NULL. NULL at the end. */
 const struct cel_overload *cel_next_overload(struct cel_overload_cursor *cursor, const char *name);
 
+struct cel_node;
+struct cel_type;
+
+/* Gives a call the overloads that arguments of these types may reach, and returns its type. NULL if there is
+ * none, with the run's problem set. */
+const struct cel_type *cel_resolve_overloads(struct cel_run *run, struct cel_node *node,
+                                             const struct cel_type *const *types, size_t count);
+
 /* The problems of a call: no function has its name, or none of that name takes its arguments. */
 void cel_set_no_function(struct cel_run *run, const char *name);
 void cel_set_no_overload(struct cel_run *run, const char *name, const enum cel_kind *kinds, size_t count);

@@ -210,6 +210,18 @@ static void a_file_that_is_meant_for_another_place_gets_a_warning(void **state)
     assert_contains(logged(), "kubectl kustomize");
 }
 
+static void a_slip_in_a_storage_kind_is_refused_where_volumes_count(void **state)
+{
+    (void)state;
+    static const char text[] = OBJECT("CsiDriver", "disk.example.com", "spec: {}");
+    berth_error error = BERTH_ERROR_INIT;
+    assert_string_equal(steps_of(text), "");
+    berth_reader *reader = fresh_reader();
+    berth_reader_take_volumes(reader);
+    assert_int_equal(add(reader, text, &error), BERTH_BAD_INPUT);
+    assert_contains(error.message, "did you mean \"CSIDriver\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +233,7 @@ int main(void)
         cmocka_unit_test(generated_names_differ),
         cmocka_unit_test(dra_objects_are_applied_and_retracted_in_their_turn),
         cmocka_unit_test(other_kinds_are_skipped_with_a_count),
+        cmocka_unit_test(a_slip_in_a_storage_kind_is_refused_where_volumes_count),
         cmocka_unit_test(text_that_is_no_manifest_gets_advice),
         cmocka_unit_test(a_failed_call_adds_nothing),
         cmocka_unit_test(a_rewind_gives_the_same_steps_without_the_same_warnings),
