@@ -198,6 +198,18 @@ def test_the_pods_that_were_in_the_way_are_named(snapshot, others, held, blocker
     assert decision["admitted"] and decision["kubelet"].get("then", {}).get("pods") == blockers
 
 
+@pytest.mark.parametrize("others, held, words", [
+    ([ended("a", "09:00", "10:20"), ended("b", "09:30", "10:30")], {},
+     "at the rejection (2026-12-25T10:00:00Z) the node still held default/a (until 2026-12-25T10:20:00Z) and "
+     "default/b (until 2026-12-25T10:30:00Z); beside them, "),
+    ([], dict(deleted="gpu2"), "probably still held a pod that is deleted now (uid deleted); beside it, ")])
+def test_the_sentence_on_them_says_until_when_they_ran(snapshot, others, held, words):
+    late = listed(pod("late", gpus=2), startTime="2026-12-25T10:00:00Z", **REJECTED)
+    pods = [listed(pod("left", gpus=1), phase="Running"), late, *others]
+    [decision] = berth_json("explain", *snapshot(pods=pods, devices=checkpoint(left="gpu0", **held)))["decisions"]
+    assert decision["kubelet"]["then"]["message"].endswith(words + "berth rejects the pod with TopologyAffinityError")
+
+
 @pytest.mark.parametrize("capacity, status", [(0, 3), (2 << 30, 0)])
 def test_hugepages_that_the_kubelet_did_not_count_call_for_its_restart(snapshot, capacity, status):
     document = pod("late")
