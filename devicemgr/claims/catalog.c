@@ -104,7 +104,7 @@ static bool add_slice(struct catalog *catalog, const struct catalog_site *site, 
                                              slice->unsupported ? slice->unsupported : device->unsupported,
                                          .is_here = is_near && of_device != DRA_OTHER_NODE,
                                          .is_reached = is_near,
-                                         .eldest = entry};
+                                         .family = entry};
         if (MIN(of_slice, of_device) == DRA_MAYBE_THIS_NODE)
             entry->unsupported = "its nodeSelector depends on node labels, which berth does not know";
         if (!entry->is_here)

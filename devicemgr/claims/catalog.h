@@ -56,7 +56,7 @@ struct catalog_device {
     struct draw *draws;
     size_t draw_count;
     /* Devices that draw on a common counter, directly or through others, are a family. */
-    struct catalog_device *eldest, *next_in_family;
+    struct catalog_device *family, *next_in_family; /* `family` is its first device */
     uint32_t holders[TIER_COUNT], shares[TIER_COUNT];
 };
 

@@ -151,9 +151,9 @@ static uint32_t most_of(const struct packing *packing, const struct offer *offer
     return most;
 }
 
-/* Lists the offers of the eldest's family, and bounds what it can give by itself. False when out of memory.
+/* Lists a family's offers, and bounds what it can give by itself. False when out of memory.
  */
-static bool add_family(struct packing *packing, struct catalog_device *eldest)
+static bool add_family(struct packing *packing, struct catalog_device *first_device)
 {
     struct family *family = ARENA_PUSH(packing->arena, packing->families, packing->family_count);
     if (!family || !(family->bounds = ARENA_NEW(packing->arena, struct bound, packing->kind_count)))
@@ -162,7 +162,7 @@ static bool add_family(struct packing *packing, struct catalog_device *eldest)
         struct kind *kind = &packing->kinds[i];
         size_t first = family->count;
         uint32_t offered = 0;
-        for (struct catalog_device *device = eldest; device; device = device->next_in_family) {
+        for (struct catalog_device *device = first_device; device; device = device->next_in_family) {
             if (!bits_has(kind->reach, (size_t)(device - packing->plan->catalog->devices)))
                 continue;
             struct offer *offer = ARENA_PUSH(packing->arena, family->offers, family->count);
@@ -192,14 +192,14 @@ static bool list_families(struct packing *packing)
 {
     struct claim_plan *plan = packing->plan;
     const struct catalog *catalog = plan->catalog;
-    uint64_t *eldest = memset(plan->spare, 0, catalog->words * sizeof *plan->spare);
+    uint64_t *firsts = memset(plan->spare, 0, catalog->words * sizeof *plan->spare);
     for (size_t i = 0; i < packing->kind_count; i++) {
         FOR_EACH_BIT (device, packing->kinds[i].reach, catalog->words)
-            bits_set(eldest, (size_t)(catalog->devices[device].eldest - catalog->devices));
+            bits_set(firsts, (size_t)(catalog->devices[device].family - catalog->devices));
     }
-    if (bits_count(eldest, catalog->words) > MAX_FAMILIES)
+    if (bits_count(firsts, catalog->words) > MAX_FAMILIES)
         return false;
-    FOR_EACH_BIT (device, eldest, catalog->words) {
+    FOR_EACH_BIT (device, firsts, catalog->words) {
         if ((plan->out_of_memory |= !add_family(packing, &catalog->devices[device])))
             return false;
     }

@@ -18,7 +18,7 @@ static bool overlap(const struct claim_plan *plan, const uint64_t *a, const uint
     return false;
 }
 
-/* The devices that it selects, and the eldest of each one's family. */
+/* The devices that it selects, and the first of each one's family. */
 static void gather_reach(const struct claim_plan *plan, struct planned_request *request)
 {
     const struct catalog *catalog = plan->catalog;
@@ -26,7 +26,7 @@ static void gather_reach(const struct claim_plan *plan, struct planned_request *
     for (size_t i = 0; i < request->subrequest_count; i++)
         bits_add(request->reach, request->subrequests[i].selected, catalog->words);
     FOR_EACH_BIT (device, request->reach, catalog->has_metered ? catalog->words : 0)
-        bits_set(request->reach, (size_t)(catalog->devices[device].eldest - catalog->devices));
+        bits_set(request->reach, (size_t)(catalog->devices[device].family - catalog->devices));
 }
 
 /* A part is known by its first request, whose `reach` is that of them all. */

@@ -166,10 +166,10 @@ static bool link_device(struct catalog *catalog, struct catalog_pool *pool, cons
     return true;
 }
 
-static struct catalog_device *eldest_of(struct catalog_device *device)
+static struct catalog_device *find_family(struct catalog_device *device)
 {
-    while (device->eldest != device)
-        device = device->eldest = device->eldest->eldest;
+    while (device->family != device)
+        device = device->family = device->family->family;
     return device;
 }
 
@@ -180,15 +180,15 @@ static void form_families(struct catalog_device *first, struct catalog_device *e
             struct supply *supply = device->draws[i].supply;
             if (!supply->first_user)
                 supply->first_user = device;
-            struct catalog_device *a = eldest_of(device), *b = eldest_of(supply->first_user);
-            MAX(a, b)->eldest = MIN(a, b);
+            struct catalog_device *a = find_family(device), *b = find_family(supply->first_user);
+            MAX(a, b)->family = MIN(a, b);
         }
     }
     for (struct catalog_device *device = end; device-- > first;) {
-        struct catalog_device *eldest = device->eldest = eldest_of(device);
-        if (eldest != device) {
-            device->next_in_family = eldest->next_in_family;
-            eldest->next_in_family = device;
+        struct catalog_device *first_device = device->family = find_family(device);
+        if (first_device != device) {
+            device->next_in_family = first_device->next_in_family;
+            first_device->next_in_family = device;
         }
     }
 }

@@ -99,48 +99,49 @@ static bool is_worth_trying(struct claim_plan *plan, size_t index)
     return is_feasible(plan, index, end);
 }
 
-static void keep_alike(const struct claim_plan *plan, uint64_t *twins, const uint64_t *set, size_t device)
+static void keep_alike(const struct claim_plan *plan, uint64_t *alike, const uint64_t *set, size_t device)
 {
     uint64_t flip = bits_has(set, device) ? 0 : ~UINT64_C(0);
     for (size_t word = 0; word < plan->catalog->words; word++)
-        twins[word] &= set[word] ^ flip;
+        alike[word] &= set[word] ^ flip;
 }
 
-static void keep_alike_for(const struct claim_plan *plan, uint64_t *twins,
+static void keep_alike_for(const struct claim_plan *plan, uint64_t *alike,
                            const struct planned_request *request, const struct subrequest *subrequest,
                            size_t device)
 {
     const uint64_t *sets[] = {subrequest->selected, subrequest->failing, subrequest->open, subrequest->fit,
                               taken_for(plan, request, subrequest)};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
-        keep_alike(plan, twins, sets[i], device);
+        keep_alike(plan, alike, sets[i], device);
     FOR_EACH_CONSTRAINT (constraint, request->claim, subrequest->spec->constraints) {
         const uint32_t *group_of = constraint->grouping->group_of;
-        FOR_EACH_BIT (twin, twins, plan->catalog->words) {
-            if (group_of[twin] != group_of[device])
-                bits_clear(twins, twin);
+        FOR_EACH_BIT (other, alike, plan->catalog->words) {
+            if (group_of[other] != group_of[device])
+                bits_clear(alike, other);
         }
     }
 }
 
 /* After `device` led to no answer, drops the candidates that every remaining request treats the same. Devices
  * with counters or shares are never the same: taking one changes what is left for others. */
-static void drop_twins(struct claim_plan *plan, size_t index, uint64_t *candidates, size_t device)
+static void drop_equivalent_devices(struct claim_plan *plan, size_t index, uint64_t *candidates,
+                                    size_t device)
 {
     if (bits_has(plan->catalog->metered, device))
         return;
-    uint64_t *twins = memcpy(plan->spare, candidates, plan->catalog->words * sizeof *twins);
-    bits_subtract(twins, plan->catalog->metered, plan->catalog->words);
+    uint64_t *alike = memcpy(plan->spare, candidates, plan->catalog->words * sizeof *alike);
+    bits_subtract(alike, plan->catalog->metered, plan->catalog->words);
     for (const struct planned_request *request = &plan->requests[index];
          request < plan->requests + plan->request_count; request++) {
         for (size_t i = 0; i < request->subrequest_count; i++) {
             if (is_strict(plan, &request->subrequests[i]))
                 return; /* whether it fails or is in error depends on the devices' order */
-            keep_alike_for(plan, twins, request, &request->subrequests[i], device);
+            keep_alike_for(plan, alike, request, &request->subrequests[i], device);
         }
         claim_plan_spend(plan);
     }
-    bits_subtract(candidates, twins, plan->catalog->words);
+    bits_subtract(candidates, alike, plan->catalog->words);
 }
 
 static enum progress pick(struct claim_plan *plan, size_t index);
@@ -205,7 +206,7 @@ static enum progress pick_any(struct claim_plan *plan, size_t index)
         enum progress progress = try_device(plan, index, device);
         if (progress != DEAD_END || !plan->prunes)
             return progress;
-        drop_twins(plan, index, candidates, device);
+        drop_equivalent_devices(plan, index, candidates, device);
     }
     return DEAD_END;
 }

@@ -27,11 +27,11 @@ static bool list_occupants(struct filtering *filtering, struct claim_filter_step
     uint64_t *families = catalog_new_set(catalog, filtering->plan->arena);
     FOR_EACH_BIT (device, filtering->left, families ? catalog->words : 0) {
         if (!bits_has(filtering->kept, device))
-            bits_set(families, (size_t)(catalog->devices[device].eldest - catalog->devices));
+            bits_set(families, (size_t)(catalog->devices[device].family - catalog->devices));
     }
     for (size_t device = 0; families && device < catalog->count; device++) {
         if (filtering->views[device].claim_name &&
-            bits_has(families, (size_t)(catalog->devices[device].eldest - catalog->devices)) &&
+            bits_has(families, (size_t)(catalog->devices[device].family - catalog->devices)) &&
             !add_view(filtering, device, &filter_step->occupants, &filter_step->occupant_count))
             return false;
     }

@@ -28,8 +28,8 @@ static berth_status read_needs(struct dra_reader *reader, const struct doc_node 
     TRY(DRA_READ_LIST(reader, node, "tolerations", DRA_MAX_TAINTS, dra_read_toleration,
                       alternative->tolerations.items, alternative->tolerations.count));
     TRY(doc_map(reader->source, node, "capacity", &capacity));
-    if (capacity && capacity->count && !doc_get(capacity, "requests") &&
-        strcmp(dra_other_key(capacity, ""), "none") != 0)
+    bool has_values = capacity && strcmp(dra_other_key(capacity, ""), "none") != 0;
+    if (has_values && !doc_get(capacity, "requests"))
         TRY(dra_forgive_saved(reader,
                               DOC_FAIL(reader->source, capacity, "amounts go under capacity.requests")));
     TRY(dra_forgive_saved(reader,
@@ -45,8 +45,8 @@ static berth_status read_needs(struct dra_reader *reader, const struct doc_node 
     return alternative->needs ? BERTH_OK : FAIL_MEMORY(reader->source->error);
 }
 
-static berth_status read_wish(struct dra_reader *reader, const struct doc_node *node,
-                              struct dra_alternative *alternative)
+static berth_status read_request_fields(struct dra_reader *reader, const struct doc_node *node,
+                                        struct dra_alternative *alternative)
 {
     doc_warn_near_misses(reader->source, node,
                          WORDS("name", "deviceClassName", "selectors", "allocationMode", "count",
@@ -78,7 +78,7 @@ static berth_status read_alternative(struct dra_reader *reader, const struct doc
     TRY(read_name(reader, node, &name));
     if (!(alternative->name = arena_printf(reader->arena, "%s/%s", reader->request, name)))
         return FAIL_MEMORY(reader->source->error);
-    TRY(read_wish(reader, node, alternative));
+    TRY(read_request_fields(reader, node, alternative));
     return alternative->admin_access
                ? DOC_FAIL(reader->source, node, "adminAccess cannot go with firstAvailable")
                : BERTH_OK;
@@ -129,7 +129,7 @@ static berth_status read_request(struct dra_reader *reader, const struct doc_nod
         return FAIL_MEMORY(reader->source->error);
     request->alternative_count = 1;
     request->alternatives->name = request->name;
-    return read_wish(reader, exact, request->alternatives);
+    return read_request_fields(reader, exact, request->alternatives);
 }
 
 static bool has_request(const struct dra_claim *claim, const char *name)

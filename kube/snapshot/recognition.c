@@ -13,9 +13,9 @@ enum mark {
     MARK_COUNT
 };
 
-struct bearer {
+struct candidate {
     struct holder *holder;
-    struct bearer *next;
+    struct candidate *next;
 };
 
 /* "" when the container holds nothing of the kind; NULL when out of memory. */
@@ -36,18 +36,18 @@ static const char *mark_of(struct arena *arena, const struct holding *holding, e
     return "";
 }
 
-static bool index_holder(struct arena *arena, struct holder *holder, struct table *bearers)
+static bool index_holder(struct arena *arena, struct holder *holder, struct table *by_mark)
 {
     for (size_t i = 0; i < holder->holding_count; i++) {
         for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
             const char *key = mark_of(arena, &holder->holdings[i], mark);
             if (key && !*key)
                 continue;
-            struct bearer *bearer = ARENA_NEW(arena, struct bearer, 1);
-            if (!key || !bearer)
+            struct candidate *candidate = ARENA_NEW(arena, struct candidate, 1);
+            if (!key || !candidate)
                 return false;
-            *bearer = (struct bearer){holder, table_get(bearers, key)};
-            if (!table_put(bearers, key, bearer))
+            *candidate = (struct candidate){holder, table_get(by_mark, key)};
+            if (!table_put(by_mark, key, candidate))
                 return false;
         }
     }
@@ -55,18 +55,18 @@ static bool index_holder(struct arena *arena, struct holder *holder, struct tabl
 }
 
 static bool recognise(struct arena *arena, struct holder *reported, enum mark mark,
-                      const struct table *bearers)
+                      const struct table *by_mark)
 {
     for (size_t i = 0; i < reported->holding_count && !reported->checkpointed; i++) {
         const char *key = mark_of(arena, &reported->holdings[i], mark);
         if (!key)
             return false;
-        const struct bearer *bearer = table_get(bearers, key);
-        while (bearer && bearer->holder->running)
-            bearer = bearer->next;
-        if (bearer) {
-            reported->checkpointed = bearer->holder;
-            bearer->holder->running = true;
+        const struct candidate *candidate = table_get(by_mark, key);
+        while (candidate && candidate->holder->running)
+            candidate = candidate->next;
+        if (candidate) {
+            reported->checkpointed = candidate->holder;
+            candidate->holder->running = true;
         }
     }
     return true;
@@ -75,13 +75,13 @@ static bool recognise(struct arena *arena, struct holder *reported, enum mark ma
 /* Mark by mark, so that no pod takes by its memory an entry that another can claim by its CPUs. */
 bool recognise_reported_pods(berth_snapshot *snapshot)
 {
-    CLEANUP(table_free) struct table bearers = {0};
+    CLEANUP(table_free) struct table by_mark = {0};
     for (EACH_OF(holder, snapshot->checkpointed.all, snapshot->checkpointed.count))
-        if (!(*holder)->listed && !index_holder(&snapshot->arena, *holder, &bearers))
+        if (!(*holder)->listed && !index_holder(&snapshot->arena, *holder, &by_mark))
             return false;
     for (enum mark mark = 0; mark < MARK_COUNT; mark++)
         for (EACH_OF(holder, snapshot->reported.all, snapshot->reported.count))
-            if (!(*holder)->listed && !recognise(&snapshot->arena, *holder, mark, &bearers))
+            if (!(*holder)->listed && !recognise(&snapshot->arena, *holder, mark, &by_mark))
                 return false;
     return true;
 }
