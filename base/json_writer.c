@@ -1,7 +1,5 @@
 #include "base/json_writer.h"
 
-#include <inttypes.h>
-
 #include "base/document/document.h"
 #include "base/id_list.h"
 
@@ -9,7 +7,7 @@ static void separate(struct text *text)
 {
     char last = text->length ? text->data[text->length - 1] : '\n';
     if (last != '{' && last != '[' && last != '\n')
-        text_puts(text, ",");
+        text_putc(text, ',');
 }
 
 void json_key(struct text *text, const char *key)
@@ -18,18 +16,18 @@ void json_key(struct text *text, const char *key)
     if (!key)
         return;
     text_put_json_string(text, key);
-    text_puts(text, ":");
+    text_putc(text, ':');
 }
 
 void json_open(struct text *text, const char *key, char bracket)
 {
     json_key(text, key);
-    text_append(text, &bracket, 1);
+    text_putc(text, bracket);
 }
 
 void json_close(struct text *text, char bracket)
 {
-    text_append(text, &bracket, 1);
+    text_putc(text, bracket);
 }
 
 void json_line(struct text *text)
@@ -69,7 +67,7 @@ void json_put_strings(struct text *text, const char *key, const char *const *val
 void json_put_integer(struct text *text, const char *key, int64_t value)
 {
     json_key(text, key);
-    text_printf(text, "%" PRId64, value);
+    text_put_integer(text, value);
 }
 
 void json_put_integers(struct text *text, const char *key, const int64_t *values, size_t count)

@@ -10,12 +10,8 @@ enum {
     ESCAPE_LENGTH = sizeof "\\xNN" - 1
 };
 
-static bool reserve(struct text *text, size_t more)
+static bool grow(struct text *text, size_t more)
 {
-    if (text->failed)
-        return false;
-    if (more < text->capacity - text->length)
-        return true;
     size_t capacity = MAX(text->capacity * 2, text->length + more + 64);
     char *data = realloc(text->data, capacity);
     text->failed = !data;
@@ -24,6 +20,11 @@ static bool reserve(struct text *text, size_t more)
     text->data = data;
     text->capacity = capacity;
     return true;
+}
+
+static inline bool reserve(struct text *text, size_t more)
+{
+    return !text->failed && (more < text->capacity - text->length || grow(text, more));
 }
 
 void text_append(struct text *text, const void *bytes, size_t length)
@@ -36,9 +37,28 @@ void text_append(struct text *text, const void *bytes, size_t length)
     text->data[text->length] = '\0';
 }
 
+void text_putc(struct text *text, char character)
+{
+    if (!reserve(text, 1))
+        return;
+    text->data[text->length++] = character;
+    text->data[text->length] = '\0';
+}
+
 void text_puts(struct text *text, const char *string)
 {
     text_append(text, string, strlen(string));
+}
+
+/* printf takes ten times as long, and a report is mostly numbers. */
+void text_put_integer(struct text *text, int64_t value)
+{
+    char digits[sizeof "-9223372036854775808"], *end = digits + sizeof digits, *first = end;
+    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest || first == end; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    if (value < 0)
+        *--first = '-';
+    text_append(text, first, (size_t)(end - first));
 }
 
 void text_vprintf(struct text *text, const char *format, va_list arguments)
@@ -123,7 +143,7 @@ static size_t plain_json_length(const char *string)
 
 void text_put_json_string(struct text *text, const char *string)
 {
-    text_append(text, "\"", 1);
+    text_putc(text, '"');
     while (*string) {
         uint32_t code = (unsigned char)*string;
         size_t length = plain_json_length(string);
@@ -137,7 +157,7 @@ void text_put_json_string(struct text *text, const char *string)
             text_append(text, string, length);
         string += MAX(length, 1);
     }
-    text_append(text, "\"", 1);
+    text_putc(text, '"');
 }
 
 unsigned count_newlines(const char *at, const char *end)

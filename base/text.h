@@ -16,7 +16,9 @@ struct text {
 };
 
 void text_append(struct text *text, const void *bytes, size_t length);
+void text_putc(struct text *text, char character);
 void text_puts(struct text *text, const char *string);
+void text_put_integer(struct text *text, int64_t value);
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 void text_vprintf(struct text *text, const char *format, va_list arguments);
 

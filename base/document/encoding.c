@@ -72,3 +72,9 @@ berth_status encoding_to_utf8(const struct doc_source *source, const char *bytes
     TRY(check_utf8(source, bytes, length));
     return copy_without_marks(bytes, bytes + length, string, source->error);
 }
+
+bool encoding_is_plain_utf8(const char *bytes, size_t length)
+{
+    return length && length <= DOC_MAX_BYTES && !memchr(bytes, '\0', length) &&
+           !u8_check((const uint8_t *)bytes, length) && !memmem(bytes, length, UTF8_MARK, strlen(UTF8_MARK));
+}

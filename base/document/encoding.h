@@ -7,3 +7,6 @@
  * free(). Anything else, a NUL, or more than DOC_MAX_BYTES, is BERTH_BAD_INPUT. */
 MUST_USE berth_status encoding_to_utf8(const struct doc_source *source, const char *bytes, size_t length,
                                        char **string);
+
+/* Whether encoding_to_utf8 would only copy the bytes. */
+bool encoding_is_plain_utf8(const char *bytes, size_t length);

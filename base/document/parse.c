@@ -115,14 +115,16 @@ static berth_status read_sections(struct builder *builder)
 berth_status doc_parse_stream(const struct doc_source *source, const char *bytes, size_t length,
                               const struct doc_visitor *visitor)
 {
-    CLEANUP(freep) char *text = NULL;
-    TRY(encoding_to_utf8(source, bytes, length, &text));
+    CLEANUP(freep) char *converted = NULL;
+    if (!encoding_is_plain_utf8(bytes, length))
+        TRY(encoding_to_utf8(source, bytes, length, &converted));
+    const char *text = converted ? converted : bytes;
     CLEANUP(builder_free)
     struct builder builder = {
         .source = source,
         .visitor = visitor,
         .start = text,
-        .end = text + strlen(text),
+        .end = text + (converted ? strlen(converted) : length),
         .counted = text,
         .reported = text,
         .open = malloc(DOC_MAX_DEPTH * sizeof(struct open_node)),

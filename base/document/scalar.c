@@ -88,6 +88,8 @@ enum doc_kind scalar_kind(const char *plain)
         const char *number = without_underscores(plain, buffer);
         return is_decimal(number) || parse_prefixed(number, &value) ? DOC_NUMBER : DOC_STRING;
     }
+    if (strlen(plain) > strlen("false"))
+        return DOC_STRING;
     if (is_one_of(plain, null_words))
         return DOC_NULL;
     return is_one_of(plain, true_words) || is_one_of(plain, false_words) ? DOC_BOOL : DOC_STRING;

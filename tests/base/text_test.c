@@ -18,6 +18,18 @@ static void a_text_grows_and_is_handed_over(void **state)
     assert_null(text.data);
 }
 
+static void integers_are_written_to_both_ends_of_their_range(void **state)
+{
+    (void)state;
+    CLEANUP(text_free) struct text text = {0};
+    static const int64_t values[] = {0, -1, 10, INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        text_put_integer(&text, values[i]);
+        text_putc(&text, ' ');
+    }
+    assert_string_equal(text.data, "0 -1 10 9223372036854775807 -9223372036854775808 ");
+}
+
 static void a_json_string_escapes_quotes_controls_and_bad_bytes(void **state)
 {
     (void)state;
@@ -40,6 +52,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_text_grows_and_is_handed_over),
+        cmocka_unit_test(integers_are_written_to_both_ends_of_their_range),
         cmocka_unit_test(a_json_string_escapes_quotes_controls_and_bad_bytes),
         cmocka_unit_test(a_printable_copy_escapes_controls_and_never_splits_a_character),
     };
