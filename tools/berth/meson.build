@@ -1,7 +1,6 @@
 berth_sources = files(
   'capacity.c',
   'check.c',
-  'main.c',
   'progress.c',
   'setup.c',
   'simulate.c',
@@ -13,7 +12,7 @@ berth_sources = files(
   'topology_text.c',
   'totals.c',
 )
-berth_needs = [berth_dep, tools_common_dep]
+berth_needs = [tools_common_dep]
 subdir('compare')
 subdir('impact')
 subdir('live')
@@ -22,12 +21,12 @@ subdir('cluster')
 subdir('fleet')
 subdir('reference')
 
-berth_program = executable(
-  'berth',
-  berth_sources,
+# Tests link these with the engine, in place of the shared library.
+commands_dep = declare_dependency(
+  link_with: static_library('berth-commands', berth_sources, dependencies: berth_needs),
   dependencies: berth_needs,
-  install: true,
 )
+berth_program = executable('berth', 'main.c', dependencies: [commands_dep, berth_dep], install: true)
 
 # kubectl runs the first as `kubectl berth`, and the second to complete its arguments.
 foreach name : ['kubectl-berth', 'kubectl_complete-berth']

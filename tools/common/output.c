@@ -157,7 +157,7 @@ static bool copy_spill(struct output *out, int descriptor)
 
 berth_status output_commit(struct output *out, int descriptor, berth_error *error)
 {
-    if (out->text.failed || out->scratch.failed)
+    if (output_failed(out))
         return FAIL_MEMORY(error);
     if (!copy_spill(out, descriptor) || !write_all(descriptor, text_string(&out->text), out->text.length))
         return FAIL_ERRNO(error, "cannot write the output");

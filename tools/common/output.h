@@ -48,6 +48,12 @@ unsigned shown_width(const char *bytes, size_t length);
 /* Moves long output to a temporary file. Call it between lines or JSON values, outside of columns. */
 void output_relieve(struct output *out);
 
+/* Whether memory ran out while it was written, so that its text lacks a part. */
+static inline bool output_failed(const struct output *out)
+{
+    return out->text.failed || out->scratch.failed;
+}
+
 /* Writes all that was held back, and empties the output. */
 MUST_USE berth_status output_commit(struct output *out, int descriptor, berth_error *error);
 

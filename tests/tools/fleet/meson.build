@@ -9,3 +9,5 @@ fuzz_targets += {
   ),
 }
 test_needs += {'must_gather': berth_needs}
+unit_tests += {'archives_faults': files('../../admit/state/root_folder.c', 'faults_test.c')}
+test_needs += {'archives_faults': [commands_dep, sweep_dep]}

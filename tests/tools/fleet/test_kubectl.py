@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from berth_cli import berth, berth_json, pod, refusal
+from berth_cli import DRIVER, berth, berth_json, claim_objects, pod, refusal
 from cluster_objects import bound, by_name, report, small_cluster
 
 KUBECTL = """
@@ -22,12 +22,17 @@ url = urllib.parse.urlparse(sys.argv[-1])
 query, last = dict(urllib.parse.parse_qsl(url.query)), url.path.split("/")[-1]
 if last in cluster["failures"]:
     sys.exit("I0101 a line of its log\\n" + cluster["failures"][last])
-items = [item for item in cluster["objects"] if item["kind"].lower() + "s" == last]
+items = [item for item in cluster["objects"] if last in (item["kind"].lower() + "s", item["kind"].lower() + "es")]
+if last == "devicetaintrules" and not any(item["apiVersion"] in url.path for item in items):
+    sys.exit("Error from server (NotFound): the server could not find the requested resource")
 if field := query.get("fieldSelector"):
     key, value = field.split("=", 1)
     items = [item for item in items if item[key.split(".")[0]].get(key.split(".")[1]) == value]
 if last == "apis":
-    answer = dict(groups=[dict(name="berth.internal", preferredVersion=dict(groupVersion="berth.internal/v1"))])
+    served = {"berth.internal": ["v1"], "resource.k8s.io": ["v1", "v1beta2", "v1alpha3"]}
+    answer = dict(groups=[dict(name=group, preferredVersion=dict(groupVersion=f"{group}/v1"),
+                               versions=[dict(groupVersion=f"{group}/{version}") for version in versions])
+                          for group, versions in served.items()])
 elif last == "events":
     answer = dict(items=[dict(message="the cause at the time")])
 elif "/pods/" in url.path:
@@ -70,7 +75,8 @@ def test_a_saved_cluster_answers_as_the_cluster_did(serve, tmp_path):
 def test_a_bound_pod_needs_only_its_node_read(serve, tmp_path):
     answer = berth_json("explain", "pod/late", status=1, **serve(small_cluster()))
     assert (answer["node"], answer["event"]) == ("split", "the cause at the time")
-    assert all("%3Dsplit" in line for line in (tmp_path / "calls").read_text().splitlines() if "limit=" in line)
+    lists = [line for line in (tmp_path / "calls").read_text().splitlines() if "limit=" in line]
+    assert all("%3Dsplit" in line for line in lists if "resourceslices" not in line)
 
 
 def test_without_the_right_to_list_pods_the_reports_stand(serve):
@@ -89,3 +95,19 @@ def test_kubectls_failure_is_passed_on(serve, tmp_path):
     away = serve([], apis="The connection was refused")
     assert refusal("fleet", **away).endswith("kubectl: The connection was refused\n")
     assert "cannot run kubectl" in refusal("fleet", env=dict(PATH=str(tmp_path / "nothing")))
+
+
+@pytest.mark.parametrize("version, copies", [("v1beta2", 1), ("v1alpha3", 1), (None, 2)])
+def test_taint_rules_count_in_whichever_version_the_cluster_has_them(serve, version, copies):
+    rule = dict(apiVersion=f"resource.k8s.io/{version}", kind="DeviceTaintRule", metadata=dict(name="drain"),
+                spec=dict(deviceSelector=dict(driver=DRIVER, device="dev-0"), taint=dict(key="k", effect="NoSchedule")))
+    node = report("here", policy=dict(kubeletVersion="1.36", featureGates=dict(DRADeviceTaintRules=True)))
+    cluster = serve([node, *claim_objects(devices=2, count=1), *[rule] * bool(version)])
+    answer = berth_json("fleet", "-", **cluster | dict(input=json.dumps(pod("p", claim="gpus"))))
+    assert answer["pods"][0]["copies"] == copies
+
+
+def test_a_cluster_that_stops_answering_is_not_saved_in_part(serve, tmp_path):
+    assert "was lost" in refusal("collect", "--cluster", tmp_path / "saved",
+                                 **serve(small_cluster(), pods="The connection was lost"))
+    assert not (tmp_path / "saved").exists()

@@ -109,8 +109,8 @@ def test_a_real_must_gathers_allocatable_equals_the_nodes(sample):
     assert not nodes
 
 
-def pack(path, files, links=()):
-    with tarfile.open(path, "w:gz") as archive:
+def pack(path, files, links=(), **options):
+    with tarfile.open(path, "w:gz", **options) as archive:
         for name, target in dict(links).items():
             entry = tarfile.TarInfo(name)
             entry.type, entry.linkname = tarfile.SYMTYPE, str(target)
@@ -162,14 +162,15 @@ def must_gather(tmp_path, rendered="rendered-cnf-1"):
 
 
 def test_a_must_gather_in_an_archive_gives_policy_pods_and_virtual_functions(tmp_path):
-    (tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch[1]"
+    scratch.mkdir()
     archive = pack(tmp_path / "gathered.tar.gz", must_gather(tmp_path))
-    node = by_name(berth_json("fleet", "--cluster", archive, env=dict(TMPDIR=str(tmp_path / "scratch")))["nodes"])["w"]
+    node = by_name(berth_json("fleet", "--cluster", archive, env=dict(TMPDIR=str(scratch)))["nodes"])["w"]
     resources = by_name(node["resources"])
     assert (node["policy"], node["pods"]) == ("single-numa-node", 2)
     assert resources["memory"]["freeByNumaNode"] == [16 * GIB - (1124 << 20), 15 * GIB]
     assert resources["cpu"]["requested"] == 3500 and resources["openshift.io/vf"]["freeByNumaNode"] == [0, 3]
-    assert not list((tmp_path / "scratch").iterdir())
+    assert not list(scratch.iterdir())
 
 
 def test_no_path_of_an_archive_leads_out_of_its_folder(tmp_path):
@@ -221,3 +222,34 @@ def test_a_damaged_archive_says_so(tmp_path):
     assert "damaged" in refusal("fleet", "--cluster", tmp_path / "a.tgz")
     node = fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files | {"top/image/nodes/w/sysinfo.tgz": "text"}))["w"]
     assert node["source"] == "Node" and "sysinfo.tgz" in json.dumps(node["unknowns"])
+
+
+def test_a_changed_byte_in_a_gzip_archive_is_noticed(tmp_path):
+    archive = pack(tmp_path / "a.tgz", {"a.json": json.dumps(report("a"))}, compresslevel=0)
+    archive.write_bytes(archive.read_bytes().replace(b"16Gi", b"96Gi"))
+    assert "damaged" in refusal("fleet", "--cluster", archive)
+
+
+def test_an_archive_gives_every_file_that_its_folder_would(tmp_path):
+    snapshot = EXAMPLES / "snapshots/gpu-server"
+    files = {f"w/{path.relative_to(snapshot)}": path.read_bytes() for path in snapshot.rglob("*") if path.is_file()}
+    files |= {"w/allocated_pods_state": "{", "NODES.JSON": json.dumps(report("a"))}
+    nodes = fleet_nodes("--cluster", pack(tmp_path / "a.tgz", files))
+    assert set(nodes) == {"a", "w"} and "allocated_pods_state" in nodes["w"]["unknowns"][0]["message"]
+
+
+def test_an_archive_is_known_by_its_own_name_in_any_case(tmp_path):
+    (tmp_path / "a.tar.d").mkdir()
+    assert "a" in fleet_nodes("--cluster", write(tmp_path / "a.tar.d/a.yaml", report("a")))
+    assert "a" in fleet_nodes("--cluster", pack(tmp_path / "A.TGZ", {"a.json": json.dumps(report("a"))}))
+
+
+def test_an_archive_cannot_make_folders_without_end(tmp_path):
+    assert "deeper than" in refusal("fleet", "--cluster", pack(tmp_path / "a.tgz", {"d/" * 65 + "a.json": "{}"}))
+
+
+def test_a_pod_with_an_endless_name_can_be_drawn(tmp_path):
+    files = must_gather(tmp_path)
+    files["top/image/nodes/w/podresources.json"] = files["top/image/nodes/w/podresources.json"].replace(
+        "dpdk", "d" * 2000)
+    assert "dddd" in berth("topology", "-o", "html", "--cluster", pack(tmp_path / "a.tgz", files)).stdout

@@ -10,19 +10,21 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/os.h"
 #include "base/text.h"
 
 enum {
     BLOCK_BYTES = 1 << 16,
+    MOST_DEPTH = 64,
     MOST_FILES = 1000000,
     MOST_GIBIBYTES = 4,
     OPEN_FOLDERS = 16,
 };
 
 DEFINE_CLEANUP(struct archive *, archive_read_free)
-
+DEFINE_CLEANUP(gzFile, gzclose)
 DEFINE_CLEANUP(locale_t, freelocale)
 DEFINE_CLEANUP(locale_t, uselocale)
 
@@ -35,19 +37,27 @@ static const char *cause_of(struct archive *archive)
 static bool matches_any(const char *path, const char *const *patterns)
 {
     for (; *patterns; patterns++)
-        if (fnmatch(*patterns, path, 0) == 0)
+        if (fnmatch(*patterns, path, FNM_CASEFOLD) == 0)
             return true;
     return false;
 }
 
 bool is_archive_name(const char *path)
 {
-    return matches_any(path, (const char *const[]){"*.tar", "*.tar.*", "*.tgz", "*.txz", "*.zip", NULL});
+    return matches_any(basename(path), WORDS("*.tar", "*.tar.*", "*.tgz", "*.txz", "*.zip"));
 }
 
 static bool leads_out(const char *name)
 {
-    return matches_any(name, (const char *const[]){"/*", "..", "../*", "*/../*", "*/..", NULL});
+    return matches_any(name, WORDS("/*", "..", "../*", "*/../*", "*/.."));
+}
+
+static bool is_too_deep(const char *name)
+{
+    size_t depth = 0;
+    for (; *name; name++)
+        depth += *name == '/';
+    return depth > MOST_DEPTH;
 }
 
 /* Nothing is synced to disk, as ensure_folder would: the folder is gone within seconds. */
@@ -106,11 +116,35 @@ static berth_status unpack_entries(struct archive *archive, const char *const *p
             return FAIL(error, BERTH_BAD_INPUT, "a file's name cannot be read: %s", cause_of(archive));
         if (leads_out(name))
             return FAIL(error, BERTH_BAD_INPUT, "the path %.200s leads out of the archive", name);
-        name += strncmp(name, "./", 2) == 0 ? 2 : 0;
+        name += starts_with(name, "./") ? 2 : 0;
+        if (is_too_deep(name))
+            return FAIL(error, BERTH_BAD_INPUT, "the path %.200s is deeper than the limit of %d folders",
+                        name, MOST_DEPTH);
         if (matches_any(name, patterns))
             TRY(unpack_file(archive, folder, name, &bytes_left, error));
     }
     return FAIL(error, BERTH_BAD_INPUT, "has more than the limit of %d files", MOST_FILES);
+}
+
+/* libarchive does not check the CRC of gzip, so zlib reads the file again. A pipe cannot be read again. */
+static berth_status check_gzip(int file, berth_error *error)
+{
+    if (lseek(file, 0, SEEK_SET) < 0)
+        return BERTH_OK;
+    CLEANUP(close_fd) int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    CLEANUP(gzclosep) gzFile stream = gzdopen(copy, "r");
+    if (!stream)
+        return FAIL_ERRNO(error, "cannot check the archive");
+    copy = -1; /* the stream closes it */
+    char block[BLOCK_BYTES];
+    while (gzread(stream, block, sizeof block) > 0)
+        continue;
+    int outcome;
+    gzerror(stream, &outcome);
+    if (outcome == Z_MEM_ERROR)
+        return FAIL_MEMORY(error);
+    return outcome == Z_OK ? BERTH_OK
+                           : FAIL(error, BERTH_BAD_INPUT, "the archive is damaged: it fails gzip's check");
 }
 
 berth_status unpack(const char *path, const char *const *patterns, struct unpacked *unpacked,
@@ -119,6 +153,9 @@ berth_status unpack(const char *path, const char *const *patterns, struct unpack
     /* libarchive converts names to the locale's encoding, and in the C locale drops those beyond ASCII. */
     CLEANUP(freelocalep) locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     __attribute__((unused)) CLEANUP(uselocalep) locale_t before = uselocale(utf8);
+    CLEANUP(close_fd) int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return FAIL_ERRNO(error, "%s", path);
     CLEANUP(archive_read_freep) struct archive *archive = archive_read_new();
     CLEANUP(freep) char *folder = NULL;
     const char *temporary = getenv("TMPDIR");
@@ -134,13 +171,15 @@ berth_status unpack(const char *path, const char *const *patterns, struct unpack
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_tar(archive);
     archive_read_support_format_zip(archive);
-    if (archive_read_open_filename(archive, path, BLOCK_BYTES) != ARCHIVE_OK)
-        return access(path, R_OK) != 0 ? FAIL_ERRNO(error, "%s", path)
-                                       : FAIL_AT(error, path, 0, "is no tar or zip archive, or is damaged");
+    if (archive_read_open_fd(archive, file, BLOCK_BYTES) != ARCHIVE_OK)
+        return FAIL_AT(error, path, 0, "is no tar or zip archive, or is damaged");
     if (!mkdtemp(folder))
         return FAIL_ERRNO(error, "cannot make %s to unpack %s", folder, path);
     unpacked->folder = STEAL(folder);
-    return error_wrap(error, unpack_entries(archive, patterns, unpacked->folder, error), "%s", path);
+    berth_status status = unpack_entries(archive, patterns, unpacked->folder, error);
+    if (status == BERTH_OK && archive_filter_code(archive, 0) == ARCHIVE_FILTER_GZIP)
+        status = check_gzip(file, error);
+    return error_wrap(error, status, "%s", path);
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)

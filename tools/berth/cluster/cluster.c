@@ -6,8 +6,8 @@
 
 const struct option_spec option_cluster = {"cluster", "DIR",
                                            "Take the cluster from files: its objects, a folder of snapshots, "
-                                           "or an OpenShift must-gather, which may be "
-                                           "an archive. Default: ask kubectl."};
+                                           "or an OpenShift must-gather, which may be an archive. Default: "
+                                           "ask kubectl."};
 const struct option_spec option_context = {"context", "NAME", "The kubeconfig's context, for kubectl."};
 const struct option_spec option_kubeconfig = {"kubeconfig", "FILE", "The kubeconfig, for kubectl."};
 const struct option_spec option_node = {"node", "NAME",

@@ -10,13 +10,10 @@
 
 bool names_a_pod(const char *operand)
 {
-    static const char *const prefixes[] = {"pod/", "pods/", "po/"};
-    for (size_t i = 0; operand && i < COUNT_OF(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        if (strncmp(operand, prefixes[i], length) == 0 && operand[length] && !strchr(operand + length, '/'))
-            return access(operand, F_OK) != 0;
-    }
-    return false;
+    const char *slash = operand ? strchr(operand, '/') : NULL;
+    return slash && slash[1] && !strchr(slash + 1, '/') &&
+           (starts_with(operand, "pod/") || starts_with(operand, "pods/") || starts_with(operand, "po/")) &&
+           access(operand, F_OK) != 0;
 }
 
 struct search {

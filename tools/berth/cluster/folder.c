@@ -2,16 +2,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/document/document.h"
 #include "base/json_writer.h"
 #include "base/os.h"
 #include "tools/berth/cluster/archive.h"
 #include "tools/berth/cluster/must_gather.h"
-
-DEFINE_CLEANUP(berth_snapshot *, berth_snapshot_free)
-DEFINE_CLEANUP(berth_machine *, berth_machine_free)
+#include "tools/common/files.h"
 
 berth_status cluster_read_file(struct cluster *cluster, const char *path, berth_error *error)
 {
@@ -50,21 +47,28 @@ berth_status cluster_add_report(struct cluster *cluster, const char *name, berth
     return berth_fleet_put(cluster->fleet, NULL, name, json, strlen(json), error);
 }
 
-/* The path of the first of `names` that the folder has, or NULL. */
-static const char *find_entry(struct cluster *cluster, const char *folder, const char *const *names)
+/* The first of `names` that the folder has, or NULL. */
+static const char *find_entry(const char *folder, const char *const *names)
 {
-    for (; *names; names++) {
-        const char *path = arena_printf(&cluster->arena, "%s/%s", folder, *names);
-        if (path && access(path, F_OK) == 0)
-            return path;
-    }
-    return NULL;
+    while (*names && !has_entry(folder, *names))
+        names++;
+    return *names;
 }
 
-static bool is_snapshot(struct cluster *cluster, const char *folder)
+static bool is_snapshot(const char *folder)
 {
-    return find_entry(cluster, folder,
-                      WORDS("machine.xml", "machine.yaml", "cpu_manager_state", "podresources.json"));
+    return find_entry(folder, WORDS("machine.xml", "machine.yaml", "cpu_manager_state", "podresources.json"));
+}
+
+/* Reads the first of `names` that the folder has. */
+static berth_status read_entry(struct cluster *cluster, const char *folder, const char *const *names,
+                               berth_error *error)
+{
+    const char *name = find_entry(folder, names);
+    if (!name)
+        return BERTH_OK;
+    const char *path = arena_printf(&cluster->arena, "%s/%s", folder, name);
+    return path ? cluster_read_file(cluster, path, error) : FAIL_MEMORY(error);
 }
 
 /* A snapshot's node has the name that its files give it, or else that of its folder. */
@@ -85,12 +89,10 @@ static berth_status read_snapshot(struct cluster *cluster, const char *folder, b
     if (!kept || !table_put(&cluster->reported, kept, kept))
         return FAIL_MEMORY(error);
     TRY(cluster_add_report(cluster, kept, node, &problem, error));
-    const char *objects[] = {find_entry(cluster, folder, WORDS("pods.json", "pods.yaml")),
-                             find_entry(cluster, folder, WORDS("node.json", "node.yaml"))};
-    for (size_t i = 0; node && is_own_name && i < COUNT_OF(objects); i++)
-        if (objects[i])
-            TRY(cluster_read_file(cluster, objects[i], error));
-    return BERTH_OK;
+    if (!node || !is_own_name)
+        return BERTH_OK;
+    TRY(read_entry(cluster, folder, WORDS("pods.json", "pods.yaml"), error));
+    return read_entry(cluster, folder, WORDS("node.json", "node.yaml"), error);
 }
 
 static bool is_document(const char *path)
@@ -125,21 +127,21 @@ berth_status list_folder(const char *folder, struct arena *arena, const char ***
 /* A link to a folder is followed only to a snapshot, since links may form a loop. */
 static berth_status read_folder(struct cluster *cluster, const char *folder, berth_error *error)
 {
-    if (is_snapshot(cluster, folder))
+    if (is_snapshot(folder))
         return read_snapshot(cluster, folder, error);
-    if (find_entry(cluster, folder, WORDS("cluster-scoped-resources", "namespaces")))
+    if (find_entry(folder, WORDS("cluster-scoped-resources", "namespaces")))
         return read_must_gather(cluster, folder, error);
     const char **paths;
     size_t count;
     TRY(list_folder(folder, &cluster->arena, &paths, &count, error));
     for (size_t i = 0; i < count; i++) {
         struct stat file;
-        if (lstat(paths[i], &file) == 0 && (S_ISDIR(file.st_mode) || is_snapshot(cluster, paths[i])))
+        if (lstat(paths[i], &file) == 0 && (S_ISDIR(file.st_mode) || is_snapshot(paths[i])))
             TRY(read_folder(cluster, paths[i], error));
         else if (is_document(paths[i]) && (stat(paths[i], &file) != 0 || S_ISREG(file.st_mode)))
             TRY(cluster_read_file(cluster, paths[i], error));
     }
-    if (find_entry(cluster, folder, WORDS(SAVED_CLUSTER_MARK)))
+    if (has_entry(folder, SAVED_CLUSTER_MARK))
         berth_fleet_relist_end(cluster->fleet, "Pod");
     return BERTH_OK;
 }
@@ -152,8 +154,7 @@ berth_status cluster_read_path(struct cluster *cluster, const char *path, berth_
         return cluster_read_file(cluster, path, error);
     /* Logs make up most of a must-gather. */
     CLEANUP(unpacked_free) struct unpacked unpacked = {0};
-    TRY(unpack(path,
-               WORDS("*.yaml", "*.yml", "*.json", "*.xml", "*sysinfo.tgz", "*_manager_state", "*_checkpoint"),
+    TRY(unpack(path, WORDS("*.yaml", "*.yml", "*.json", "*.xml", "*sysinfo.tgz", "*_state", "*_checkpoint"),
                &unpacked, error));
     return error_wrap(error, read_folder(cluster, unpacked.folder, error), "%s", path);
 }

@@ -5,6 +5,7 @@
 
 #include "base/json_writer.h"
 #include "tools/berth/cluster/must_gather.h"
+#include "tools/common/files.h"
 
 enum {
     DEEPEST_PCI_PATH = 10,
@@ -45,28 +46,31 @@ static void put_held_devices(struct device_list *list)
     }
 }
 
+static long read_numa_node(struct device_list *list, const char *path)
+{
+    CLEANUP(freep) char *digits = NULL;
+    berth_status status = doc_read_file(path, &digits, &(size_t){0}, NULL);
+    list->json->failed |= status == BERTH_NO_MEMORY;
+    return status == BERTH_OK && *digits ? strtol(digits, NULL, 10) : NO_PLACE;
+}
+
 /* The links of /sys/bus/pci are not unpacked, so the device is looked for at each depth of its tree. */
-static long numa_node_of(const struct gathered *node, const char *address)
+static long numa_node_of(struct device_list *list, const char *address)
 {
     CLEANUP(text_free) struct text pattern = {0};
     long numa_node = NO_PLACE;
-    if (!node->sysinfo || !*address || address[strspn(address, "0123456789abcdef:.")] ||
+    if (!list->node->sysinfo || !*address || address[strspn(address, "0123456789abcdef:.")] ||
         strstr(address, ".."))
         return NO_PLACE;
     for (int depth = 1; numa_node == NO_PLACE && depth <= DEEPEST_PCI_PATH; depth++) {
         glob_t found;
         text_clear(&pattern);
-        text_printf(&pattern, "%s/sys/devices%.*s/%s/numa_node", node->sysinfo, 2 * depth,
-                    "/*/*/*/*/*/*/*/*/*/*", address);
-        if (glob(text_string(&pattern), 0, NULL, &found) != 0)
+        put_glob_literal(&pattern, list->node->sysinfo);
+        text_printf(&pattern, "/sys/devices%.*s/%s/numa_node", 2 * depth, "/*/*/*/*/*/*/*/*/*/*", address);
+        list->json->failed |= pattern.failed;
+        if (pattern.failed || glob(pattern.data, 0, NULL, &found) != 0)
             continue;
-        CLEANUP(freep) char *bytes = NULL;
-        size_t length;
-        char digits[16];
-        if (doc_read_file(found.gl_pathv[0], &bytes, &length, NULL) == BERTH_OK) {
-            snprintf(digits, sizeof digits, "%.*s", (int)MIN(length, sizeof digits - 1), bytes);
-            numa_node = strtol(digits, NULL, 10);
-        }
+        numa_node = read_numa_node(list, found.gl_pathv[0]);
         globfree(&found);
     }
     return numa_node;
@@ -81,7 +85,7 @@ static void put_functions(struct device_list *list, const struct doc_node *state
     for (EACH_CHILD(interface, doc_get(doc_get(state, "status"), "interfaces"))) {
         if (strcmp(text_at(interface, "pciAddress"), parent) != 0)
             continue;
-        long numa_node = numa_node_of(list->node, parent);
+        long numa_node = numa_node_of(list, parent);
         for (EACH_CHILD(function, doc_get(interface, "Vfs"))) {
             long id = strtol(text_at(function, "vfID"), NULL, 10);
             if (first <= id && id <= last)
@@ -108,8 +112,11 @@ static berth_status put_resource(struct gathered *node, const struct doc_node *a
     put_held_devices(&list);
     put_virtual_functions(&list, state);
     int64_t named = (int64_t)list.seen.count;
-    for (int64_t i = named; named && i < MIN(count, BERTH_MAX_DEVICES); i++)
-        put_device(&list, arena_printf(&node->arena, "unknown-%" PRId64, i), NO_PLACE);
+    for (int64_t i = named; named && i < MIN(count, BERTH_MAX_DEVICES); i++) {
+        const char *id = arena_printf(&node->arena, "unknown-%" PRId64, i);
+        devices.failed |= !id;
+        put_device(&list, id, NO_PLACE);
+    }
     json_close(&devices, ']');
     table_free(&list.seen);
     /* A resource of which no device is named is left to the fit check, with the Node's count. */

@@ -41,33 +41,37 @@ static berth_status find_selecting(struct gathered *node, const char *folder, co
     return BERTH_OK;
 }
 
-/* The text of a data: URL, which is in base64 or percent-encoded. NULL when it is neither, or out of memory.
+/* Decodes a data: URL, which is in base64 or percent-encoded, into zeroes of its size. False for any other.
  */
-static char *decode_data_url(const char *url, struct arena *arena)
+static bool decode_data_url(const char *url, char *text)
 {
-    const char *comma = strchr(url, ',');
-    size_t room = comma ? strlen(comma) : 0, length = 0;
-    char *text = comma ? arena_zeroed(arena, room + 1, 1) : NULL;
-    if (!text)
-        return NULL;
-    if (comma - url >= (ptrdiff_t)strlen(";base64") &&
-        strncmp(comma - strlen(";base64"), ";base64", strlen(";base64")) == 0)
-        return b64_pton(comma + 1, (unsigned char *)text, room) < 0 ? NULL : text;
+    const char *comma = strchr(url, ','), *base64 = strstr(url, ";base64,");
+    if (!comma)
+        return false;
+    if (base64 && base64 < comma)
+        return b64_pton(comma + 1, (unsigned char *)text, strlen(comma)) >= 0;
     for (const char *at = comma + 1; *at; at++) {
         bool escaped = *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        text[length++] = escaped ? (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+        *text++ = escaped ? (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
         at += escaped ? 2 : 0;
     }
-    return text;
+    return true;
 }
 
-static const char *file_of(const struct doc_node *machine_config, const char *path, struct arena *arena)
+/* Sets `text` to that of a file of a MachineConfig, or to NULL. */
+static berth_status file_of(const struct doc_node *machine_config, const char *path, struct arena *arena,
+                            const char **text, berth_error *error)
 {
     const struct doc_node *storage = doc_get(doc_get(doc_get(machine_config, "spec"), "config"), "storage");
-    for (EACH_CHILD(file, doc_get(storage, "files")))
-        if (strcmp(text_at(file, "path"), path) == 0)
-            return decode_data_url(text_at(doc_get(file, "contents"), "source"), arena);
-    return NULL;
+    const struct doc_node *file = first_child(doc_get(storage, "files"));
+    while (file && !field_is(file, "path", path))
+        file = next_sibling(file);
+    const char *url = text_at(doc_get(file, "contents"), "source");
+    char *room = arena_zeroed(arena, strlen(url) + 1, 1);
+    if (!room)
+        return FAIL_MEMORY(error);
+    *text = decode_data_url(url, room) ? room : NULL;
+    return BERTH_OK;
 }
 
 /* Appends "resource=value," for a line NAME=value. */
@@ -111,8 +115,9 @@ static berth_status read_rendered(struct gathered *node, const char *rendered, b
     const struct doc_node *machine_config;
     TRY(gathered_read(node, &machine_config, error, MACHINE_CONFIGURATION "/machineconfigs/%s.yaml",
                       rendered));
-    const char *text = file_of(machine_config, "/etc/kubernetes/kubelet.conf", &node->arena);
-    const char *sizing = file_of(machine_config, "/etc/node-sizing-enabled.env", &node->arena);
+    const char *text, *sizing;
+    TRY(file_of(machine_config, "/etc/kubernetes/kubelet.conf", &node->arena, &text, error));
+    TRY(file_of(machine_config, "/etc/node-sizing-enabled.env", &node->arena, &sizing, error));
     if (!text)
         return BERTH_OK;
     CLEANUP(text_free) struct text flag = {0};

@@ -34,6 +34,7 @@ static const struct resource {
     {"DeviceClass", "deviceclasses", "resource.k8s.io", .only_with_slices = true},
     {"ResourceClaimTemplate", "resourceclaimtemplates", "resource.k8s.io", .only_with_slices = true},
     {"ResourceClaim", "resourceclaims", "resource.k8s.io", .only_with_slices = true},
+    {"DeviceTaintRule", "devicetaintrules", "resource.k8s.io", .only_with_slices = true},
 };
 
 static berth_status read_back(int file, struct text *text, berth_error *error)
@@ -126,27 +127,13 @@ struct listing {
     bool has_objects;              /* the last resource */
 };
 
-/* "group/version", or NULL when the server does not have the group. */
-static const char *preferred_version(const struct listing *listing, const char *group)
-{
-    for (EACH_CHILD(served, doc_get(listing->groups, "groups"))) {
-        const struct doc_node *version = doc_get(doc_get(served, "preferredVersion"), "groupVersion");
-        if (field_is(served, "name", group) && version)
-            return version->text;
-    }
-    return NULL;
-}
-
-static berth_status list_resource(struct listing *listing, const struct resource *resource,
-                                  berth_error *error)
+/* `version` is "group/version", or "v1". */
+static berth_status list_pages(struct listing *listing, const struct resource *resource, const char *version,
+                               berth_error *error)
 {
     CLEANUP(text_free) struct text url = {0};
     CLEANUP(text_free) struct text page = {0};
-    const char *version = resource->group ? preferred_version(listing, resource->group) : "v1";
     char token[4096] = "";
-    listing->has_objects = false;
-    if (!version)
-        return BERTH_OK;
     do {
         text_clear(&url);
         text_printf(&url, "/%s/%s/%s?limit=%d&continue=", resource->group ? "apis" : "api", version,
@@ -168,6 +155,25 @@ static berth_status list_resource(struct listing *listing, const struct resource
         TRY(listing->reader->read(listing->reader->context, resource->kind, resource->name, &page, error));
     } while (*token);
     return BERTH_OK;
+}
+
+/* A kind that is younger than its group, as DeviceTaintRule is, is served only in a version other than the
+ * preferred one. BERTH_NOT_FOUND when no version has it. */
+static berth_status list_resource(struct listing *listing, const struct resource *resource,
+                                  berth_error *error)
+{
+    listing->has_objects = false;
+    if (!resource->group)
+        return list_pages(listing, resource, "v1", error);
+    const struct doc_node *group = first_child(doc_get(listing->groups, "groups"));
+    while (group && !field_is(group, "name", resource->group))
+        group = next_sibling(group);
+    const char *preferred = text_at(doc_get(group, "preferredVersion"), "groupVersion");
+    berth_status status = *preferred ? list_pages(listing, resource, preferred, error) : BERTH_NOT_FOUND;
+    for (EACH_CHILD(version, doc_get(group, "versions")))
+        if (status == BERTH_NOT_FOUND && !field_is(version, "groupVersion", preferred))
+            status = list_pages(listing, resource, text_at(version, "groupVersion"), error);
+    return status;
 }
 
 berth_status list_cluster(const struct invocation *call, const char *only_node, struct page_reader *reader,

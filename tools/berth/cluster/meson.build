@@ -11,4 +11,4 @@ berth_sources += files(
   'save.c',
   'start.c',
 )
-berth_needs += [dependency('libarchive'), cc.find_library('resolv')]
+berth_needs += [dependency('libarchive'), zlib, cc.find_library('resolv')]

@@ -7,10 +7,7 @@
 #include "base/unknowns.h"
 #include "tools/berth/cluster/archive.h"
 #include "tools/berth/progress.h"
-
-DEFINE_CLEANUP(berth_snapshot *, berth_snapshot_free)
-DEFINE_CLEANUP(berth_machine *, berth_machine_free)
-DEFINE_CLEANUP(berth_inventory *, berth_inventory_free)
+#include "tools/common/files.h"
 
 static const char remedy[] = "run berth-agent in the cluster, or `berth collect` on the node";
 
@@ -63,10 +60,11 @@ static berth_status open_gathered_machine(struct gathered *node, berth_machine *
     const char *folders[] = {node->sysinfo, node->folder};
     berth_status status =
         node->sysinfo ? berth_machine_open(node->sysinfo, NULL, machine, error) : BERTH_NOT_FOUND;
-    for (size_t i = 0; status != BERTH_OK && i < COUNT_OF(folders); i++) {
-        const char *path = folders[i] ? arena_printf(&node->arena, "%s/machineinfo.json", folders[i]) : NULL;
-        if (path && access(path, F_OK) == 0)
-            status = berth_machine_open(path, NULL, machine, error);
+    for (size_t i = 0; status != BERTH_OK && status != BERTH_NO_MEMORY && i < COUNT_OF(folders); i++) {
+        if (!folders[i] || !has_entry(folders[i], "machineinfo.json"))
+            continue;
+        const char *path = arena_printf(&node->arena, "%s/machineinfo.json", folders[i]);
+        status = path ? berth_machine_open(path, NULL, machine, error) : FAIL_MEMORY(error);
     }
     return status;
 }
@@ -120,7 +118,7 @@ static berth_status settle_pods(struct gathered *node, berth_node *opened, berth
     for (size_t i = 0; i < view->pod_count; i++) {
         const berth_decision *held = view->pods[i]->decision;
         /* The pod that gathered the files is gone since. */
-        if (fnmatch("perf-node-gather-daemonset-*", held->name, 0) == 0) {
+        if (starts_with(held->name, "perf-node-gather-daemonset-")) {
             TRY(berth_remove_pod(opened, held->uid, error));
             continue;
         }

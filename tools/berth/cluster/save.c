@@ -1,29 +1,26 @@
 /* berth collect --cluster: saves the lists as the API server gives them. */
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/os.h"
 #include "tools/berth/cluster/cluster.h"
+#include "tools/berth/live/destination.h"
 
 struct saving {
-    struct invocation *call;
-    const char *folder;
+    struct destination destination;
     size_t page_count;
 };
+
+static void saving_free(struct saving *saving)
+{
+    destination_free(&saving->destination);
+}
 
 /* For the owner alone: pods have their containers' environment. */
 static berth_status save_file(struct saving *saving, const char *name, const char *content,
                               berth_error *error)
 {
-    CLEANUP(text_free) struct text path = {0};
-    text_printf(&path, "%s/%s", saving->folder, name);
-    if (path.failed)
-        return FAIL_MEMORY(error);
-    TRY(ensure_folder(saving->folder, ACCESSPERMS, error));
-    TRY(replace_file(path.data, content, strlen(content), S_IRUSR | S_IWUSR, error));
-    say_line(&saving->call->out, 0, PLAIN, "%s", path.data);
-    return BERTH_OK;
+    return destination_write(&saving->destination, name, content, strlen(content), S_IRUSR | S_IWUSR, error);
 }
 
 static berth_status save_page(void *context, const char *kind, const char *resource, const struct text *page,
@@ -47,11 +44,13 @@ static bool has_entries(const char *folder)
 
 berth_status save_cluster(struct invocation *call, const char *folder, berth_error *error)
 {
-    struct saving saving = {call, folder};
+    CLEANUP(saving_free) struct saving saving = {{folder, &call->out}};
     struct page_reader reader = {save_page, &saving};
     if (has_entries(folder))
         return FAIL(error, BERTH_CONFLICT, "%s is not empty; collect into a new folder", folder);
     TRY(list_cluster(call, NULL, &reader, error));
-    return reader.has_all_pods ? save_file(&saving, SAVED_CLUSTER_MARK, "{\"hasAllPods\": true}\n", error)
-                               : BERTH_OK;
+    if (reader.has_all_pods)
+        TRY(save_file(&saving, SAVED_CLUSTER_MARK, "{\"hasAllPods\": true}\n", error));
+    saving.destination.complete = true;
+    return BERTH_OK;
 }

@@ -39,7 +39,9 @@ void buckets_sort(struct buckets *buckets)
 
 const struct bucket *buckets_at(const struct buckets *buckets, size_t index)
 {
-    return index < buckets->by_key.count ? buckets->by_key.entries[index].value : NULL;
+    const struct bucket *bucket = index < buckets->by_key.count ? buckets->by_key.entries[index].value : NULL;
+    /* One is empty if memory ran out for its first name. */
+    return bucket && bucket->count ? bucket : NULL;
 }
 
 void buckets_free(struct buckets *buckets)

@@ -68,10 +68,8 @@ const struct command fleet_command = {
     "[FILE...]",
     "Show every node of a cluster, or which of them admit a workload",
     "Without files it lists each node's policy and what is free by NUMA node, stranded devices, and running "
-    "pods that "
-    "are not aligned. With files it says of each pod or template which nodes admit it now, how many copies "
-    "fit in "
-    "all, and why the others do not. The exit status is 1 when no node admits some pod.",
+    "pods that are not aligned. With files it says of each pod or template which nodes admit it now, how "
+    "many copies fit in all, and why the others do not. The exit status is 1 when no node admits some pod.",
     WORDS("kubectl berth fleet", "kubectl berth fleet -l pool=gpu train.yaml",
           "berth fleet --cluster must-gather.tar.gz -o html > fleet.html"),
     OPTIONS(CLUSTER_OPTIONS, &option_selector, &option_require_aligned, &option_output_or_picture),

@@ -8,7 +8,6 @@ berth_sources += files(
   'survey.c',
   'workloads_text.c',
 )
-berth_needs += zlib
 
 foreach asset : ['fleet.css', 'fleet.js']
   berth_sources += custom_target(input: asset, output: asset + '.h', command: [embed, '@INPUT@'], capture: true)

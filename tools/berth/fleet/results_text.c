@@ -102,6 +102,7 @@ static void say_group(struct output *out, const struct node_group *group)
         CLEANUP(output_free) struct output cells = {0};
         const struct node_summary *node = group->nodes[i];
         say_cells(&cells, node);
+        out->text.failed |= output_failed(&cells);
         buckets_add(&rows, group->node_count > MOST_UNFOLDED ? text_string(&cells.text) : node->name,
                     node->name, node, out);
     }

@@ -7,8 +7,6 @@
 #include "tools/berth/progress.h"
 #include "tools/berth/summary.h"
 
-DEFINE_CLEANUP(const berth_explanation *, berth_explanation_free)
-
 const char *source_name(berth_source source)
 {
     static const char *const names[] = {"none", "Node", "NodeResourceTopology", "BerthNode"};
@@ -130,9 +128,11 @@ static bool join_group(struct survey *survey, struct node_summary *summary, cons
     end_row(&words);
     if (view)
         say_setting(&words, summary, view);
+    if (output_failed(&words))
+        return false;
     struct node_group *group = table_get(&survey->groups, text_string(&words.text));
     if (!group) {
-        char *key = words.text.failed ? NULL : arena_strdup(&survey->arena, words.text.data);
+        char *key = arena_strdup(&survey->arena, words.text.data);
         group = ARENA_NEW(&survey->arena, struct node_group, 1);
         if (!key || !group || !(group->hardware = arena_strndup(&survey->arena, key, split)) ||
             !table_put(&survey->groups, key, group))

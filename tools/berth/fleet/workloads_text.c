@@ -76,6 +76,7 @@ static void say_workload(struct output *out, const struct survey *survey, const 
         CLEANUP(output_free) struct output words = {0};
         const struct node_answer *answer = &workload->answers[i];
         say_answer(&words, answer);
+        out->text.failed |= output_failed(&words);
         buckets_add(answer->admitted ? &admitting : &others, text_string(&words.text), survey->nodes[i].name,
                     answer, out);
     }

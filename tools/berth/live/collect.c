@@ -1,22 +1,21 @@
 /* berth collect: gathers a node's state into a folder for --snapshot. It only reads on the node. */
-#include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/os.h"
 #include "tools/berth/cluster/cluster.h"
 #include "tools/berth/live/client.h"
 #include "tools/berth/live/commands.h"
+#include "tools/berth/live/destination.h"
 #include "tools/common/files.h"
 #include "tools/common/kubelet/state.h"
 
 static const struct option_spec option_kubelet_dir = {
     "root-dir", "DIR",
     "The folder of the kubelet, or of a berth-agent, as seen from here. Default: that of the running "
-    "kubelet, or "
-    "else /var/lib/kubelet under the host's root."};
+    "kubelet, or else /var/lib/kubelet under the host's root."};
 static const struct option_spec option_host_root = {
     "host-root", "DIR", "Where the node's root is mounted: /host under `kubectl debug`. Default: /."};
 static const struct option_spec option_machine_xml = {
@@ -52,13 +51,6 @@ static void collection_free(struct collection *collection)
     text_free(&collection->config);
     kubelet_state_free(&collection->state);
     kubelet_free(&collection->kubelet);
-}
-
-/* When memory runs out it returns "", so that using the path fails. */
-static const char *path_in(struct collection *collection, const char *folder, const char *name)
-{
-    const char *path = arena_printf(&collection->kubelet.arena, "%s/%s", folder, name);
-    return path ? path : "";
 }
 
 static berth_status list_pods(void *arguments, struct text *pods, berth_error *error)
@@ -119,11 +111,13 @@ static berth_status gather_config(struct collection *collection, berth_error *er
     const char *version = option_value(&call->arguments, &option_version_to_record);
     CLEANUP(client_free) struct client agent = {collection->kubelet.folder};
     const Berth__V1__Policy *policy;
-    if (!given && may_exist(path_in(collection, agent.root, AGENT_SOCKET)) &&
-        client_call(&agent, "GetPolicy", NULL, &policy, error) == BERTH_OK) {
+    berth_status asked = !given && has_entry(agent.root, AGENT_SOCKET)
+                             ? client_call(&agent, "GetPolicy", NULL, &policy, error)
+                             : BERTH_NOT_FOUND;
+    if (asked == BERTH_OK)
         text_puts(&collection->config, policy->yaml);
-        return BERTH_OK;
-    }
+    if (asked == BERTH_OK || asked == BERTH_NO_MEMORY)
+        return asked;
     CLEANUP(berth_config_freep) berth_config *config = NULL;
     CLEANUP(berth_text_freep) char *yaml = NULL;
     berth_config_source source = {sizeof source, given, .log = &call->log, .kubelet_version = version};
@@ -145,9 +139,10 @@ static berth_status gather_config(struct collection *collection, berth_error *er
 static bool is_within(const char *path, const char *folder)
 {
     CLEANUP(freep) char *inner = realpath(path, NULL), *outer = NULL;
-    CLEANUP(freep) char *above = strdup(path);
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", path);
     /* A path that does not exist yet lies where its nearest existing parent does. */
-    for (char *parent = above; !inner && parent && strchr(parent, '/') && parent[1];) {
+    for (char *parent = above; !inner && strchr(parent, '/') && parent[1];) {
         parent = dirname(parent);
         inner = realpath(parent, NULL);
     }
@@ -160,7 +155,7 @@ static bool is_within(const char *path, const char *folder)
 
 static berth_status check_absent(struct collection *collection, const char *name, berth_error *error)
 {
-    if (access(path_in(collection, collection->folder, name), F_OK) == 0)
+    if (has_entry(collection->folder, name))
         return FAIL(error, BERTH_CONFLICT, "%s has a %s already; collect into a new folder",
                     collection->folder, name);
     return BERTH_OK;
@@ -178,53 +173,29 @@ static berth_status check_destination(struct collection *collection, enum state_
     return check_absent(collection, CONFIG_NAME, error);
 }
 
-/* Under sudo, what is written belongs to the user, who will want to read it and add to it. */
-static berth_status hand_over(const char *path, berth_error *error)
-{
-    const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
-    if (geteuid() != 0 || !user || !group ||
-        lchown(path, (uid_t)strtoul(user, NULL, 10), (gid_t)strtoul(group, NULL, 10)) == 0)
-        return BERTH_OK;
-    /* Not every file system has owners. */
-    return errno == EPERM || errno == EINVAL ? BERTH_OK : FAIL_ERRNO(error, "%s", path);
-}
-
-static berth_status make_folder(const char *path, berth_error *error)
-{
-    bool is_new = !may_exist(path);
-    TRY(ensure_folder(path, ACCESSPERMS, error));
-    return is_new ? hand_over(path, error) : BERTH_OK;
-}
-
-static berth_status write_file(struct collection *collection, const char *name, const struct text *content,
+static berth_status write_file(struct destination *destination, const char *name, const struct text *content,
                                mode_t mode, berth_error *error)
 {
-    const char *path = path_in(collection, collection->folder, name);
     if (content->failed)
         return FAIL_MEMORY(error);
-    if (!content->length)
-        return BERTH_OK;
-    TRY(replace_file(path, content->data, content->length, mode, error));
-    say_text(&collection->call->out, PLAIN, path);
-    text_puts(&collection->call->out.text, "\n");
-    return hand_over(path, error);
+    return content->length ? destination_write(destination, name, content->data, content->length, mode, error)
+                           : BERTH_OK;
 }
 
 static berth_status write_files(struct collection *collection, berth_error *error)
 {
     const struct text *files = collection->state.files;
-    TRY(make_folder(collection->folder, error));
-    if (files[STATE_DEVICES].length)
-        TRY(make_folder(path_in(collection, collection->folder, PLUGINS_FOLDER), error));
-    TRY(write_file(collection, MACHINE_NAME, &collection->machine, DEFFILEMODE, error));
-    TRY(write_file(collection, CONFIG_NAME, &collection->config, DEFFILEMODE, error));
+    CLEANUP(destination_free) struct destination destination = {collection->folder, &collection->call->out};
+    TRY(write_file(&destination, MACHINE_NAME, &collection->machine, DEFFILEMODE, error));
+    TRY(write_file(&destination, CONFIG_NAME, &collection->config, DEFFILEMODE, error));
     for (enum state_file file = 0; file < STATE_FILE_COUNT; file++) {
         /* These can have the containers' environment. */
         bool private = file == STATE_PODS || file == STATE_DEVICES || file == STATE_ALLOCATED;
-        TRY(write_file(collection, state_file_names[file], &files[file],
+        TRY(write_file(&destination, state_file_names[file], &files[file],
                        private ? S_IRUSR | S_IWUSR : DEFFILEMODE, error));
     }
-    if (!may_exist(path_in(collection, collection->folder, state_file_names[STATE_PODS])))
+    destination.complete = true;
+    if (!has_entry(collection->folder, state_file_names[STATE_PODS]))
         log_printf(&collection->call->log, BERTH_LOG_WARNING,
                    "without a pod list, berth cannot tell what fits or which pods were rejected; add it with "
                    "`kubectl get pods -A -o json "
@@ -275,8 +246,7 @@ const struct command collect_command = {
     "DIR",
     "Gather a node's state into a folder for --snapshot",
     "Run it on the node, as root. It reads the hardware, the kubelet's configuration and checkpoints, and "
-    "the "
-    "PodResources API, and changes nothing there.",
+    "the PodResources API, and changes nothing there.",
     WORDS("sudo berth collect --pods pods.json node-7",
           "berth collect --host-root /host --node-name gpu-07 /tmp/node-7",
           "kubectl berth collect --cluster saved/"),

@@ -4,6 +4,7 @@ berth_sources += files(
   'collect.c',
   'container.c',
   'descendants.c',
+  'destination.c',
   'manifests.c',
   'pods.c',
   'run.c',

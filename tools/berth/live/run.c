@@ -226,9 +226,8 @@ const struct command run_pod_command = {
     "POD.yaml -- COMMAND [ARGUMENT...]",
     "Run a command on the CPUs, memory and devices that a pod is given",
     "Runs on one machine never get the same exclusive CPUs or devices, with or without an agent. Signals "
-    "reach the "
-    "command, and its exit status is berth's. When it ends, so does all that it started, and the pod is "
-    "released.",
+    "reach the command, and its exit status is berth's. When it ends, so does all that it started, and the "
+    "pod is released.",
     WORDS("berth run train.yaml -- python3 train.py",
           "berth run --root-dir /var/lib/berth train.yaml -- ./train"),
     OPTIONS(&option_container, HOST_OPTIONS),

@@ -62,7 +62,7 @@ void put_escaped_lines(struct text *page, const char *string)
 
 void put_words(struct text *page, struct output *words)
 {
-    page->failed |= words->text.failed || words->scratch.failed;
+    page->failed |= output_failed(words);
     put_escaped_lines(page, text_string(&words->text));
     text_clear(&words->text);
 }

@@ -113,8 +113,9 @@ static void put_placements(struct text *page, const berth_decision *decision)
 /* The sentences of the text output, a paragraph each. */
 static void put_paragraphs(struct text *page, const struct output *words)
 {
-    page->failed |= words->text.failed;
-    for (const char *line = text_string(&words->text); *line; line += strcspn(line, "\n") + 1) {
+    page->failed |= output_failed(words);
+    for (const char *line = page->failed ? "" : text_string(&words->text); *line;
+         line += strcspn(line, "\n") + 1) {
         size_t indent = strspn(line, " ");
         bool is_cause = line[indent] == '-';
         text_printf(page, "<p class='%s'>",

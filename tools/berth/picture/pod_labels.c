@@ -5,7 +5,7 @@
 enum {
     COLOURS = 10, /* as in drawing.css */
     LETTERS = 26,
-    KEY_SIZE = 1024,
+    KEY_SIZE = 1024, /* a longer key is cut, where it is put and where it is looked up */
 };
 
 const struct pod_label *pod_labels_find(const struct pod_labels *pod_labels, const char *namespace_name,
@@ -36,7 +36,9 @@ static bool add_label(struct pod_labels *pod_labels, const berth_decision *pod)
     pod_label->name = arena_printf(&pod_labels->arena, "%s/%s", pod->namespace_name, pod->name);
     pod_label->colour = pod_labels->by_name.count % COLOURS;
     make_tag(pod_label, pod_labels->by_name.count);
-    return pod_label->name && table_put(&pod_labels->by_name, pod_label->name, pod_label);
+    const char *key =
+        pod_label->name ? arena_printf(&pod_labels->arena, "%.*s", KEY_SIZE - 1, pod_label->name) : NULL;
+    return key && table_put(&pod_labels->by_name, key, pod_label);
 }
 
 berth_status pod_labels_assign(struct pod_labels *pod_labels, const struct timeline *timeline,
@@ -56,9 +58,9 @@ void pod_labels_free(struct pod_labels *pod_labels)
     arena_free(&pod_labels->arena);
 }
 
-static void write_device_key(char key[KEY_SIZE], const char *resource_total, const char *pool, const char *id)
+static void write_device_key(char key[KEY_SIZE], const char *resource, const char *pool, const char *id)
 {
-    snprintf(key, KEY_SIZE, "%s\n%s\n%s", resource_total, pool ? pool : "", id);
+    snprintf(key, KEY_SIZE, "%s\n%s\n%s", resource, pool ? pool : "", id);
 }
 
 static bool index_held_devices(struct holdings *holdings)
@@ -76,11 +78,11 @@ static bool index_held_devices(struct holdings *holdings)
     return true;
 }
 
-static void mark_device(struct holdings *holdings, const char *resource_total, const char *pool,
-                        const char *id, const struct pod_label *pod_label)
+static void mark_device(struct holdings *holdings, const char *resource, const char *pool, const char *id,
+                        const struct pod_label *pod_label)
 {
     char key[KEY_SIZE];
-    write_device_key(key, resource_total, pool, id);
+    write_device_key(key, resource, pool, id);
     const struct pod_label **slot = table_get(&holdings->devices, key);
     if (slot)
         *slot = pod_label;

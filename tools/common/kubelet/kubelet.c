@@ -8,10 +8,18 @@
 
 #define USUAL_FOLDER "/var/lib/kubelet"
 
+/* Passes on an allocation, and notes that it failed. */
+static void *noted(struct kubelet *kubelet, void *allocated)
+{
+    kubelet->out_of_memory |= !allocated;
+    return allocated;
+}
+
 /* A path of the host as seen from here, or NULL when out of memory. */
 static const char *kubelet_path(struct kubelet *kubelet, const char *path)
 {
-    return arena_printf(&kubelet->arena, "%s%s%s", kubelet->host_root, *path == '/' ? "" : "/", path);
+    return noted(kubelet,
+                 arena_printf(&kubelet->arena, "%s%s%s", kubelet->host_root, *path == '/' ? "" : "/", path));
 }
 
 /* Of the last --root-dir=DIR or --root-dir DIR. */
@@ -33,11 +41,12 @@ static const char *root_dir_of(char **words)
 static char **read_kubelet_words(struct kubelet *kubelet, const char *path)
 {
     CLEANUP(text_free) struct text line = {0};
-    if (read_whole_file(path, &line, NULL) != BERTH_OK ||
-        strcmp(basename(text_string(&line)), "kubelet") != 0)
+    berth_status status = read_whole_file(path, &line, NULL);
+    kubelet->out_of_memory |= status == BERTH_NO_MEMORY;
+    if (status != BERTH_OK || strcmp(basename(text_string(&line)), "kubelet") != 0)
         return NULL;
-    char *copy = arena_copy(&kubelet->arena, line.data, line.length + 1);
-    char **words = ARENA_NEW(&kubelet->arena, char *, line.length + 1);
+    char *copy = noted(kubelet, arena_copy(&kubelet->arena, line.data, line.length + 1));
+    char **words = noted(kubelet, ARENA_NEW(&kubelet->arena, char *, line.length + 1));
     if (!copy || !words)
         return NULL;
     for (size_t at = 0, count = 0; at < line.length; at += strlen(copy + at) + 1)
@@ -56,7 +65,7 @@ static bool is_same_file(const char *a, const char *b)
 static bool is_on_host(struct kubelet *kubelet, const char *command_line)
 {
     int length = (int)(strlen(command_line) - strlen("cmdline"));
-    const char *root = arena_printf(&kubelet->arena, "%.*sroot", length, command_line);
+    const char *root = noted(kubelet, arena_printf(&kubelet->arena, "%.*sroot", length, command_line));
     struct stat unused;
     return !root || stat(root, &unused) < 0 || is_same_file(root, kubelet_path(kubelet, "/"));
 }
@@ -75,7 +84,7 @@ static void consider_process(struct kubelet *kubelet, const char *command_line)
 
 static bool has_file(struct kubelet *kubelet, const char *folder, const char *name)
 {
-    const char *path = folder ? arena_printf(&kubelet->arena, "%s/%s", folder, name) : NULL;
+    const char *path = folder ? noted(kubelet, arena_printf(&kubelet->arena, "%s/%s", folder, name)) : NULL;
     return path && may_exist(path);
 }
 
@@ -97,8 +106,7 @@ static const char *find_devices_root(struct kubelet *kubelet)
 berth_status kubelet_find(struct kubelet *kubelet, berth_error *error)
 {
     CLEANUP(text_free) struct text pattern = {0};
-    for (const char *letter = kubelet->host_root; *letter; letter++)
-        text_printf(&pattern, strchr("*?[\\", *letter) ? "\\%c" : "%c", *letter);
+    put_glob_literal(&pattern, kubelet->host_root);
     text_puts(&pattern, "/proc/[0-9]*/cmdline");
     glob_t found;
     if (!pattern.failed && glob(pattern.data, 0, NULL, &found) == 0) {
@@ -113,7 +121,7 @@ berth_status kubelet_find(struct kubelet *kubelet, berth_error *error)
     kubelet->devices_root = find_devices_root(kubelet);
     kubelet->pod_resources_socket =
         arena_printf(&kubelet->arena, "%s/" POD_RESOURCES_SOCKET, kubelet->folder);
-    return kubelet->devices_root && kubelet->pod_resources_socket ? BERTH_OK : FAIL_MEMORY(error);
+    return !kubelet->out_of_memory && kubelet->pod_resources_socket ? BERTH_OK : FAIL_MEMORY(error);
 }
 
 /* For a kubelet whose process is not in sight, or that is a part of another, as under k3s. */
@@ -123,7 +131,7 @@ static const char *find_config_file(struct kubelet *kubelet)
     static const char *const usual[] = {
         "/etc/kubernetes/kubelet/config.json", "/etc/kubernetes/kubelet/kubelet-config.json",
         "/home/kubernetes/kubelet-config.yaml", "/etc/rancher/k3s/config.yaml"};
-    const char *path = arena_printf(&kubelet->arena, "%s/config.yaml", kubelet->folder);
+    const char *path = noted(kubelet, arena_printf(&kubelet->arena, "%s/config.yaml", kubelet->folder));
     bool usual_folder = is_same_file(kubelet->folder, kubelet_path(kubelet, USUAL_FOLDER));
     for (size_t i = 0; usual_folder && i < COUNT_OF(usual) && path && !may_exist(path); i++)
         path = kubelet_path(kubelet, usual[i]);
@@ -133,6 +141,7 @@ static const char *find_config_file(struct kubelet *kubelet)
 berth_status kubelet_config(struct kubelet *kubelet, const char *version, const berth_log *log,
                             berth_config **config, berth_error *error)
 {
+    kubelet->out_of_memory = false;
     berth_config_source source = {.size = sizeof source,
                                   .log = log,
                                   .node_kubelet_version = version,
@@ -140,6 +149,8 @@ berth_status kubelet_config(struct kubelet *kubelet, const char *version, const 
                                   .root = kubelet->host_root};
     if (!kubelet->words) {
         source.path = find_config_file(kubelet);
+        if (kubelet->out_of_memory)
+            return FAIL_MEMORY(error);
         if (!source.path)
             return BERTH_OK;
         log_printf(log, BERTH_LOG_NOTE, "no kubelet's process is in sight, so %s is taken without its flags",

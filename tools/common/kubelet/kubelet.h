@@ -13,6 +13,7 @@ struct kubelet {
     const char *pod_resources_socket;
     char **words;              /* its command line, up to a NULL; NULL when no process was found */
     const struct wakeup *stop; /* may be NULL; raising it ends a call to PodResources */
+    bool out_of_memory;
     struct arena arena;
 };
 
