@@ -10,7 +10,6 @@
 
 enum {
     MAX_COPIES = 100000,
-    LONGEST_PREFIX = 200, /* leaves room for a suffix within Kubernetes' 253 characters */
 };
 
 static const struct option_spec option_running = {
@@ -56,10 +55,8 @@ static void warn_of_kubelet(struct filling *filling)
 static berth_status admit_copy(berth_node *node, const berth_pod *pod, struct filling *filling,
                                berth_error *error)
 {
-    char name[LONGEST_PREFIX + 32];
-    snprintf(name, sizeof name, "%.*s-copy%zu", LONGEST_PREFIX, filling->pod->name, filling->copies + 1);
     CLEANUP(berth_pod_freep) berth_pod *copy = NULL;
-    TRY(berth_pod_copy(pod, name, &copy, error));
+    TRY(copy_pod_with_suffix(pod, &copy, error, "-copy%zu", filling->copies + 1));
     verdict_free(&filling->last);
     filling->last = (struct verdict){.machine = filling->view_before->machine};
     TRY(admit_and_explain(node, copy, ADMIT_WARNINGS, &filling->last, error));

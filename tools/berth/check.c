@@ -128,7 +128,7 @@ static void check_all(struct findings *findings, struct setup *setup, const stru
     passes(findings, setup_open_machine(setup, call, &error), &error);
     if (call->arguments.operand_count)
         setup->policy_path = call->arguments.operands[0];
-    bool has_policy = passes(findings, setup_open_policy(setup, call, &error), &error);
+    bool has_policy = passes(findings, setup_open_policy(setup, &call->log, &error), &error);
     if (!setup->machine)
         return;
     berth_config_source source = setup_config_source(setup, setup->policy_path, &call->log);

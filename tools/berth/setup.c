@@ -77,21 +77,25 @@ const char *setup_kubelet_version(const struct setup *setup)
     return setup->given_version ? setup->given_version : snapshot_info(setup)->kubelet_version;
 }
 
-berth_status setup_open_policy(struct setup *setup, const struct invocation *call, berth_error *error)
+berth_status copy_config(const berth_config *config, const char *version, berth_config **copy,
+                         berth_error *error)
+{
+    CLEANUP(text_free) struct text changes = {0};
+    json_open(&changes, NULL, '{');
+    if (version)
+        json_put_string(&changes, "kubeletVersion", version);
+    json_finish(&changes);
+    return changes.failed ? FAIL_MEMORY(error) : berth_config_amend(config, changes.data, copy, error);
+}
+
+berth_status setup_open_policy(struct setup *setup, const berth_log *log, berth_error *error)
 {
     if (setup->snapshot && !setup->policy_path)
         return BERTH_OK;
-    berth_config_source source = setup_config_source(setup, setup->policy_path, &call->log);
-    if (!setup->start || setup->policy_path)
-        return berth_config_read(&source, &setup->config, error);
-    CLEANUP(text_free) struct text changes = {0};
-    json_open(&changes, NULL, '{');
-    if (setup->given_version)
-        json_put_string(&changes, "kubeletVersion", setup->given_version);
-    json_finish(&changes);
-    return changes.failed
-               ? FAIL_MEMORY(error)
-               : berth_config_amend(berth_node_config(setup->start), changes.data, &setup->config, error);
+    if (setup->start && !setup->policy_path)
+        return copy_config(berth_node_config(setup->start), setup->given_version, &setup->config, error);
+    berth_config_source source = setup_config_source(setup, setup->policy_path, log);
+    return berth_config_read(&source, &setup->config, error);
 }
 
 berth_status setup_open_devices(struct setup *setup, const struct invocation *call, berth_error *error)
@@ -103,7 +107,7 @@ berth_status setup_open_devices(struct setup *setup, const struct invocation *ca
 berth_status setup_open(struct setup *setup, const struct invocation *call, berth_error *error)
 {
     TRY(setup_open_machine(setup, call, error));
-    TRY(setup_open_policy(setup, call, error));
+    TRY(setup_open_policy(setup, &call->log, error));
     return setup_open_devices(setup, call, error);
 }
 

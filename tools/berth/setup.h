@@ -29,8 +29,7 @@ MUST_USE berth_status setup_open(struct setup *setup, const struct invocation *c
 /* Also opens the snapshot, and finds the path of the policy. */
 MUST_USE berth_status setup_open_machine(struct setup *setup, const struct invocation *call,
                                          berth_error *error);
-MUST_USE berth_status setup_open_policy(struct setup *setup, const struct invocation *call,
-                                        berth_error *error);
+MUST_USE berth_status setup_open_policy(struct setup *setup, const berth_log *log, berth_error *error);
 MUST_USE berth_status setup_open_devices(struct setup *setup, const struct invocation *call,
                                          berth_error *error);
 
@@ -46,3 +45,7 @@ MUST_USE berth_status setup_node(const struct setup *setup, const berth_config *
                                  berth_node **node, berth_error *error);
 
 void setup_free(struct setup *setup);
+
+/* With a `version`, the copy decides as that kubelet. */
+MUST_USE berth_status copy_config(const berth_config *config, const char *version, berth_config **copy,
+                                  berth_error *error);

@@ -2,6 +2,11 @@
 
 #include "tools/berth/progress.h"
 
+enum {
+    LONGEST_NAME = 253, /* of a pod, in Kubernetes */
+    LONGEST_PREFIX = 200,
+};
+
 const struct option_spec option_pod = {"pod", "[NAMESPACE/]NAME",
                                        "With --snapshot and no FILE: replay only this pod of the snapshot."};
 
@@ -119,4 +124,16 @@ berth_status steps_apply_objects(struct step_source *steps, berth_node *node, be
     }
     steps_rewind(steps);
     return BERTH_OK;
+}
+
+berth_status copy_pod_with_suffix(const berth_pod *pod, berth_pod **copy, berth_error *error,
+                                  const char *format, ...)
+{
+    char name[LONGEST_NAME + 1];
+    int length = snprintf(name, sizeof name, "%.*s", LONGEST_PREFIX, berth_pod_describe(pod)->name);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name + length, sizeof name - (size_t)length, format, arguments);
+    va_end(arguments);
+    return berth_pod_copy(pod, name, copy, error);
 }

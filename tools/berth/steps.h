@@ -40,3 +40,8 @@ void steps_free(struct step_source *steps);
 
 /* Makes all DRA objects known to a node, and admits nothing. */
 MUST_USE berth_status steps_apply_objects(struct step_source *steps, berth_node *node, berth_error *error);
+
+/* A copy of a pod, under its name and a suffix of at most 50 characters. A long name is cut to make room. */
+PRINTF_LIKE(4, 5)
+MUST_USE berth_status copy_pod_with_suffix(const berth_pod *pod, berth_pod **copy, berth_error *error,
+                                           const char *format, ...);

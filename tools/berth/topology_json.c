@@ -23,7 +23,7 @@ static void put_cpu(struct text *text, const berth_cpu_info *cpu)
         json_put_integer(text, "numaNode", cpu->numa_node);
 }
 
-static void put_stock(struct text *text, const struct resource_total *resource_total, size_t numa_count)
+static void put_resource(struct text *text, const struct resource_total *resource_total, size_t numa_count)
 {
     json_put_string(text, "name", resource_total->name);
     json_put_integer(text, "allocatable", resource_total->total);
@@ -89,7 +89,7 @@ void topology_json(struct text *text, const berth_view *view, const struct total
     json_put_id_ranges(text, "reservedCpus", view->reserved_cpus);
     PUT_OBJECTS(text, "numaNodes", numa_count, put_numa_node(text, machine->numa_nodes[i], numa_count));
     PUT_OBJECTS(text, "cpus", machine->cpu_count, put_cpu(text, machine->cpus[i]));
-    PUT_OBJECTS(text, "resources", totals->count, put_stock(text, &totals->items[i], numa_count));
+    PUT_OBJECTS(text, "resources", totals->count, put_resource(text, &totals->items[i], numa_count));
     PUT_OBJECTS(text, "devices", view->device_count, put_device(text, view->devices[i]));
     PUT_OBJECTS(text, "pciDevices", machine->pci_count, put_pci_device(text, machine->pci_devices[i]));
     unknowns_json(text, "unknowns", view->unknowns);

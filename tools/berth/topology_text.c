@@ -55,13 +55,12 @@ static void say_numa_nodes(struct output *out, const berth_machine_info *machine
     columns_align(out, &columns);
 }
 
-static void say_stocks(struct output *out, const berth_view *view, const struct totals *totals)
+static void say_resources(struct output *out, const berth_view *view, const struct totals *totals)
 {
     struct columns columns = start_table(out, "RESOURCE\tALLOCATABLE\tFREE\tFREE TO PIN");
     columns.first_right = 1;
     columns.right_count = 2;
-    for (const struct resource_total *resource_total = totals->items;
-         resource_total != totals->items + totals->count; resource_total++) {
+    for (EACH_OF(resource_total, totals->items, totals->count)) {
         if (!resource_total->total && resource_total->kind == TOTAL_MEMORY)
             continue;
         say_total_name(out, resource_total);
@@ -177,7 +176,7 @@ void topology_text(struct output *out, const berth_view *view, const struct tota
     const berth_machine_info *machine = view->machine;
     say_summary(out, view);
     say_numa_nodes(out, machine);
-    say_stocks(out, view, totals);
+    say_resources(out, view, totals);
     if (machine->numa_count > 1)
         (machine->numa_count <= WIDEST_MATRIX ? say_distance_matrix : say_distance_rings)(out, machine);
     if (view->device_count)

@@ -262,11 +262,7 @@ berth_status add_variants(struct comparison *comparison, const berth_log *log, b
     if (setup->snapshot && !setup->policy_path)
         return FAIL(error, BERTH_BAD_INPUT,
                     "the snapshot has no kubelet's configuration to vary; give it with --policy");
-    berth_config_source source = setup_config_source(setup, setup->policy_path, log);
-    if (setup->start)
-        TRY(setup_open_policy(setup, &(struct invocation){.log = *log}, error));
-    else
-        TRY(given ? berth_config_read(&source, &setup->config, error) : assume_pinning(setup, log, error));
+    TRY(given ? setup_open_policy(setup, log, error) : assume_pinning(setup, log, error));
     json_auto_t *settings = NULL;
     TRY(read_settings(setup->config, &settings, error));
     struct base base = {setup->config, settings, machine->numa_count, find_traits(machine, settings)};

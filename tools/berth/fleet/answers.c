@@ -5,7 +5,6 @@
 
 enum {
     MOST_COPIES = 10000,
-    LONGEST_PREFIX = 200, /* leaves room for a suffix within Kubernetes' 253 characters */
 };
 
 static berth_status count_copies(berth_node *start, const berth_pod *pod, size_t *copies, berth_error *error)
@@ -13,12 +12,9 @@ static berth_status count_copies(berth_node *start, const berth_pod *pod, size_t
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(berth_node_fork(start, NULL, &node, error));
     for (; *copies < MOST_COPIES; ++*copies) {
-        char name[LONGEST_PREFIX + 32];
         CLEANUP(berth_pod_freep) berth_pod *copy = NULL;
         CLEANUP(berth_decision_freep) const berth_decision *decision = NULL;
-        snprintf(name, sizeof name, "%.*s-copy%zu", LONGEST_PREFIX, berth_pod_describe(pod)->name,
-                 *copies + 1);
-        TRY(berth_pod_copy(pod, name, &copy, error));
+        TRY(copy_pod_with_suffix(pod, &copy, error, "-copy%zu", *copies + 1));
         TRY(berth_admit(node, copy, BERTH_ADMIT_START, &decision, error));
         if (!decision->admitted)
             break;
@@ -30,17 +26,12 @@ static berth_status count_copies(berth_node *start, const berth_pod *pod, size_t
 static berth_status ask_as_new_pod(berth_node *node, const berth_pod *pod, unsigned flags,
                                    struct verdict *verdict, berth_error *error)
 {
-    const berth_pod_info *info = berth_pod_describe(pod);
     CLEANUP(berth_view_freep) const berth_view *view = NULL;
     CLEANUP(berth_pod_freep) berth_pod *renamed = NULL;
     TRY(berth_node_view(node, &view, error));
-    for (size_t i = 0; !renamed && i < view->pod_count; i++) {
-        char name[LONGEST_PREFIX + 32];
-        if (strcmp(view->pods[i]->decision->uid, info->uid) != 0)
-            continue;
-        snprintf(name, sizeof name, "%.*s-copy", LONGEST_PREFIX, info->name);
-        TRY(berth_pod_copy(pod, name, &renamed, error));
-    }
+    for (size_t i = 0; !renamed && i < view->pod_count; i++)
+        if (strcmp(view->pods[i]->decision->uid, berth_pod_describe(pod)->uid) == 0)
+            TRY(copy_pod_with_suffix(pod, &renamed, error, "-copy"));
     return admit_and_explain(node, renamed ? renamed : pod, flags, verdict, error);
 }
 

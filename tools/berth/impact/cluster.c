@@ -3,6 +3,7 @@
 #include "base/json_writer.h"
 #include "tools/berth/impact/impact.h"
 #include "tools/berth/progress.h"
+#include "tools/berth/setup.h"
 #include "tools/common/columns.h"
 
 struct running_pods {
@@ -53,7 +54,6 @@ static berth_status assess_node(const struct cluster *cluster, const char *name,
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     CLEANUP(berth_config_freep) berth_config *versioned = NULL;
     CLEANUP(running_pods_free) struct running_pods pods = {0};
-    CLEANUP(text_free) struct text change = {0};
     const berth_fleet_node *listed;
     TRY(berth_fleet_find_node(cluster->fleet, name, &listed, error));
     if (listed->source == BERTH_SOURCE_NODE)
@@ -63,11 +63,7 @@ static berth_status assess_node(const struct cluster *cluster, const char *name,
                               &(berth_what_if){sizeof(berth_what_if), .without_terminating = true}, &node,
                               error));
     const char *version = berth_config_kubelet_version(berth_node_config(node));
-    json_open(&change, NULL, '{');
-    if (version && !berth_config_kubelet_version(config))
-        json_put_string(&change, "kubeletVersion", version);
-    json_close(&change, '}');
-    TRY(change.failed ? FAIL_MEMORY(error) : berth_config_amend(config, change.data, &versioned, error));
+    TRY(copy_config(config, berth_config_kubelet_version(config) ? NULL : version, &versioned, error));
     TRY(copy_running_pods(cluster->fleet, listed, &pods, error));
     return impact_assess(node, versioned, (const berth_pod *const *)pods.items, pods.count, impact, error);
 }
@@ -126,8 +122,7 @@ static void say_outcome(struct output *out, size_t node_count, const struct outc
 {
     say(out, BOLD, "On %zu node%s with %zu running pod%s, ", node_count, plural(node_count), outcome->pods,
         plural(outcome->pods));
-    say(out, outcome->lost ? BAD : BOLD, "%zu could not come back", outcome->lost);
-    say(out, outcome->losing ? NOTABLE : BOLD, ", and %zu would lose pinning or alignment", outcome->losing);
+    say_losses(out, outcome->lost, outcome->losing);
     if (outcome->refusing)
         say(out, BAD, "; %zu kubelet%s would not start", outcome->refusing, plural(outcome->refusing));
     if (outcome->open)

@@ -21,10 +21,10 @@ struct pod_impact {
 struct impact {
     struct pod_impact *pods; /* in the order of admission */
     size_t pod_count;
-    berth_unknowns unknowns;      /* about pods that could not be tried at all */
-    const berth_view *view;       /* the node as it was */
-    size_t lost, losing, guessed; /* pods that do not come back, that come back worse, and of either kind or
-                                     neither but not for certain */
+    berth_unknowns unknowns; /* about pods that could not be tried at all */
+    const berth_view *view;  /* the node as it was */
+    size_t lost, losing;     /* pods that for certain do not come back, and that come back worse */
+    size_t guessed;          /* pods whose verdict is not certain */
     struct arena arena;
 };
 
@@ -40,6 +40,9 @@ enum exit_status impact_exit_status(const struct impact *impact, bool require_al
 
 /* The members of an object that the caller has opened. */
 void impact_json(struct text *text, const struct impact *impact);
+
+/* "1 could not come back, and 2 would lose pinning or alignment" */
+void say_losses(struct output *out, size_t lost, size_t losing);
 
 /* The pods that are affected, then a summary. */
 void say_impact(struct output *out, const struct impact *impact);

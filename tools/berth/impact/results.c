@@ -60,6 +60,12 @@ static unsigned warnings_of(const berth_notes *notes)
     return kinds;
 }
 
+void say_losses(struct output *out, size_t lost, size_t losing)
+{
+    say(out, lost ? BAD : BOLD, "%zu could not come back", lost);
+    say(out, losing ? NOTABLE : BOLD, ", and %zu would lose pinning or alignment", losing);
+}
+
 void say_impact(struct output *out, const struct impact *impact)
 {
     unsigned said = 1U << BERTH_NOTE_NOT_PINNED;
@@ -80,8 +86,7 @@ void say_impact(struct output *out, const struct impact *impact)
     }
     say_unknowns(out, 0, "Cannot tell for all of the node's pods:", impact->unknowns);
     say(out, BOLD, "Of %zu running pod%s, ", impact->pod_count, plural(impact->pod_count));
-    say(out, impact->lost ? BAD : BOLD, "%zu could not come back", impact->lost);
-    say(out, impact->losing ? NOTABLE : BOLD, ", and %zu would lose pinning or alignment", impact->losing);
+    say_losses(out, impact->lost, impact->losing);
     if (impact->guessed)
         say(out, NOTABLE, "; cannot tell for %zu", impact->guessed);
     say_text(out, BOLD, ".");

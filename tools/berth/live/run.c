@@ -12,9 +12,9 @@
 #include "base/os.h"
 #include "tools/berth/live/commands.h"
 #include "tools/berth/live/run_lock.h"
+#include "tools/berth/steps.h"
 
 enum {
-    LONGEST_NAME_PREFIX = 200,
     MOST_NAME_TRIES = 1000,
 };
 
@@ -72,11 +72,8 @@ static berth_status name_pod(struct run *run, const char *folder, berth_error *e
     CLEANUP(berth_pod_freep) berth_pod *written = STEAL(run->pod);
     berth_status status = BERTH_CONFLICT;
     for (unsigned tries = 0; status == BERTH_CONFLICT && tries < MOST_NAME_TRIES; tries++) {
-        char name[LONGEST_NAME_PREFIX + sizeof "-2147483647-4294967295"];
-        snprintf(name, sizeof name, tries ? "%.*s-%d-%u" : "%.*s-%d", LONGEST_NAME_PREFIX,
-                 berth_pod_describe(written)->name, getpid(), tries);
         berth_pod_free(STEAL(run->pod));
-        TRY(berth_pod_copy(written, name, &run->pod, error));
+        TRY(copy_pod_with_suffix(written, &run->pod, error, tries ? "-%d-%u" : "-%d", getpid(), tries));
         run->info = berth_pod_describe(run->pod);
         status = run_lock_take(run->lock_folder, run->info->uid, &run->lock, error);
     }

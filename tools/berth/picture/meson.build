@@ -1,9 +1,12 @@
 berth_sources += files(
+  'bar.c',
   'card.c',
+  'devices.c',
   'drawing.c',
   'layout.c',
   'markup.c',
   'page.c',
+  'pen.c',
   'pod_labels.c',
   'timeline.c',
 )

@@ -158,8 +158,8 @@ static void put_running_pods(struct text *page, const berth_view *view, const st
     text_puts(page, "</ul>");
 }
 
-static void put_story(struct text *page, const struct frame *frame, const struct pod_labels *pod_labels,
-                      bool shown)
+static void put_step_details(struct text *page, const struct frame *frame,
+                             const struct pod_labels *pod_labels, bool shown)
 {
     CLEANUP(output_free) struct output words = {0};
     text_printf(page, "<article data-step='%zu' data-outcome='%s'", frame->step, outcome_of(frame));
@@ -216,7 +216,7 @@ berth_status put_timeline(struct text *page, const struct timeline *timeline, be
     text_puts(page, "<div class='stories' aria-live='polite'>\n");
     size_t opening = timeline_opening_frame(timeline);
     for (size_t i = 0; i < timeline->frame_count; i++)
-        put_story(page, &timeline->frames[i], &pod_labels, i == opening);
+        put_step_details(page, &timeline->frames[i], &pod_labels, i == opening);
     text_puts(page, "</div></div></div>\n");
     return BERTH_OK;
 }

@@ -43,5 +43,5 @@ void timeline_free(struct timeline *timeline);
 
 bool frame_is_rejection(const struct frame *frame);
 
-/* "default/train: rejected with OutOfcpu" */
+/* "default/train is rejected: OutOfcpu" */
 void say_frame_title(struct output *out, const struct frame *frame);
