@@ -16,7 +16,11 @@ import('pkgconfig').generate(
 install_subdir('../schemas', install_dir: data_dir / 'berth/schemas', strip_directory: true)
 install_subdir('../deploy', install_dir: data_dir / 'berth/deploy', strip_directory: true)
 install_subdir('../docs', install_dir: doc_dir / 'docs', strip_directory: true)
-install_subdir('../examples', install_dir: doc_dir / 'examples', strip_directory: true)
+install_subdir('../examples', install_dir: doc_dir / 'examples', strip_directory: true, exclude_files: 'meson.build')
+# The manual's commands and links name these as they lie in a checkout.
+foreach folder : ['deploy', 'policies', 'schemas']
+  install_symlink(folder, pointing_to: '../../berth' / folder, install_dir: doc_dir)
+endforeach
 if import('fs').exists('../README.md')
   install_data('../README.md', install_dir: doc_dir)
 endif

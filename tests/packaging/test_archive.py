@@ -46,6 +46,7 @@ def test_its_plugin_for_kubectl_reads_a_packed_cluster_in_an_empty_chroot(root, 
 def test_it_has_the_terms_of_berth_and_of_its_libraries(root):
     terms = root / PLACE.lstrip("/") / "share/licenses"
     assert "No licence is granted yet" in (terms / "berth").read_text() and list(terms.glob("*curl*"))
+    assert list(terms.glob("*nettle*")) and not list(terms.glob("*i386*"))
 
 
 def test_its_agent_admits_in_an_empty_chroot(root, chroot):

@@ -83,6 +83,12 @@ def test_the_readmes_recipe_for_a_node_works_as_installed(prefix, tmp_path):
     check_the_readmes_recipe(prefix / "bin", tmp_path)
 
 
+def test_the_manuals_commands_run_from_its_installed_folder(prefix, libraries):
+    said = run(prefix / "bin/berth", "check", "-m", "examples/machines/gpu-server.yaml", "policies/restricted.yaml",
+               cwd=prefix / "share/doc/berth", env=dict(LD_LIBRARY_PATH=str(libraries)))
+    assert "is valid" in said and (prefix / "share/doc/berth/docs/../schemas/output.schema.json").is_file()
+
+
 @pytest.mark.parametrize("page, words", [
     ("man1/berth.1", "--machine"), ("man1/kubectl-berth.1", "kubectl berth COMMAND"),
     ("man8/berth-agent.8", "--nri SOCKET --policy"), ("man8/berth-scheduler.8", "--listen")])
