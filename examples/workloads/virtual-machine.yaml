@@ -1,4 +1,4 @@
-# A virtual machine with CPUs of its own, hugepages and an SR-IOV network.
+# A virtual machine with CPUs of its own, hugepages and an SR-IOV network, which needs openshift.io/fronthaul in the inventory.
 apiVersion: sriovnetwork.openshift.io/v1
 kind: SriovNetwork
 metadata: {name: fronthaul, namespace: openshift-sriov-network-operator}

@@ -59,7 +59,7 @@ const struct option_spec option_manual = {"manual", NULL, "Print the man page."}
 const struct command agent_command = {
     "berth-agent",
     NULL,
-    "Admit pods on this node, with real device plugins and DRA drivers; or report on its kubelet",
+    "Admit pods on this node, with real device plugins, DRA and CSI drivers; or report on its kubelet",
     "It stays in the foreground, logs to standard error, and ends on SIGTERM or SIGINT. Pods survive a "
     "restart. "
     "`berth admit`, `berth remove`, `berth status` and `berth run` talk to it.",
@@ -108,7 +108,7 @@ void agent_manual(struct text *text)
     static const char *const files[][2] = {
         {"DIR/" AGENT_SOCKET, "The agent's own gRPC API."},
         {"DIR/" PLUGINS_FOLDER "/kubelet.sock", "Where device plugins register."},
-        {"DIR/plugins_registry/", "Where DRA drivers and device plugins put their sockets."},
+        {"DIR/plugins_registry/", "Where DRA and CSI drivers and device plugins put their sockets."},
         {"DIR/" POD_RESOURCES_SOCKET, "The PodResources API."},
         {"DIR/state/", "The saved pods."},
         {"DIR/pinned.json", "With --nri: what each container is pinned to."},
