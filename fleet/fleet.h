@@ -196,8 +196,6 @@ void shape_release(berth_fleet *fleet, struct shape *shape);
 
 extern const berth_verdict verdict_of_unknown_node;
 
-MUST_USE berth_status fleet_check_finished(const berth_pod *pod, berth_error *error);
-
 /* berth_fleet_ask for a node that is found already, or NULL. */
 MUST_USE berth_status fleet_ask_node(berth_fleet *fleet, struct fleet_node *node, const berth_pod *pod,
                                      unsigned flags, const berth_verdict **verdict, berth_error *error);

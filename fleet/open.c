@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "fleet/fleet.h"
+#include "kube/pod_check.h"
 
 static bool has_derived_uid(const berth_decision *decision)
 {
@@ -265,7 +266,7 @@ berth_status fleet_open(struct opening *opening, berth_error *error)
     TRY(replay_bound_pods(opening, error));
     const berth_pod *with = opening->what_if->with;
     if (with)
-        TRY(fleet_check_finished(with, error));
+        TRY(pod_check_finished(with, error));
     if (with && admit(opening, *with, &(bool){false}, error) == BERTH_NO_MEMORY)
         return BERTH_NO_MEMORY;
     opening->node->reject_unknown_resources = opening->what_if->as_scheduler;

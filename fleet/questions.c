@@ -1,6 +1,7 @@
 /* Asks many nodes about one pod. A scheduler asks twice about each pod, and about replicas one after another,
  * while few nodes change in between. So each node keeps its verdicts on the latest specs. */
 #include "fleet/fleet.h"
+#include "kube/pod_check.h"
 
 static void question_free(struct question *question)
 {
@@ -65,7 +66,7 @@ static berth_status ask_node(berth_fleet *fleet, struct question *question, stru
 berth_status berth_fleet_ask_each(berth_fleet *fleet, const char *const *node_names, size_t count,
                                   const berth_pod *pod, const berth_verdict **verdicts, berth_error *error)
 {
-    TRY(fleet_check_finished(pod, error));
+    TRY(pod_check_finished(pod, error));
     struct question *question = find_question(fleet, pod);
     if (!question)
         return FAIL_MEMORY(error);

@@ -2,6 +2,7 @@
 #include "admit/explain/explain.h"
 #include "base/sized.h"
 #include "fleet/fleet.h"
+#include "kube/pod_check.h"
 
 static void swap_arenas(struct arena *a, struct arena *b)
 {
@@ -80,18 +81,11 @@ static berth_status judge(berth_node *node, const berth_pod *pod, unsigned flags
 
 const berth_verdict verdict_of_unknown_node = {sizeof(berth_verdict), .admitted = true, .resource = ""};
 
-berth_status fleet_check_finished(const berth_pod *pod, berth_error *error)
-{
-    return pod->finished
-               ? BERTH_OK
-               : FAIL(error, BERTH_BAD_INPUT, "the pod has changed since berth_pod_finish was last called");
-}
-
 /* `node` is NULL when nothing is known of it. */
 static berth_status answer(berth_fleet *fleet, berth_node *node, const berth_pod *pod, unsigned flags,
                            const berth_verdict **verdict, berth_error *error)
 {
-    TRY(fleet_check_finished(pod, error));
+    TRY(pod_check_finished(pod, error));
     fleet->verdict = verdict_of_unknown_node;
     berth_pod without_claims;
     if (pod->claim_count) {

@@ -11,12 +11,12 @@ enum {
 void put_amount(struct text *text, enum unit unit, int64_t amount)
 {
     amount = MAX(amount, 0);
-    if (unit == UNIT_MILLI_CPUS)
+    if (unit == UNIT_MILLI_CPUS && amount % 1000)
         text_puts(text, show_thousandths(amount).text);
     else if (unit == UNIT_BYTES)
         text_puts(text, show_bytes(amount, ROUND_DOWN).text);
     else
-        text_printf(text, "%" PRId64, amount);
+        text_put_integer(text, unit == UNIT_MILLI_CPUS ? amount / 1000 : amount);
 }
 
 void put_counted(struct text *text, int64_t count, const char *noun)

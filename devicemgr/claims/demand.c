@@ -22,6 +22,15 @@ static void count_device(struct claim_demand *demand, numa_set numa, bool is_req
         demand->free[index]++;
 }
 
+static uint32_t count_common(const struct catalog *catalog, const uint64_t *devices, const uint64_t *others)
+{
+    uint32_t count = 0;
+    for (size_t word = 0; word < catalog->words; word++)
+        if (devices[word] & others[word])
+            count += word_count(devices[word] & others[word]);
+    return count;
+}
+
 static void count_devices(const struct catalog *catalog, const uint64_t *devices, bool are_required,
                           struct claim_demand *demand)
 {
@@ -30,12 +39,10 @@ static void count_devices(const struct catalog *catalog, const uint64_t *devices
             count_device(demand, catalog->devices[device].numa, true);
         return;
     }
-    for (size_t word = 0; word < catalog->words; word++) {
-        demand->anywhere += word_count(devices[word] & catalog->unplaced[word]);
-        FOR_EACH_NUMA (numa, devices[word] ? catalog->numa : 0) {
-            demand->free[numa] += word_count(devices[word] & catalog->on_numa[numa][word]);
-            demand->possible |= demand->free[numa] ? numa_only(numa) : 0;
-        }
+    demand->anywhere += count_common(catalog, devices, catalog->unplaced);
+    FOR_EACH_NUMA (numa, catalog->numa) {
+        demand->free[numa] += count_common(catalog, devices, catalog->on_numa[numa]);
+        demand->possible |= demand->free[numa] ? numa_only(numa) : 0;
     }
 }
 
@@ -143,6 +150,8 @@ static berth_status gather_demands(struct narrowing *narrowing)
             together.needed += demand->needed;
         }
     }
+    if (narrowing->demand_count == 1)
+        return BERTH_OK;
     count_devices(plan->catalog, plan->spare, false, &together);
     narrowing->demands[narrowing->demand_count++] = together;
     return BERTH_OK;

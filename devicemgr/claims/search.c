@@ -186,16 +186,30 @@ static uint64_t of_interest(const struct claim_plan *plan, const struct planned_
            (subrequest->pending[word] & subrequest->open[word] & ~taken_for(plan, request, subrequest)[word]);
 }
 
+/* The first pass tries one device only, so it lists no candidates, and looks no further than that. */
+static size_t next_candidate(const struct claim_plan *plan, const struct planned_request *request,
+                             const uint64_t *candidates, size_t from)
+{
+    if (plan->prunes)
+        return bits_next(candidates, plan->catalog->words, from);
+    for (size_t word = from / 64; word < plan->catalog->words; word++) {
+        uint64_t devices = of_interest(plan, request, word) & word_from(from, word);
+        if (devices)
+            return word * 64 + (size_t)__builtin_ctzll(devices);
+    }
+    return NO_BIT;
+}
+
 static enum progress pick_any(struct claim_plan *plan, size_t index)
 {
     const struct planned_request *request = &plan->requests[index];
     struct subrequest *subrequest = &request->subrequests[request->chosen];
     size_t words = plan->catalog->words;
     uint64_t *candidates = request->candidates + request->pick_count * words;
-    for (size_t word = 0; word < words; word++)
+    for (size_t word = 0; word < (plan->prunes ? words : 0); word++)
         candidates[word] = of_interest(plan, request, word);
-    for (size_t device = bits_next(candidates, words, first_candidate(request)); device != NO_BIT;
-         device = bits_next(candidates, words, device + 1)) {
+    for (size_t device = next_candidate(plan, request, candidates, first_candidate(request));
+         device != NO_BIT; device = next_candidate(plan, request, candidates, device + 1)) {
         if (bits_has(subrequest->pending, device) && !subrequest_evaluate(plan, subrequest, device))
             return STOPPED;
         if (subrequest_stops(plan, request, subrequest, device / 64) >> device % 64 & 1)
