@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import urllib.error
 from pathlib import Path
 
@@ -126,6 +127,16 @@ def test_a_name_stays_within_its_label(agent):
     objects[1]["spec"]["driver"] = 'a"}\\b'
     agent.start("--metrics", "localhost:0").admit(*objects)
     assert samples(agent)['berth_claim_devices{driver="a\\"}\\\\b",state="free"}'] == 1
+
+
+@pytest.mark.parametrize("start", [b"GET /", b"GET /metrics HTTP/1.1\r\nName: ",
+                                   b"POST /metrics HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"],
+                         ids=["path", "header", "size of a chunk"])
+def test_a_line_without_end_is_not_kept(agent, start):
+    port = re.search(r"metrics are at \S+:(\d+)", agent.start("--metrics", "127.0.0.1:0").log())[1]
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as peer, pytest.raises(ConnectionError):
+        peer.sendall(start + b"0" * (24 << 20))
+    assert "berth_pods" in agent.metrics_page()
 
 
 def test_no_port_is_open_unless_asked_for(agent):

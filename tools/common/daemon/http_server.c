@@ -1,6 +1,7 @@
 #include "tools/common/daemon/http_server.h"
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
@@ -16,6 +17,7 @@ enum {
     IDLE_TIMEOUT_SECONDS = 120, /* Go's client gives up an idle connection after 90 */
     ACCEPT_PAUSE_MS = 100,
     LONGEST_HEADERS = 16 << 10,
+    SPARE_INPUT = 4 * LONGEST_HEADERS, /* so that libevent's own limits, which get an answer, come first */
     MOST_CALLS = 1024,
     HIGHEST_PORT = 65535,
 };
@@ -119,6 +121,26 @@ static void pause_accepting(struct evconnlistener *listener, void *http)
     if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
                         &pause) == 0)
         evconnlistener_disable(listener);
+}
+
+static void hang_up_if_full(struct evbuffer *input, const struct evbuffer_cb_info *change, void *connection)
+{
+    size_t most;
+    bufferevent_getwatermark(connection, EV_READ, NULL, &most);
+    if (change->n_added && evbuffer_get_length(input) >= most)
+        bufferevent_trigger_event(connection, BEV_EVENT_READING | BEV_EVENT_EOF, BEV_TRIG_DEFER_CALLBACKS);
+}
+
+/* libevent limits headers and bodies, but would read the line with a chunk's size without end. */
+static struct bufferevent *new_connection(struct event_base *events, void *context)
+{
+    const struct http_server *server = context;
+    struct bufferevent *connection = bufferevent_socket_new(events, -1, 0);
+    if (connection) {
+        bufferevent_setwatermark(connection, EV_READ, 0, server->options.longest_body + SPARE_INPUT);
+        evbuffer_add_cb(bufferevent_get_input(connection), hang_up_if_full, connection);
+    }
+    return connection;
 }
 
 static void log_libevent(int severity, const char *message)
@@ -264,6 +286,7 @@ berth_status http_server_open(const struct http_options *options, struct http_se
     server->woken = event_new(server->events, server->wakeup.fd, EV_READ | EV_PERSIST, on_wakeup, server);
     if (!server->woken || event_add(server->woken, NULL) < 0)
         return FAIL_MEMORY(error);
+    evhttp_set_bevcb(server->http, new_connection, server);
     evhttp_set_gencb(server->http, dispatch, server);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
     evhttp_set_timeout(server->http, IDLE_TIMEOUT_SECONDS);
