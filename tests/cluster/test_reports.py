@@ -82,6 +82,11 @@ def test_a_report_that_someone_changes_or_deletes_is_put_right_and_keeps_its_lab
     assert (agent.report()["status"], agent.report()["metadata"]["labels"]) == (whole["status"], dict(team="a"))
     plane.must("DELETE", path)
     assert wait("a new report", agent.report)["status"] == whole["status"]
+    # Within the agent's pause after a repair, as by `kubectl replace --force`.
+    plane.must("DELETE", path)
+    plane.must("PATCH", f"{path}?fieldManager=test&force=true",
+               whole | dict(metadata=dict(name=agent.name), spec=dict(junk=1)), "application/apply-patch+yaml")
+    wait("the repair of its replacement", lambda: agent.report()["spec"] == whole["spec"])
 
 
 def test_a_new_configuration_counts_once_the_kubelet_has_restarted(beside):

@@ -40,6 +40,7 @@ struct publisher {
     bool is_due, closing;
     struct revision written, seen;
     bool seen_deleted;
+    bool lost_written; /* it was deleted, and another object may have its name by now */
 };
 
 DEFINE_CLEANUP(struct publisher *, publisher_close)
@@ -70,6 +71,8 @@ static berth_status note_object(void *context, const struct api_object *object, 
     publisher->seen_deleted = object->deleted;
     if (!object->deleted)
         publisher->seen = revision_of(object->json, object->length);
+    else
+        publisher->lost_written |= needs_repair(publisher);
     pthread_cond_signal(&publisher->changed);
     return BERTH_OK;
 }
@@ -133,9 +136,9 @@ static bool await_work(struct publisher *publisher, int64_t next_repair, char **
 {
     LOCK(&publisher->lock);
     while (!publisher->closing) {
-        bool damaged = publisher->wanted && needs_repair(publisher);
+        bool damaged = publisher->wanted && (publisher->lost_written || needs_repair(publisher));
         if ((publisher->wanted && publisher->is_due) || (damaged && clock_now() >= next_repair)) {
-            publisher->is_due = false;
+            publisher->is_due = publisher->lost_written = false;
             *json = strdup(publisher->wanted);
             return true;
         }
