@@ -4,7 +4,6 @@
 
 #include "base/proto.h"
 #include "tools/agent/nri/plugin.h"
-#include "tools/common/daemon/log.h"
 
 /* How long a pod without containers is kept when nothing says that it is still there. The second is twice the
  * kubelet's longest pause before it restarts a container. */
@@ -75,13 +74,6 @@ static struct pod *enter_sandbox(struct plugin *plugin, const Nri__Pod *sandbox)
     return pod;
 }
 
-static void log_failure(const struct pod *pod, berth_status status, const berth_error *error)
-{
-    if (status != BERTH_OK && status != BERTH_CONFLICT)
-        log_printf(&daemon_log, BERTH_LOG_ERROR, "%s/%s cannot be placed: %s", pod->namespace_name, pod->name,
-                   error->message);
-}
-
 /* A pod that must wait gets its error at CreateContainer: each new sandbox would set up its network again. */
 static void run_pod_sandbox(struct plugin *plugin, const Nri__Pod *sandbox)
 {
@@ -95,7 +87,7 @@ static void run_pod_sandbox(struct plugin *plugin, const Nri__Pod *sandbox)
     berth_error error = BERTH_ERROR_INIT;
     pod = table_get(&plugin->pods, sandbox_uid(sandbox));
     if (pod)
-        log_failure(pod, pod_place(plugin, pod, 0, &error), &error);
+        pod_place(plugin, pod, 0, &error);
 }
 
 static void end_pod_sandbox(struct plugin *plugin, const Nri__Pod *sandbox, bool removed)
@@ -160,7 +152,6 @@ berth_status plugin_create_container(struct plugin *plugin, const Nri__Event *ev
     struct pod *pod = container->pod;
     plugin->has_updates |= !pod->decision && LIST_NEXT(container, entry);
     berth_status status = pod_place(plugin, pod, 0, error);
-    log_failure(pod, status, error);
     if (status == BERTH_NO_MEMORY)
         return status;
     if (status == BERTH_CONFLICT) {
@@ -209,7 +200,6 @@ berth_status plugin_update_container(struct plugin *plugin, const Nri__Event *ev
         const struct amounts before = container->amounts;
         amounts_update(&container->amounts, event->resources);
         berth_status status = pod_place(plugin, container->pod, 0, error);
-        log_failure(container->pod, status, error);
         if (status != BERTH_OK) {
             container->amounts = before;
             if (status == BERTH_CONFLICT || status == BERTH_NO_MEMORY)

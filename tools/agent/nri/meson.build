@@ -10,4 +10,5 @@ nri_plugin_sources = files(
   'told_pod.c',
   'updates.c',
 )
-agent_sources += nri_plugin_sources + files('connection.c', 'foresee.c', 'nri.c', 'pinning.c', 'saved.c')
+nri_sources = nri_plugin_sources + files('connection.c', 'foresee.c', 'nri.c', 'saved.c')
+agent_sources += nri_sources + files('pinning.c')

@@ -8,10 +8,14 @@
 #include "tools/agent/nri/saved.h"
 #include "tools/common/daemon/log.h"
 
-static void take_unsaved(struct nri *nri, struct text *json)
+enum {
+    SAVE_AGAIN_MS = 1000
+};
+
+static void take_unsaved(struct nri *nri, bool is_retry, struct text *json)
 {
     LOCK(&nri->lock);
-    if (nri->unsaved)
+    if (nri->unsaved || is_retry)
         saved_write(&nri->plugin, json);
     nri->unsaved = false;
 }
@@ -20,25 +24,25 @@ static void *save_state(void *argument)
 {
     struct nri *nri = argument;
     CLEANUP(freep) char *saved = NULL;
-    bool failing = false;
-    for (bool last = false; !last;) {
-        wakeup_wait(&nri->wake_saver, DEADLINE_NEVER);
+    for (bool last = false, failing = false; !last;) {
+        wakeup_wait(&nri->wake_saver, failing ? deadline_in(SAVE_AGAIN_MS) : DEADLINE_NEVER);
         wakeup_lower(&nri->wake_saver);
         last = nri->stopping;
         CLEANUP(text_free) struct text json = {0};
-        take_unsaved(nri, &json);
-        if (!json.length || json.failed || is_same_string(json.data, saved))
+        take_unsaved(nri, failing, &json);
+        if (!json.failed && (!json.length || is_same_string(json.data, saved)))
             continue;
         berth_error error = BERTH_ERROR_INIT;
-        bool failed =
-            replace_file(nri->state_path.data, json.data, json.length, S_IRUSR | S_IWUSR, &error) != BERTH_OK;
-        if (failed && !failing)
+        berth_status status = json.failed ? FAIL_MEMORY(&error)
+                                          : replace_file(nri->state_path.data, json.data, json.length,
+                                                         S_IRUSR | S_IWUSR, &error);
+        if (status != BERTH_OK && !failing)
             log_printf(&daemon_log, BERTH_LOG_WARNING,
                        "pinning goes on, but a container that is down while the agent restarts may get other "
                        "CPUs: %s",
                        error.message);
-        failing = failed;
-        set_string(&saved, failed ? NULL : json.data);
+        failing = status != BERTH_OK;
+        set_string(&saved, failing ? NULL : json.data);
     }
     return NULL;
 }

@@ -3,12 +3,13 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/document/document.h"
+#include "base/document/lookup.h"
 #include "base/json_writer.h"
 #include "tools/agent/command.h"
 #include "tools/agent/nri/nri.h"
 #include "tools/common/daemon/log.h"
 #include "tools/common/daemon/prometheus.h"
+#include "tools/common/files.h"
 
 DEFINE_RELEASE(policy, berth_config *, config_free)
 
@@ -67,60 +68,75 @@ static berth_status note_slice(void *context, const struct api_object *slice, be
     return BERTH_OK;
 }
 
-/* Whether the JSON has `key` at its top, with a value other than none. */
-static bool is_on(const char *json, const char *key)
+/* Sets `on` if the JSON has `key` at its top, with a value other than none. */
+static berth_status note_if_on(const char *json, const char *key, bool *on, berth_error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const struct doc_node *root = NULL, *value;
-    return json && doc_parse_one(&(struct doc_source){0}, json, strlen(json), &arena, &root) == BERTH_OK &&
-           (value = doc_get(root, key)) && value->text && *value->text &&
-           strcasecmp(value->text, "none") != 0;
+    const struct doc_node *root = NULL;
+    if (doc_parse_one(&(struct doc_source){0}, json, strlen(json), &arena, &root) == BERTH_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    const char *value = text_at(root, key);
+    *on |= *value && strcasecmp(value, "none") != 0;
+    return BERTH_OK;
 }
 
-static bool is_on_in_checkpoint(const struct reading *reading, enum state_file file)
+struct managers {
+    bool cpus, memory;
+};
+
+static berth_status note_config(const berth_config *config, struct managers *on, berth_error *error)
 {
-    CLEANUP(text_free) struct text path = {0};
-    CLEANUP(freep) char *json = NULL;
-    size_t length;
+    CLEANUP(release_text) char *json = NULL;
+    TRY(berth->config_write(config, true, &json, error));
+    TRY(note_if_on(json, "cpuManagerPolicy", &on->cpus, error));
+    return note_if_on(json, "memoryManagerPolicy", &on->memory, error);
+}
+
+static berth_status note_checkpoint(const struct reading *reading, enum state_file file, bool *on,
+                                    berth_error *error)
+{
+    CLEANUP(text_free) struct text path = {0}, json = {0};
     text_printf(&path, "%s/%s", reading->kubelet.folder, state_file_names[file]);
-    return doc_read_file(text_string(&path), &json, &length, NULL) == BERTH_OK && is_on(json, "policyName");
+    if (path.failed || read_whole_file(path.data, &json, NULL) == BERTH_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    return note_if_on(text_string(&json), "policyName", on, error);
 }
 
-/* The kubelet's checkpoints tell too, where its configuration was not found or has been edited since. */
-static const char *manager_that_is_on(const struct reading *reading)
+static void warn_of_refusal(struct pinning *pinning, struct managers on)
 {
-    CLEANUP(release_text) char *config = NULL;
-    if (reading->in_force.config)
-        berth->config_write(reading->in_force.config, true, &config, NULL);
-    bool cpus = is_on(config, "cpuManagerPolicy") || is_on_in_checkpoint(reading, STATE_CPUS);
-    bool memory = is_on(config, "memoryManagerPolicy") || is_on_in_checkpoint(reading, STATE_MEMORY);
-    return cpus && memory ? "CPU and memory managers are"
-           : cpus         ? "CPU manager is"
-           : memory       ? "memory manager is"
-                          : NULL;
-}
-
-static void decide(struct pinning *pinning, const struct reading *reading)
-{
-    const char *manager = manager_that_is_on(reading);
-    if (pinning->decided && pinning->pins == !manager)
-        return;
-    pinning->decided = true;
-    pinning->pins = !manager;
-    nri_set_pinning(pinning->nri, !manager);
-    if (!manager) {
-        log_event("the kubelet's CPU and memory managers are off, so berth pins containers");
-        return;
-    }
     CLEANUP(text_free) struct text message = {0};
     text_printf(
         &message,
         "berth refuses to pin while the kubelet's %s on, as both would set the same cpusets. Drain the "
         "node, set cpuManagerPolicy: none and memoryManagerPolicy: None, delete cpu_manager_state and "
         "memory_manager_state, and restart the kubelet.",
-        manager);
+        !on.memory ? "CPU manager is"
+        : !on.cpus ? "memory manager is"
+                   : "CPU and memory managers are");
     log_event("warning: %s", text_string(&message));
     events_warn(pinning->events, (struct event_subject){0}, "PinningRefused", text_string(&message));
+}
+
+/* The kubelet's checkpoints tell too, where its configuration was not found or has been edited since. After a
+ * failure the last decision stands. */
+static berth_status decide(struct pinning *pinning, const struct reading *reading, berth_error *error)
+{
+    struct managers on = {0};
+    if (reading->in_force.config)
+        TRY(note_config(reading->in_force.config, &on, error));
+    TRY(note_checkpoint(reading, STATE_CPUS, &on.cpus, error));
+    TRY(note_checkpoint(reading, STATE_MEMORY, &on.memory, error));
+    bool pins = !on.cpus && !on.memory;
+    if (pinning->decided && pinning->pins == pins)
+        return BERTH_OK;
+    pinning->decided = true;
+    pinning->pins = pins;
+    nri_set_pinning(pinning->nri, pins);
+    if (pins)
+        log_event("the kubelet's CPU and memory managers are off, so berth pins containers");
+    else
+        warn_of_refusal(pinning, on);
+    return BERTH_OK;
 }
 
 void pinning_follow_kubelet(struct pinning *pinning, const struct reading *reading)
@@ -136,16 +152,17 @@ void pinning_follow_kubelet(struct pinning *pinning, const struct reading *readi
             log_event("warning: pods are placed without regard to the devices that stay free: %s",
                       error.message);
     }
-    decide(pinning, reading);
+    if (decide(pinning, reading, &error) != BERTH_OK)
+        log_event("warning: cannot tell whether the kubelet pins: %s", error.message);
 }
 
 static berth_status read_policy(const char *path, berth_config **config, berth_error *error)
 {
     CLEANUP(release_policy) berth_config *given = NULL;
-    CLEANUP(release_text) char *json = NULL;
+    struct managers on = {0};
     TRY(berth->config_open(path, &daemon_log, &given, error));
-    TRY(berth->config_write(given, true, &json, error));
-    if (!is_on(json, "cpuManagerPolicy") && !is_on(json, "memoryManagerPolicy"))
+    TRY(note_config(given, &on, error));
+    if (!on.cpus && !on.memory)
         return FAIL_AT(
             error, path, 0,
             "this policy pins nothing; for --nri it needs cpuManagerPolicy: static, memoryManagerPolicy: "
@@ -179,7 +196,7 @@ berth_status pinning_open(const struct reading *reading, struct api_client *clie
         return FAIL_MEMORY(error);
     TRY(nri_open(&settings, reading->in_force.machine, config, &pinning->nri, error));
     /* Decides now whether to pin, since the first reading may wait long for PodResources. */
-    decide(pinning, reading);
+    TRY(decide(pinning, reading, error));
     pinning->slice_watcher =
         (struct api_watcher){"resource.k8s.io/v1", "ResourceSlice", "resourceslices",  selector,
                              .optional = true,     note_slice,      .context = pinning};

@@ -76,11 +76,10 @@ void pod_release(struct plugin *plugin, struct pod *pod)
     note_change(plugin);
 }
 
-/* A list that is not valid is no place to keep. */
-static berth_id_list parse_ids(const char *list, struct arena *arena)
+/* A list that is not valid is no place to keep, and leaves `ids` empty. False when out of memory. */
+static bool parse_ids(const char *list, struct arena *arena, berth_id_list *ids)
 {
-    berth_id_list ids;
-    return list && id_list_parse(list, arena, &ids, NULL) == BERTH_OK ? ids : (berth_id_list){0};
+    return !list || id_list_parse(list, arena, ids, NULL) != BERTH_NO_MEMORY;
 }
 
 /* Where each container was last placed. With `as_running`, where those that run really are. */
@@ -92,10 +91,11 @@ static bool list_places(const struct pod *pod, bool as_running, struct arena *ar
         struct cpuset cpuset = as_running ? container->applied : container->placed;
         if (container->superseded || (as_running && !container->running) || (!cpuset.cpus && !cpuset.mems))
             continue;
-        const berth_given_place place = {sizeof place, container->name, parse_ids(cpuset.cpus, arena),
-                                         parse_ids(cpuset.mems, arena)};
+        berth_given_place place = {sizeof place, container->name};
         const berth_given_place **slot = ARENA_PUSH(arena, places, given->place_count);
-        if (!slot || !(*slot = arena_copy(arena, &place, sizeof place)))
+        if (!slot || !parse_ids(cpuset.cpus, arena, &place.cpus) ||
+            !parse_ids(cpuset.mems, arena, &place.memory_nodes) ||
+            !(*slot = arena_copy(arena, &place, sizeof place)))
             return false;
     }
     given->places = places;
@@ -215,7 +215,7 @@ static berth_status admit(struct plugin *plugin, struct pod *pod, const berth_po
     return BERTH_OK;
 }
 
-berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, berth_error *error)
+static berth_status try_to_place(struct plugin *plugin, struct pod *pod, unsigned flags, berth_error *error)
 {
     CLEANUP(release_pod) berth_pod *built = NULL;
     CLEANUP(arena_free) struct arena arena = {0};
@@ -239,12 +239,18 @@ berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, b
     return keep_only || note_places(plugin, pod) ? BERTH_OK : FAIL_MEMORY(error);
 }
 
+berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, berth_error *error)
+{
+    berth_status status = try_to_place(plugin, pod, flags, error);
+    bool waits = status == BERTH_CONFLICT && !(flags & BERTH_GIVEN_NEAREST);
+    if (status != BERTH_OK && !waits)
+        log_printf(&daemon_log, BERTH_LOG_ERROR, "%s/%s cannot be placed: %s", pod->namespace_name, pod->name,
+                   error->message);
+    return status;
+}
+
 bool pod_place_now(struct plugin *plugin, struct pod *pod, unsigned flags)
 {
     berth_error error = BERTH_ERROR_INIT;
-    berth_status status = pod_place(plugin, pod, flags | BERTH_GIVEN_NEAREST, &error);
-    if (status != BERTH_OK)
-        log_printf(&daemon_log, BERTH_LOG_ERROR, "%s/%s cannot be placed: %s", pod->namespace_name, pod->name,
-                   error.message);
-    return status != BERTH_NO_MEMORY;
+    return pod_place(plugin, pod, flags | BERTH_GIVEN_NEAREST, &error) != BERTH_NO_MEMORY;
 }

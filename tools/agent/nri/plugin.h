@@ -163,10 +163,11 @@ MUST_USE berth_status plugin_synchronize(struct plugin *plugin, const Nri__Listi
 bool pod_may_be_pinned(const struct pod *pod);
 
 /* Places the pod, or places it again around what its containers have. `flags` are BERTH_GIVEN_.
- * BERTH_CONFLICT says why it must wait. After any failure but BERTH_NO_MEMORY it holds what it held. */
-MUST_USE berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, berth_error *error);
+ * BERTH_CONFLICT says why it must wait; other failures are logged. After any but BERTH_NO_MEMORY it holds
+ * what it held. */
+berth_status pod_place(struct plugin *plugin, struct pod *pod, unsigned flags, berth_error *error);
 
-/* The same, for a pod that cannot wait. A failure is logged. False when out of memory. */
+/* The same, for a pod that cannot wait. False when out of memory. */
 bool pod_place_now(struct plugin *plugin, struct pod *pod, unsigned flags);
 
 /* Frees what it holds. Containers that still run go to the shared pool. */

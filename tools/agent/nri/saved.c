@@ -1,9 +1,8 @@
 #include "tools/agent/nri/saved.h"
 
-#include <unistd.h>
-
 #include "base/document/document.h"
 #include "base/json_writer.h"
+#include "tools/common/files.h"
 
 enum {
     FORMAT = 1
@@ -63,7 +62,7 @@ static berth_status read_container(struct plugin *plugin, const struct doc_sourc
 
 berth_status saved_read(struct plugin *plugin, const char *path, berth_error *error)
 {
-    if (access(path, F_OK) != 0)
+    if (!may_exist(path))
         return BERTH_OK;
     const struct doc_source source = {path, .error = error};
     CLEANUP(arena_free) struct arena arena = {0};

@@ -44,8 +44,10 @@ berth_status api_client_open(const char *kubeconfig, const char *program, const 
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return FAIL(error, BERTH_SYSTEM_ERROR, "libcurl cannot start");
     CLEANUP(api_client_closep) struct api_client *client = malloc(sizeof *client);
-    if (!client)
+    if (!client) {
+        curl_global_cleanup();
         return FAIL_MEMORY(error);
+    }
     *client = (struct api_client){.program = program, .log = log, .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(wakeup_open(&client->stop, error));
     TRY(credentials_open(&client->credentials, kubeconfig, error));

@@ -125,7 +125,7 @@ static bool is_absent(struct api_watch *watch, int code)
     if (!watch->changes.watcher->optional || (code != API_NOT_FOUND && code != API_FORBIDDEN))
         return false;
     changes_begin_list(&watch->changes);
-    return changes_take_page(&watch->changes, no_objects, strlen(no_objects), NULL) == BERTH_OK;
+    return changes_take_page(&watch->changes, no_objects, strlen(no_objects), &watch->problem) == BERTH_OK;
 }
 
 /* Returns the pause before the next try. Each failure is followed by a list: only that shows when the watch

@@ -69,8 +69,8 @@ berth_status kubelet_state_read(const struct kubelet *kubelet, struct kubelet_st
     TRY(read_checkpoints(kubelet, state, error));
     state->settled = false;
     for (int round = 0; !state->settled && round < MOST_ROUNDS; round++) {
-        text_clear(held);
-        text_clear(allocatable);
+        text_free(held);
+        text_free(allocatable);
         state->answered = ask_pod_resources(kubelet, "List", held, &state->failure) &&
                           ask_pod_resources(kubelet, "GetAllocatableResources", allocatable, &state->failure);
         if (list_pods)

@@ -5,12 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/sweep.h"
-#include "tools/agent/nri/session.h"
-
-enum {
-    SHARED_MILLI_CPUS = 500,
-    PINNED_MILLI_CPUS = 2000,
-};
+#include "tests/tools/agent/nri/told.h"
 
 struct stage {
     struct plugin plugin;
@@ -22,50 +17,14 @@ struct stage {
 
 static char no_socket[64]; /* for PodResources */
 
-static void ignore_event(void *context, const struct nri_event_on_pod *event)
-{
-    (void)context;
-    (void)event;
-}
-
-/* The pod, its sandbox and its container all go by `name`. */
-static Nri__Event *add_pod(struct stage *stage, char *name, int milli_cpus)
-{
-    struct arena *arena = &stage->arena;
-    const char *json = arena_printf(
-        arena,
-        "{\"metadata\": {\"name\": \"%s\", \"uid\": \"%s\"}, \"spec\": {\"containers\": [{\"name\": "
-        "\"main\", \"resources\": {\"limits\": {\"cpu\": \"%dm\", \"memory\": \"1Gi\"}}}]}}",
-        name, name, milli_cpus);
-    assert_ok(specs_note(&stage->plugin.specs,
-                         &(struct api_object){"default", name, name, json, strlen(json)}, &error));
-    Nri__Event *event = proto_new(arena, &nri__event__descriptor);
-    Nri__Pod *pod = event->pod = proto_new(arena, &nri__pod__descriptor);
-    Nri__Container *container = event->container = proto_new(arena, &nri__container__descriptor);
-    pod->id = pod->name = pod->uid = container->id = container->pod_sandbox_id = name;
-    pod->os = proto_new(arena, &nri__pod_linux__descriptor);
-    pod->os->cgroup_parent = "/kubepods/pod";
-    container->name = "main";
-    container->state = NRI__CONTAINER__STATE__RUNNING;
-    container->os = proto_new(arena, &nri__container_linux__descriptor);
-    event->resources = container->os->resources = proto_new(arena, &nri__resources__descriptor);
-    Nri__Cpu *cpu = event->resources->cpu = proto_new(arena, &nri__cpu__descriptor);
-    cpu->shares = proto_new(arena, &nri__int__descriptor);
-    cpu->shares->value = milli_cpus * 1024 / 1000;
-    return event;
-}
-
 /* Allocation number `at` fails; none with 0. Returns whether one did. */
 static bool send_call(struct stage *stage, const char *method, const void *payload, size_t at)
 {
     CLEANUP(text_free) struct text frames = {0};
     CLEANUP(mux_free) struct multiplexer replies = {0};
     struct session *session = &stage->session;
-    Ttrpc__Request request = TTRPC__REQUEST__INIT;
-    request.service = "nri.pkg.api.v1alpha1.Plugin";
-    request.method = (char *)method;
-    struct ttrpc_message message = {MUX_PLUGIN, 1, &request};
-    assert_ok(ttrpc_put(&frames, &message, payload, &stage->arena, &error));
+    struct ttrpc_message message;
+    put_call(&frames, method, payload, &stage->arena);
     assert_true(mux_receive(&session->received, frames.data, frames.length));
     berth_error problem = BERTH_ERROR_INIT;
     fail_allocation(at);
@@ -111,8 +70,8 @@ static bool play(berth_node *like, size_t failing_call, size_t at)
         .plugin.settings = {.pod_resources_socket = no_socket, .record_event = ignore_event},
         .session = {&stage.plugin, .pins = true}};
     assert_ok(plugin_open(&stage.plugin, berth_node_machine(like), berth_node_config(like), &error));
-    stage.shared = add_pod(&stage, "shared", SHARED_MILLI_CPUS);
-    stage.pinned = add_pod(&stage, "pinned", PINNED_MILLI_CPUS);
+    stage.shared = add_pod(&stage.plugin.specs, &stage.arena, "shared", SHARED_MILLI_CPUS);
+    stage.pinned = add_pod(&stage.plugin.specs, &stage.arena, "pinned", PINNED_MILLI_CPUS);
     send_call(&stage, "CreateContainer", stage.shared, 0);
     bool was_reached = false;
     for (size_t i = 0; i <= failing_call; i++) {
@@ -137,9 +96,7 @@ static void in_each_event_of_a_pods_life(void **state)
     (void)state;
     char folder[] = "/tmp/berth-test-XXXXXX";
     snprintf(no_socket, sizeof no_socket, "%s/none.sock", mkdtemp(folder));
-    berth_node *like = open_node(
-        "{kind: Machine, sockets: 1, coresPerNumaNode: 2, threadsPerCore: 2, memoryPerNumaNode: 8Gi}",
-        POLICY("aligned") STATIC_CPUS STATIC_MEMORY "kubeletTopologyManager: {}", NULL);
+    berth_node *like = open_small_node();
     for (size_t call = 0; call < COUNT_OF(methods); call++) {
         size_t at = 1;
         while (play(like, call, at))
