@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -171,6 +172,19 @@ berth_status ensure_folder(const char *path, mode_t mode, berth_error *error)
     if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
         return FAIL(error, BERTH_CONFLICT, "%s exists and is not a folder", path);
     return BERTH_OK;
+}
+
+berth_status lock_folder(const char *path, int *fd, berth_error *error)
+{
+    *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0)
+        return FAIL_ERRNO(error, "cannot open the folder %s", path);
+    if (flock(*fd, LOCK_EX | LOCK_NB) == 0)
+        return BERTH_OK;
+    if (errno != EWOULDBLOCK)
+        return FAIL_ERRNO(error, "cannot lock %s", path);
+    return FAIL(error, BERTH_CONFLICT,
+                "another manager is using %s; stop it, or choose another root directory", path);
 }
 
 static bool copy_owner_and_mode(int fd, const char *path)

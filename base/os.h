@@ -58,6 +58,10 @@ MUST_USE bool write_all(int fd, const void *bytes, size_t length);
 /* As mkdir -p, and each new folder is synced to disk. BERTH_CONFLICT if `path` is something else. */
 MUST_USE berth_status ensure_folder(const char *path, mode_t mode, berth_error *error);
 
+/* Opens a folder, and locks it until `fd` is closed. BERTH_CONFLICT if another has it locked. Close `fd`
+ * after a failure too. */
+MUST_USE berth_status lock_folder(const char *path, int *fd, berth_error *error);
+
 /* Readers see the old file or the new, never a part. A file that is there keeps its owner and mode.
  * After a failure it is the old one, unless only the last step failed, which syncs the folder. */
 MUST_USE berth_status replace_file(const char *path, const char *bytes, size_t length, mode_t mode,

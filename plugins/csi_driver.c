@@ -20,7 +20,7 @@ static const char *highest_version_1(struct plugin_strings versions)
     const char *highest = NULL;
     for (size_t i = 0; i < versions.count; i++) {
         const char *version = versions.items[i] + (versions.items[i][0] == 'v');
-        if (strncmp(version, "1.", 2) == 0 && (!highest || strverscmp(version, highest) > 0))
+        if (starts_with(version, "1.") && (!highest || strverscmp(version, highest) > 0))
             highest = version;
     }
     return highest;

@@ -36,8 +36,10 @@ MUST_USE bool dra_drivers_list(struct plugin_manager *manager, struct arena *are
                                struct plugin_strings *names);
 
 /* NodePrepareResources and NodeUnprepareResources. Each makes one call, to the driver's newest socket that
- * takes it, and always fill `results`, one for each claim in order, with pointers into `arena`. BERTH_OK
- * every claim is done BERTH_NOT_FOUND     no driver got the call, so there is nothing to undo
+ * takes it, and always fills `results`, one for each claim in order, with pointers into `arena`.
+ *
+ *   BERTH_OK            every claim is done
+ *   BERTH_NOT_FOUND     no driver got the call, so there is nothing to undo
  *   BERTH_PLUGIN_ERROR  a claim is not done, or the driver answered for one that was not asked about;
  *                       the message names the driver and the first such claim
  *   BERTH_NO_MEMORY     before or after the call: see `results` */

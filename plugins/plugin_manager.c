@@ -1,10 +1,7 @@
 #include "plugins/plugin_manager.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "plugins/device_plugin/register_server.h"
@@ -50,21 +47,6 @@ static berth_status refuse_other_manager(const struct plugin_manager *manager, b
                 manager->manager_socket);
 }
 
-/* Keeps out a second manager that starts before this one listens. */
-static berth_status lock_folder(struct plugin_manager *manager, berth_error *error)
-{
-    manager->folder_lock = open(manager->plugins_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (manager->folder_lock < 0)
-        return FAIL_ERRNO(error, "cannot open %s", manager->plugins_folder);
-    if (flock(manager->folder_lock, LOCK_EX | LOCK_NB) == 0)
-        return BERTH_OK;
-    if (errno != EWOULDBLOCK)
-        return FAIL_ERRNO(error, "cannot lock %s", manager->plugins_folder);
-    return FAIL(error, BERTH_CONFLICT,
-                "another manager is using %s; stop it, or choose another root directory",
-                manager->plugins_folder);
-}
-
 static void plugin_manager_free(struct plugin_manager *manager)
 {
     wakeup_close(&manager->stop);
@@ -98,7 +80,8 @@ berth_status plugin_manager_open(struct plugin_manager **manager,
     TRY(name_paths(made, settings->root, error));
     TRY(refuse_other_manager(made, error));
     TRY(ensure_folder(made->plugins_folder, FOLDER_MODE, error));
-    TRY(lock_folder(made, error));
+    /* Keeps out a second manager that starts before this one listens. */
+    TRY(lock_folder(made->plugins_folder, &made->folder_lock, error));
     TRY(ensure_folder(made->registry_folder, FOLDER_MODE, error));
     TRY(wakeup_open(&made->stop, error));
     TRY(wakeup_open(&made->plugin_finished, error));

@@ -5,11 +5,7 @@
 
 #include "plugins/device_plugin/calls.h"
 #include "rpc/grpc/client.h"
-
-#define KUBELET_ROOT "/var/lib/kubelet"
-#define PLUGINS_FOLDER "device-plugins"
-#define REGISTRY_FOLDER "plugins_registry"
-#define MANAGER_SOCKET "kubelet.sock"
+#include "rpc/kubelet_layout.h"
 
 enum plugin_kind {
     PLUGIN_UNKNOWN,

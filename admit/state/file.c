@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -58,21 +57,6 @@ void frame_append(struct text *frames, const void *payload, size_t size)
     text_append(frames, payload, size);
 }
 
-static berth_status lock_folder(struct state_file *file, char *path, berth_error *error)
-{
-    *strrchr(path, '/') = '\0';
-    TRY(ensure_folder(path, FOLDER_MODE, error));
-    file->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (file->folder < 0)
-        return FAIL_ERRNO(error, "cannot open the folder %s", path);
-    if (flock(file->folder, LOCK_EX | LOCK_NB) == 0)
-        return BERTH_OK;
-    if (errno != EWOULDBLOCK)
-        return FAIL_ERRNO(error, "cannot lock %s", path);
-    return FAIL(error, BERTH_CONFLICT,
-                "another manager is using %s; stop it, or choose another root directory", path);
-}
-
 berth_status state_file_open(struct state_file *file, const char *root, berth_error *error)
 {
     *file = (struct state_file){.folder = -1, .fd = -1, .unsound = true};
@@ -81,7 +65,9 @@ berth_status state_file_open(struct state_file *file, const char *root, berth_er
     file->path = path.failed ? NULL : strdup(path.data);
     if (!file->path)
         return FAIL_MEMORY(error);
-    TRY(lock_folder(file, path.data, error));
+    *strrchr(path.data, '/') = '\0';
+    TRY(ensure_folder(path.data, FOLDER_MODE, error));
+    TRY(lock_folder(path.data, &file->folder, error));
     file->fd = openat(file->folder, FILE_NAME, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     return file->fd >= 0 || errno == ENOENT ? BERTH_OK : FAIL_ERRNO(error, "cannot open %s", file->path);
 }

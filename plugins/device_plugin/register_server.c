@@ -25,15 +25,12 @@ const ProtobufCServiceDescriptor plugin_registration_service = {
 static berth_status check_request(const V1beta1__RegisterRequest *request, const char *endpoint,
                                   berth_error *error)
 {
-    static const char *const not_endpoints[] = {"", ".", "..", MANAGER_SOCKET};
     if (strcmp(request->version, DEVICE_PLUGIN_VERSION) != 0)
         return FAIL(error, BERTH_BAD_INPUT, "version \"%.64s\" is not supported; use " DEVICE_PLUGIN_VERSION,
                     request->version);
     TRY(plugin_check_resource_name(request->resource_name, error));
-    bool valid = !strchr(endpoint, '/') && strlen(endpoint) <= NAME_MAX;
-    for (size_t i = 0; i < COUNT_OF(not_endpoints); i++)
-        valid &= strcmp(endpoint, not_endpoints[i]) != 0;
-    if (valid)
+    if (!strchr(endpoint, '/') && strlen(endpoint) <= NAME_MAX &&
+        !is_one_of(endpoint, WORDS("", ".", "..", MANAGER_SOCKET)))
         return BERTH_OK;
     return FAIL(error, BERTH_BAD_INPUT,
                 "the endpoint \"%.320s\" must be the file name of the plugin's socket in " PLUGINS_FOLDER

@@ -107,8 +107,8 @@ void agent_manual(struct text *text)
 {
     static const char *const files[][2] = {
         {"DIR/" AGENT_SOCKET, "The agent's own gRPC API."},
-        {"DIR/" PLUGINS_FOLDER "/kubelet.sock", "Where device plugins register."},
-        {"DIR/plugins_registry/", "Where DRA and CSI drivers and device plugins put their sockets."},
+        {"DIR/" PLUGINS_FOLDER "/" MANAGER_SOCKET, "Where device plugins register."},
+        {"DIR/" REGISTRY_FOLDER "/", "Where DRA and CSI drivers and device plugins put their sockets."},
         {"DIR/" POD_RESOURCES_SOCKET, "The PodResources API."},
         {"DIR/state/", "The saved pods."},
         {"DIR/pinned.json", "With --nri: what each container is pinned to."},

@@ -53,7 +53,8 @@ static berth_status path_in_root(struct daemon *daemon, const char *name, const 
 /* A kubelet takes no lock that berth would see. */
 static berth_status refuse_other_managers(struct daemon *daemon, berth_error *error)
 {
-    static const char *const sockets[] = {PLUGINS_FOLDER "/kubelet.sock", POD_RESOURCES_SOCKET, AGENT_SOCKET};
+    static const char *const sockets[] = {PLUGINS_FOLDER "/" MANAGER_SOCKET, POD_RESOURCES_SOCKET,
+                                          AGENT_SOCKET};
     for (size_t i = 0; i < COUNT_OF(sockets); i++) {
         const char *path;
         bool listening;

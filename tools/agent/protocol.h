@@ -5,8 +5,8 @@
 
 #include "base/arena.h"
 #include "rpc/grpc/status.h"
+#include "rpc/kubelet_layout.h"
 #include "tools/agent/agent.pb-c.h"
-#include "tools/common/kubelet/layout.h"
 
 #define AGENT_SOCKET "agent.sock"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_writer.h"
+#include "rpc/kubelet_layout.h"
 
 const struct option_spec option_snapshot = {
     "snapshot", "DIR",
@@ -31,7 +32,7 @@ static const char *option_or(const struct invocation *call, const struct option_
 static bool is_own_kubelet(const char *folder)
 {
     CLEANUP(freep) char *given = realpath(folder, NULL);
-    CLEANUP(freep) char *own = realpath("/var/lib/kubelet", NULL);
+    CLEANUP(freep) char *own = realpath(KUBELET_ROOT, NULL);
     return given && own && strcmp(given, own) == 0;
 }
 

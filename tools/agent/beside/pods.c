@@ -22,7 +22,7 @@ static void drop_keys(const struct doc_node *map, const char *const *keys)
     }
 }
 
-#define DROP(map, ...) drop_keys(map, (const char *const[]){__VA_ARGS__, NULL})
+#define DROP(map, ...) drop_keys(map, WORDS(__VA_ARGS__))
 
 static void trim_containers(const struct doc_node *containers)
 {

@@ -12,7 +12,6 @@ enum {
 
 DEFINE_RELEASE(snapshot, berth_snapshot *, snapshot_free)
 DEFINE_RELEASE(machine, berth_machine *, machine_free)
-DEFINE_RELEASE(config, berth_config *, config_free)
 
 static berth_status read_machine(struct reading *reading, berth_error *error)
 {

@@ -11,8 +11,6 @@
 /* How long a pod that has left can still have a part in a replay. */
 #define MEMORY (30000 * MILLISECOND)
 
-DEFINE_RELEASE(decision, const berth_decision *, decision_free)
-
 struct replay {
     struct node_pod *record;
     berth_pod *pod;

@@ -1,7 +1,4 @@
 /* Opening and closing the plugin, the thread that writes the saved state, and the calls of its owner. */
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "tools/agent/nri/connection.h"
@@ -51,14 +48,11 @@ static berth_status open_state(struct nri *nri, berth_error *error)
 {
     const char *folder = nri->plugin.settings.root_dir;
     TRY(ensure_folder(folder, S_IRWXU, error));
-    nri->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (nri->folder_lock < 0)
-        return FAIL_ERRNO(error, "cannot open %s", folder);
     /* The runtime would let a second plugin of this name in, and then fail every creation. */
-    if (flock(nri->folder_lock, LOCK_EX | LOCK_NB) < 0)
-        return errno == EWOULDBLOCK
-                   ? FAIL(error, BERTH_CONFLICT, "another agent pins from %s; stop it first", folder)
-                   : FAIL_ERRNO(error, "cannot lock %s", folder);
+    berth_status status = lock_folder(folder, &nri->folder_lock, error);
+    if (status == BERTH_CONFLICT)
+        return FAIL(error, status, "another agent pins from %s; stop it first", folder);
+    TRY(status);
     text_printf(&nri->state_path, "%s/pinned.json", folder);
     if (nri->state_path.failed)
         return FAIL_MEMORY(error);

@@ -11,8 +11,6 @@
 #include "tools/common/daemon/prometheus.h"
 #include "tools/common/files.h"
 
-DEFINE_RELEASE(policy, berth_config *, config_free)
-
 struct pinning {
     struct arena arena;
     struct nri *nri;
@@ -158,7 +156,7 @@ void pinning_follow_kubelet(struct pinning *pinning, const struct reading *readi
 
 static berth_status read_policy(const char *path, berth_config **config, berth_error *error)
 {
-    CLEANUP(release_policy) berth_config *given = NULL;
+    CLEANUP(release_config) berth_config *given = NULL;
     struct managers on = {0};
     TRY(berth->config_open(path, &daemon_log, &given, error));
     TRY(note_config(given, &on, error));
@@ -180,7 +178,7 @@ berth_status pinning_open(const struct reading *reading, struct api_client *clie
         return FAIL_MEMORY(error);
     pinning->events = events;
     pinning->changed = changed;
-    CLEANUP(release_policy) berth_config *config = NULL;
+    CLEANUP(release_config) berth_config *config = NULL;
     TRY(read_policy(option_value(arguments, &option_policy), &config, error));
     const struct nri_settings settings = {
         .socket = option_value(arguments, &option_nri),

@@ -6,8 +6,7 @@
 #include "tools/agent/nri/plugin.h"
 #include "tools/common/daemon/log.h"
 
-DEFINE_RELEASE(placed, const berth_decision *, decision_free)
-DEFINE_RELEASE(explained, const berth_explanation *, explanation_free)
+DEFINE_RELEASE(explanation, const berth_explanation *, explanation_free)
 
 static const char *const reasons[] = {
     [NOTICE_NOT_ALIGNED] = "NotAligned",
@@ -174,7 +173,7 @@ static void put_places(struct text *text, const berth_decision *decision)
 /* The cause of a rejection, or how an admitted pod is not aligned; else nothing. */
 static void put_explanation(const struct plugin *plugin, const berth_decision *decision, struct text *text)
 {
-    CLEANUP(release_explained) const berth_explanation *explanation = NULL;
+    CLEANUP(release_explanation) const berth_explanation *explanation = NULL;
     if (berth->explain(plugin->node, decision, &explanation, NULL) != BERTH_OK)
         return;
     if (explanation->cause_count)
@@ -188,7 +187,7 @@ static berth_status admit(struct plugin *plugin, struct pod *pod, const berth_po
                           const berth_given *given, unsigned flags, const berth_decision **admitted,
                           berth_error *error)
 {
-    CLEANUP(release_placed) const berth_decision *decision = NULL;
+    CLEANUP(release_decision) const berth_decision *decision = NULL;
     CLEANUP(text_free) struct text cause = {0};
     TRY(berth->admit_given(plugin->node, built, given, flags | BERTH_GIVEN_WAIT, &decision, error));
     bool aligned = decision->admitted;

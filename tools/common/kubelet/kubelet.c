@@ -6,8 +6,6 @@
 
 #include "tools/common/files.h"
 
-#define USUAL_FOLDER "/var/lib/kubelet"
-
 /* Passes on an allocation, and notes that it failed. */
 static void *noted(struct kubelet *kubelet, void *allocated)
 {
@@ -34,7 +32,7 @@ static const char *root_dir_of(char **words)
         else if (!*rest && words[1])
             folder = *++words;
     }
-    return *folder ? folder : USUAL_FOLDER;
+    return *folder ? folder : KUBELET_ROOT;
 }
 
 /* NULL for another program, or one that has gone. */
@@ -92,7 +90,7 @@ static bool has_file(struct kubelet *kubelet, const char *folder, const char *na
  * cpu_manager_state, and must not be mixed with a kubelet's. */
 static const char *find_devices_root(struct kubelet *kubelet)
 {
-    const char *usual = kubelet_path(kubelet, USUAL_FOLDER);
+    const char *usual = kubelet_path(kubelet, KUBELET_ROOT);
     if (kubelet->words)
         return has_file(kubelet, usual, PLUGINS_FOLDER) ||
                        !has_file(kubelet, kubelet->folder, DEVICE_CHECKPOINT)
@@ -115,7 +113,7 @@ berth_status kubelet_find(struct kubelet *kubelet, berth_error *error)
         globfree(&found);
     }
     if (!kubelet->folder)
-        kubelet->folder = kubelet_path(kubelet, USUAL_FOLDER);
+        kubelet->folder = kubelet_path(kubelet, KUBELET_ROOT);
     if (!kubelet->folder || pattern.failed)
         return FAIL_MEMORY(error);
     kubelet->devices_root = find_devices_root(kubelet);
@@ -132,7 +130,7 @@ static const char *find_config_file(struct kubelet *kubelet)
         "/etc/kubernetes/kubelet/config.json", "/etc/kubernetes/kubelet/kubelet-config.json",
         "/home/kubernetes/kubelet-config.yaml", "/etc/rancher/k3s/config.yaml"};
     const char *path = noted(kubelet, arena_printf(&kubelet->arena, "%s/config.yaml", kubelet->folder));
-    bool usual_folder = is_same_file(kubelet->folder, kubelet_path(kubelet, USUAL_FOLDER));
+    bool usual_folder = is_same_file(kubelet->folder, kubelet_path(kubelet, KUBELET_ROOT));
     for (size_t i = 0; usual_folder && i < COUNT_OF(usual) && path && !may_exist(path); i++)
         path = kubelet_path(kubelet, usual[i]);
     return path && may_exist(path) ? path : NULL;

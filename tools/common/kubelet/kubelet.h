@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/os.h"
-#include "tools/common/kubelet/layout.h"
+#include "rpc/kubelet_layout.h"
 #include "tools/common/library.h"
 
 struct kubelet {
