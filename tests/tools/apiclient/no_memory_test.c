@@ -151,8 +151,10 @@ static bool follow_to_the_end(size_t at)
                                         false, keep_copy, note_caught_up, &copies};
     struct api_client *client;
     struct api_watch *watch;
+    struct api_server own = {answer}; /* so that no request of the last run is still to be answered */
     has_changed = has_reached_the_end = false;
-    assert_ok(api_client_open(server.kubeconfig, "test", NULL, &client, &error));
+    api_server_start(&own);
+    assert_ok(api_client_open(own.kubeconfig, "test", NULL, &client, &error));
     fail_allocation_of_other_threads(at);
     assert_ok(api_watch_open(client, &watcher, &watch, &error));
     for (int64_t deadline = deadline_in(PATIENCE_MS); !has_reached_the_end && clock_now() < deadline;)
@@ -160,6 +162,7 @@ static bool follow_to_the_end(size_t at)
     bool was_reached = stop_failing();
     api_watch_close(watch);
     api_client_close(client);
+    api_server_stop(&own);
     assert_true(has_reached_the_end);
     assert_true(copies.is_caught_up || was_reached);
     assert_contains(copies.json[0], "\"uid\":\"1\",\"resourceVersion\":\"4\"");
