@@ -2,11 +2,9 @@
  */
 #include "base/id_list.h"
 #include "base/json_writer.h"
+#include "base/role_names.h"
 #include "fleet/report/report.h"
 #include "kube/snapshot/parts.h"
-
-static const char *const role_names[] = {
-    [BERTH_ROLE_APP] = "app", [BERTH_ROLE_INIT] = "init", [BERTH_ROLE_SIDECAR] = "sidecar"};
 
 static bool requests_follow_from_holdings(struct text *json, const berth_decision *decision)
 {

@@ -2,15 +2,14 @@
 #include <string.h>
 
 #include "base/json_writer.h"
+#include "base/role_names.h"
 #include "tools/common/verdict.h"
 
 static void put_container(struct text *text, const berth_placement *container)
 {
-    static const char *const roles[] = {
-        [BERTH_ROLE_APP] = "app", [BERTH_ROLE_INIT] = "init", [BERTH_ROLE_SIDECAR] = "sidecar"};
     json_open(text, NULL, '{');
     json_put_string(text, "name", container->name);
-    json_put_string(text, "role", roles[container->role]);
+    json_put_string(text, "role", role_names[container->role]);
     if (container->numa_nodes.count)
         json_put_ids(text, "numaNodes", container->numa_nodes);
     else
