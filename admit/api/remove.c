@@ -2,18 +2,6 @@
 #include <berth/berth.h>
 
 #include "admit/live/entry.h"
-#include "admit/resize/resize.h"
-
-/* The removal stands even if this fails, and the queue is tried again at the next one. */
-static void retry_resizes(berth_node *node)
-{
-    berth_error error = BERTH_ERROR_INIT;
-    if (node->live)
-        await_resizable(node, NULL);
-    if (resize_pass(node, &error) != BERTH_OK)
-        log_printf(&node->log, BERTH_LOG_WARNING, "the resizes that wait were not tried again: %s",
-                   error.message);
-}
 
 static berth_status release_pods(berth_node *node, struct pod_selector *selector, berth_error *error)
 {
@@ -33,7 +21,7 @@ static berth_status release_pods(berth_node *node, struct pod_selector *selector
         }
         node_release(node, admitted, false);
     }
-    if (node->resizes_wait && node->by_uid.count < before)
+    if (node->by_uid.count < before)
         retry_resizes(node);
     return BERTH_OK;
 }

@@ -52,6 +52,10 @@ DROPS_LOCK void await_pod_calls(berth_node *node, const struct pod_selector *sel
  * a resize replaces their records. */
 DROPS_LOCK void await_resizable(berth_node *node, const berth_pod *pod);
 
+/* Call it when a pod has been released, also on a node that is not live. A failure is only logged: the
+ * release stands, and the queue is tried again at the next one. */
+DROPS_LOCK void retry_resizes(berth_node *node);
+
 /* Call it before the pod is released, and ledger_await with `waiter` after. A claim keeps its devices and its
  * last user until it is unprepared. `cancelled` is for a pod that never ran. */
 void claims_remove_user(berth_node *node, struct admitted_pod *admitted, bool cancelled, const void *waiter);

@@ -26,6 +26,18 @@ void await_resizable(berth_node *node, const berth_pod *pod)
     }
 }
 
+void retry_resizes(berth_node *node)
+{
+    if (!node->resizes_wait)
+        return;
+    berth_error error = BERTH_ERROR_INIT;
+    if (node->live)
+        await_resizable(node, NULL);
+    if (resize_pass(node, &error) != BERTH_OK)
+        log_printf(&node->log, BERTH_LOG_WARNING, "the resizes that wait were not tried again: %s",
+                   error.message);
+}
+
 void live_after_removal(berth_node *node, const struct pod_selector *selector)
 {
     shared_pool_announce(node);

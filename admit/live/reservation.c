@@ -75,5 +75,6 @@ void reservation_cancel(berth_node *node, struct pod_reservation *reservation, i
     node_release(node, admitted, true);
     if (goes_back)
         memory_state_commit(&node->memory, &reservation->before);
+    retry_resizes(node);
     ledger_await(&node->live->ledger, reservation, deadline);
 }

@@ -78,10 +78,10 @@ BERTH_API berth_status berth_admit(berth_node *node, const berth_pod *pod, unsig
 /* Gives the node a held pod's new document, whose cpu and memory amounts and status may have changed. The pod
  * is found by its uid or, if it was given none, by its name. Sets `decision` to the pod as it then stands:
  * `resize` has the verdict, and `causes` says why it is deferred or infeasible. A deferred resize is tried
- * again whenever a pod is removed or comes to count for less. Fails with BERTH_NOT_FOUND for an unknown pod,
- * BERTH_CONFLICT if something other than cpu and memory has changed, and BERTH_BAD_INPUT if the pod is not
- * finished, drops an amount, or changes its QoS class. After any other failure the resize may be queued
- * or done already; the same call again gives its verdict. */
+ * again whenever a pod is removed, is rolled back or comes to count for less. Fails with BERTH_NOT_FOUND for
+ * an unknown pod, BERTH_CONFLICT if something other than cpu and memory has changed, and BERTH_BAD_INPUT if
+ * the pod is not finished, drops an amount, or changes its QoS class. After any other failure the resize may
+ * be queued or done already; the same call again gives its verdict. */
 BERTH_API berth_status berth_resize(berth_node *node, const berth_pod *pod, const berth_decision **decision,
                                     berth_error *error);
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from berth_cli import GPU, pod
+from berth_cli import GPU, burstable, modified, pod
 from device_plugin import DevicePlugin, highest_ids, many_devices
 from grpc_peer import Killable
 from live_node import GPU_NODES, causes, in_background
@@ -54,6 +54,19 @@ def test_a_slow_plugin_delays_only_its_own_pod_whose_plan_stays_reserved(agent, 
     plugin.release("Allocate")
     assert waiting.result(30)[0]["containers"][0]["cpus"] == "1-3,9-11"
     assert set(agent.pods()) == {"slow", "quick"}
+
+
+def test_a_resize_that_waits_for_a_reserved_pod_is_accepted_when_that_is_rolled_back(agent, plug):
+    plugin = plug(pre_start=True)
+    agent.admit(burstable("a", 2))
+    plugin.hold("Allocate")
+    plugin.fail("PreStartContainer")
+    waiting = in_background(agent.admit, pod("slow", cpu=6, gpus=1))
+    plugin.wait_for("Allocate")
+    assert agent.admit(modified(burstable("a", 10)))[0]["resize"] == "Deferred"
+    plugin.release("Allocate")
+    assert not waiting.result(30)[0]["admitted"]
+    assert [held["decision"]["resize"] for held in agent.status()["pods"]] == ["Accepted"]
 
 
 @pytest.mark.parametrize("method, key", [("GetPreferredAllocation", "preferredAllocation"), ("Allocate", "allocate"),
