@@ -30,6 +30,17 @@ static berth_status take_claim(struct file_reading *reading, const char *namespa
     return BERTH_OK;
 }
 
+static berth_status add_user(struct file_reading *reading, const struct seen_claim *claim, const char *key)
+{
+    struct seen_user *user = table_get(&reading->snapshot->claim_users, key);
+    if (!user && (!(user = ARENA_NEW(reading->arena, struct seen_user, 1)) ||
+                  !(user->key = arena_strdup(reading->arena, key)) ||
+                  !table_put(&reading->snapshot->claim_users, user->key, user)))
+        return FAIL_MEMORY(reading->source.error);
+    const struct seen_claim **added = ARENA_PUSH(reading->arena, user->claims, user->claim_count);
+    return added && (*added = claim) ? BERTH_OK : FAIL_MEMORY(reading->source.error);
+}
+
 static bool is_same_share(const berth_claimed_device *a, const berth_claimed_device *b)
 {
     return dra_is_same_device(a, b) &&
@@ -50,6 +61,9 @@ static berth_status read_device(struct file_reading *reading, const struct doc_n
     for (size_t i = 0; i < allocation->device_count; i++)
         if (is_same_share(claim->devices[i], &device))
             return BERTH_OK;
+    if (allocation->device_count == DRA_MAX_CLAIM_DEVICES)
+        return DOC_FAIL(&reading->source, node, "claim %s has more than the limit of %d devices", claim->key,
+                        DRA_MAX_CLAIM_DEVICES);
     const berth_claimed_device **added = ARENA_PUSH(reading->arena, claim->devices, allocation->device_count);
     if (!added || !arena_keep_string(reading->arena, &device.share_id) ||
         !arena_keep_string(reading->arena, &device.request) ||
@@ -90,8 +104,7 @@ static berth_status read_claim_info(struct file_reading *reading, const struct d
     TRY(doc_map(&reading->source, info, "PodUIDs", &users));
     TRY(doc_map(&reading->source, info, "DriverState", &states));
     for (EACH_CHILD(user, users))
-        if (!add_string(reading->arena, &claim->users, &claim->user_count, user->key))
-            return FAIL_MEMORY(reading->source.error);
+        TRY(add_user(reading, claim, user->key));
     for (EACH_CHILD(state, states))
         TRY(read_driver_state(reading, state, claim));
     return BERTH_OK;
@@ -117,7 +130,8 @@ berth_status snapshot_read_claim_state(struct file_reading *reading, const struc
     TRY(doc_list(&reading->source, checkpoint, "ClaimInfoStateList", &list));
     /* It knows all that PodResources does, and more. */
     table_free(&reading->snapshot->claims);
-    reading->snapshot->claims = (struct table){0};
+    table_free(&reading->snapshot->claim_users);
+    reading->snapshot->claims = reading->snapshot->claim_users = (struct table){0};
     for (EACH_CHILD(info, list))
         TRY(read_claim_info(reading, info));
     return BERTH_OK;
@@ -133,8 +147,7 @@ static berth_status read_reported_claim(struct file_reading *reading, const stru
                            &namespace_name));
     TRY(snapshot_take_name(reading, node, spelling(node, "claimName", "claim_name"), &name));
     TRY(take_claim(reading, namespace_name, name, NULL, &claim));
-    if (!add_string(reading->arena, &claim->users, &claim->user_count, pod_key))
-        return FAIL_MEMORY(reading->source.error);
+    TRY(add_user(reading, claim, pod_key));
     TRY(doc_list(&reading->source, node, spelling(node, "claimResources", "claim_resources"), &resources));
     for (EACH_CHILD(item, resources)) {
         berth_claimed_device device = {sizeof device, ""};

@@ -49,14 +49,6 @@ static bool attach_named(struct attaching *attaching, const char *name, const ch
                                                    : note_unseen(snapshot, key);
 }
 
-static bool is_user(const struct seen_claim *claim, const char *uid, const char *pod_key)
-{
-    for (EACH_OF(user, claim->users, claim->user_count))
-        if (strcmp(*user, uid) == 0 || strcmp(*user, pod_key) == 0)
-            return true;
-    return false;
-}
-
 /* Those that the pod's spec and status do not name go by their own names. */
 static bool attach_others(struct attaching *attaching)
 {
@@ -64,10 +56,14 @@ static bool attach_others(struct attaching *attaching)
     const berth_decision *pod = &attaching->running->decision;
     const char *pod_key =
         snapshot->claims.count ? arena_printf(&snapshot->arena, "%s/%s", pod->namespace_name, pod->name) : "";
-    FOR_EACH_VALUE (const struct seen_claim, claim, &snapshot->claims) {
-        if (!pod_key)
-            return false;
-        if (!is_user(claim, pod->uid, pod_key) || has_claim(attaching, claim))
+    if (!pod_key)
+        return false;
+    const struct seen_user *user = table_get(&snapshot->claim_users, pod->uid);
+    if (!user)
+        user = table_get(&snapshot->claim_users, pod_key);
+    for (size_t i = 0; user && i < user->claim_count; i++) {
+        const struct seen_claim *claim = user->claims[i];
+        if (has_claim(attaching, claim))
             continue;
         if (!(claim->allocation.device_count ? attach(attaching, claim, claim->allocation.claim_name)
                                              : note_unseen(snapshot, claim->key)))
@@ -117,37 +113,32 @@ static bool attach_all(berth_snapshot *snapshot, struct running_pod *running)
     return !attaching.count || add_uses(&snapshot->arena, running);
 }
 
-static bool is_running(const berth_snapshot *snapshot, const char *uid)
-{
-    for (EACH_OF(running, snapshot->running, snapshot->info.running_count))
-        if (strcmp(running->decision.uid, uid) == 0)
-            return true;
-    return false;
-}
-
 /* Without a pod list, a pod that has nothing but claims may be known by the checkpoint's uid alone. */
-static bool add_unlisted_users(berth_snapshot *snapshot, const struct seen_claim *claim)
+static bool add_unlisted_users(berth_snapshot *snapshot)
 {
-    const char *namespace_name = arena_strndup(&snapshot->arena, claim->key, strcspn(claim->key, "/"));
-    for (EACH_OF(uid, claim->users, claim->user_count)) {
-        if (is_running(snapshot, *uid))
+    for (EACH_OF(running, snapshot->running, snapshot->info.running_count)) {
+        struct seen_user *user = table_get(&snapshot->claim_users, running->decision.uid);
+        if (user)
+            user->is_running = true;
+    }
+    FOR_EACH_VALUE (const struct seen_user, user, &snapshot->claim_users) {
+        const char *uid = user->key, *claim_key = user->claims[0]->key;
+        if (user->is_running || strchr(uid, '/'))
             continue;
+        const char *namespace_name = arena_strndup(&snapshot->arena, claim_key, strcspn(claim_key, "/"));
         struct running_pod *added =
             ARENA_PUSH(&snapshot->arena, snapshot->running, snapshot->info.running_count);
         if (!added || !namespace_name)
             return false;
-        added->decision = (berth_decision){sizeof added->decision, namespace_name, *uid, *uid, true, true};
+        added->decision = (berth_decision){sizeof added->decision, namespace_name, uid, uid, true, true};
     }
     return true;
 }
 
 bool snapshot_attach_claims(berth_snapshot *snapshot)
 {
-    FOR_EACH_VALUE (const struct seen_claim, claim, &snapshot->claims) {
-        bool has_uids = claim->user_count && !strchr(claim->users[0], '/');
-        if (has_uids && !snapshot->paths[POD_LIST] && !add_unlisted_users(snapshot, claim))
-            return false;
-    }
+    if (!snapshot->paths[POD_LIST] && !add_unlisted_users(snapshot))
+        return false;
     for (EACH_OF(running, snapshot->running, snapshot->info.running_count))
         if (!attach_all(snapshot, running))
             return false;

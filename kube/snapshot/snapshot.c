@@ -64,6 +64,7 @@ void berth_snapshot_free(berth_snapshot *snapshot)
         berth_pod_free(snapshot->listed[i].pod);
     table_free(&snapshot->device_by_key);
     table_free(&snapshot->claims);
+    table_free(&snapshot->claim_users);
     table_free(&snapshot->allocated);
     table_free(&snapshot->checkpointed.by_key);
     table_free(&snapshot->reported.by_key);

@@ -109,8 +109,13 @@ struct seen_claim {
     berth_claim_allocation allocation;
     const berth_claimed_device **devices;
     const char **drivers;
-    const char **users; /* the checkpoint has their uids, and PodResources their "namespace/name" */
-    size_t user_count;
+};
+
+struct seen_user {
+    const char *key;                  /* the checkpoint has its uid, and PodResources its "namespace/name" */
+    const struct seen_claim **claims; /* one may be there twice */
+    size_t claim_count;
+    bool is_running;
 };
 
 struct running_pod {
@@ -143,7 +148,8 @@ struct berth_snapshot {
     struct table allocated;        /* by uid, what allocated_pods_state has */
     struct listed_pod *listed;
     size_t listed_count;
-    struct table claims; /* seen_claim, by key */
+    struct table claims;      /* seen_claim, by key */
+    struct table claim_users; /* seen_user, by key */
     const char *
         *unseen_claims; /* the keys of running pods' claims that no file has, or not with their amounts */
     size_t unseen_claim_count;

@@ -126,6 +126,17 @@ def test_a_running_pods_share_is_unknown_until_its_claim_is_given_and_then_count
     assert berth_json("capacity", *arguments)["pods"][0]["copies"] == 1
 
 
+def test_without_a_pod_list_each_user_of_the_checkpoints_claims_is_one_pod(tmp_path):
+    claims = [dict(ClaimUID=name, ClaimName=name, Namespace="default", PodUIDs=dict.fromkeys(users, {}),
+                   DriverState={DRIVER: dict(Devices=[dict(PoolName="p", DeviceName=name)] * 2)})
+              for name, users in [("c", "ab"), ("d", "be"), ("c", "a")]]
+    data = json.dumps(dict(ClaimInfoStateList=claims))
+    arguments = snapshot(tmp_path, {"dra_manager_state": dict(Data=data, Checksum=zlib.crc32(data.encode())),
+                                    "podresources.json": dict(podResources=[])})
+    (tmp_path / "node/pods.json").unlink()
+    assert berth_json("fleet", "--cluster", arguments[1])["nodes"][0]["pods"] == 3
+
+
 def test_a_claim_on_a_snapshot_is_a_guess_until_slices_are_given(tmp_path):
     arguments, new = snapshot(tmp_path, checkpoint("gpu-0-left", None)), pod("new", claim="model")
     [decision] = berth_json("explain", *arguments, write(tmp_path / "in.yaml", new), status=3)["decisions"]
@@ -137,3 +148,10 @@ def test_a_checkpoint_whose_checksum_is_wrong_gets_a_warning(tmp_path):
     files = checkpoint("gpu-0", None)
     files["dra_manager_state"]["Checksum"] += 1
     assert "checksum" in berth("simulate", *snapshot(tmp_path, files), write(tmp_path / "in.yaml", pod("new"))).stderr
+
+
+def test_a_prepared_claim_has_no_more_devices_than_a_claim_can(tmp_path):
+    files = pod_resources("d", None)
+    devices = files["podresources.json"]["podResources"][0]["containers"][0]["dynamicResources"][0]["claimResources"]
+    devices += [devices[0] | dict(deviceName=f"d{i}") for i in range(32)]
+    assert "default/c has more than the limit of 32" in berth("topology", *snapshot(tmp_path, files), status=2).stderr
