@@ -50,7 +50,8 @@ MUST_USE berth_status journal_open(struct journal *journal, const char *root, co
 MUST_USE berth_status journal_load(struct journal *journal, berth_error *error);
 void journal_close(struct journal *journal);
 
-/* Returns once the changes are on the disk; after a failure none of them is made. */
+/* Returns once the changes are on the disk; after a failure none of them is made. A delta must not give one
+ * key two different values: each change is compared only with what is saved. */
 MUST_USE berth_status journal_commit(struct journal *journal, struct delta *delta, berth_error *error);
 
 bool journal_is_of_kind(const struct journal_entry *entry, const char *kind);
