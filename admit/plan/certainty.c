@@ -86,11 +86,19 @@ static bool bears_on_alignment(const berth_plan *plan, const berth_unknown *unkn
     return unknown->kind == BERTH_UNKNOWN_PLACE && is_exclusive(plan, request.resource);
 }
 
+static bool touches(const berth_node *node, const berth_unknown *unknown, const char *resource)
+{
+    if (unknown_touches(unknown, resource))
+        return true;
+    return is_extended(resource) && !fit_find(&node->fit, resource) &&
+           (unknown_touches(unknown, "other-devices") ||
+            (fit_ignores(node, resource) && unknown_touches(unknown, "ignored-devices")));
+}
+
 static bool passes(const berth_plan *plan, const berth_unknown *unknown, request_test *test,
                    const char *resource, int64_t amount)
 {
-    bool lacked = is_extended(resource) && !fit_find(&plan->node->fit, resource);
-    return (unknown_touches(unknown, resource) || (lacked && unknown_touches(unknown, "other-devices"))) &&
+    return touches(plan->node, unknown, resource) &&
            test(plan, unknown, (berth_amount){.resource = resource, .amount = amount});
 }
 
@@ -125,7 +133,7 @@ static bool exceeds_node(const berth_plan *plan, const berth_unknowns *lists, co
         for (EACH_OF(item, list->items, list->count)) {
             berth_unknown_kind kind = (*item)->kind;
             if (kind == BERTH_UNKNOWN_PLACE || kind == BERTH_UNKNOWN_HELD || kind == BERTH_UNKNOWN_POLICY ||
-                kind == BERTH_UNKNOWN_REQUESTED || !unknown_touches(*item, request->resource))
+                kind == BERTH_UNKNOWN_REQUESTED || !touches(plan->node, *item, request->resource))
                 continue;
             most = kind == BERTH_UNKNOWN_AMOUNT && (*item)->margin ? amount_add(most, (*item)->margin)
                                                                    : INT64_MAX;

@@ -267,7 +267,7 @@ berth_status snapshot_note_gaps(const berth_snapshot *snapshot, berth_node *node
         if (!all_listed && is_in_use(node, file))
             note_unseen_holders(&gaps, file);
     if (!snapshot->paths[DEVICE_STATE] && node->inventory && node->inventory->healthy_only)
-        note(&gaps, BERTH_UNKNOWN_AMOUNT, "other-devices", collect_remedy,
+        note(&gaps, BERTH_UNKNOWN_AMOUNT, "ignored-devices", collect_remedy,
              "%s has no kubelet_internal_checkpoint, so a resource whose plugin is down would not show, and "
              "is left out",
              snapshot->folder);

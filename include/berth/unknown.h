@@ -25,8 +25,9 @@ typedef struct berth_unknown {
     size_t size;
     berth_unknown_kind kind;
     /* What it touches, joined by commas: names such as "cpu" or "example.com/gpu", "hugepages" for every
-     * size, "devices" for every extended resource, "other-devices" for those that the node seems to lack, and
-     * "claims". NULL touches every pod. */
+     * size, "devices" for every extended resource, "other-devices" for those that the node seems to lack,
+     * "ignored-devices" for the same unless the node rejects such requests, and "claims". NULL touches every
+     * pod. */
     const char *resources;
     const char *message; /* what is missing, and what is assumed in its place */
     const char *remedy;  /* how to supply it, as an order: "run `lscpu -e` on the node"; may be NULL */
