@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "kube/dra/object.h"
+#include "kube/kind.h"
 
 static const struct kind {
     const char *name;
@@ -103,11 +104,27 @@ static bool is_of_group(const struct doc_node *object, const char *group)
     return !slash || (strlen(group) == (size_t)(slash - version) && starts_with(version, group));
 }
 
+static void warn_if_misspelt(const struct input *input, const struct doc_node *object)
+{
+    const char *candidates[COUNT_OF(kinds) + 1] = {0}, **candidate = candidates;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (is_of_group(object, kinds[i].group))
+            *candidate++ = kinds[i].name;
+    const struct doc_node *own = doc_get(object, "kind"), *place = own ? own : object;
+    const char *kind = kind_of(input, object), *meant = near_miss(kind, candidates);
+    if (meant)
+        doc_warn(&input->source, place, "unknown kind \"%s\" is left out; did you mean \"%s\"?", kind, meant);
+    else if (!is_kind_name(kind) && doc_get(doc_get(object, "metadata"), "name"))
+        doc_warn(&input->source, place, "an object is left out: it needs a kind of ASCII letters and digits");
+}
+
 static berth_status read_object(struct input *input, const struct doc_node *object, bool deleted)
 {
     berth_fleet *fleet = input->fleet;
     const struct kind *kind = find_kind(kind_of(input, object));
     const char *name = text_at(doc_get(object, "metadata"), "name");
+    if (!kind)
+        warn_if_misspelt(input, object);
     if (!kind || !is_of_group(object, kind->group))
         return BERTH_OK;
     if (!*name) {

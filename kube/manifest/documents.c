@@ -4,6 +4,7 @@
 
 #include "base/document/lookup.h"
 #include "kube/dra/object.h"
+#include "kube/kind.h"
 #include "kube/manifest/pod_object.h"
 #include "kube/manifest/workload.h"
 #include "kube/storage/object.h"
@@ -71,11 +72,6 @@ static bool may_be_in_group(const char *api_version, const char *group)
     size_t length = strcspn(api_version, "/");
     return !memchr(api_version, '.', length) ||
            (strlen(group) == length && strncmp(api_version, group, length) == 0);
-}
-
-static bool is_kind_name(const char *kind)
-{
-    return *kind && !kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
 }
 
 static berth_status read_with(const struct kind_reader *reader, struct input *input,

@@ -77,9 +77,6 @@ static struct attempt attempt(const struct command *command, const char *const *
     if (status == BERTH_OK)
         text_puts(&made.result, text_string(&call.out.text));
     take_written(&made.result);
-    /* Messages name the folder into which an archive was unpacked. */
-    for (char *name = made.result.data; name && (name = strstr(name, "scratch/berth-"));)
-        memset(name, '_', strlen("scratch/berth-XXXXXX"));
     arguments_free(&call.arguments);
     output_free(&call.out);
     return made;

@@ -52,6 +52,29 @@ def test_a_workload_gets_its_nodes_copies_and_causes(tmp_path):
     assert "no node has the labels" in refusal("fleet", "-l", "pool=c", *arguments)
 
 
+def doubted(described, **unknown):
+    described["status"]["unknowns"] = [dict(message="MISSING") | unknown]
+    return described
+
+
+def test_a_count_of_copies_is_a_guess_if_any_copy_is_and_the_verdict_stays_certain(tmp_path):
+    objects = doubted(report("a"), kind="more", resources=GPU), report("b")
+    guessed, sure = answers(tmp_path, objects, [pod("two", gpus=2)])[0]["nodes"]
+    assert guessed.pop("copyUnknowns") == [dict(kind="more", message="MISSING")]
+    assert guessed | dict(name="b") == sure == dict(name="b", admitted=True, aligned=True, copies=2)
+    text = berth("fleet", "--cluster", tmp_path / "cluster", tmp_path / "pod.yaml").stdout
+    assert "For 1 node the number of copies is a guess." in " ".join(text.split())
+    assert "? a: MISSING" in text and "perhaps" not in text
+
+
+@pytest.mark.parametrize("unknown, status", [(dict(kind="amount"), 3), (dict(kind="more"), 3), (dict(kind="held"), 1),
+                                             (dict(kind="amount", margin=1), 1)])
+def test_a_node_that_may_have_other_devices_does_not_reject_them_for_certain(tmp_path, unknown, status):
+    described = doubted(report("a", gpus=0), resources="other-devices", **unknown)
+    node, = answers(tmp_path, [described], [pod("two", gpus=2)], status)[0]["nodes"]
+    assert (node["admitted"], node.get("certain", True)) == (False, status == 1)
+
+
 def test_a_template_is_asked_once_and_a_running_pods_manifest_counts_as_one_more(tmp_path):
     deployment = dict(apiVersion="apps/v1", kind="Deployment", metadata=dict(name="d"),
                       spec=dict(replicas=50, template=dict(spec=pod("d")["spec"])))

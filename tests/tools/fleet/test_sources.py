@@ -253,3 +253,56 @@ def test_a_pod_with_an_endless_name_can_be_drawn(tmp_path):
     files["top/image/nodes/w/podresources.json"] = files["top/image/nodes/w/podresources.json"].replace(
         "dpdk", "d" * 2000)
     assert "dddd" in berth("topology", "-o", "html", "--cluster", pack(tmp_path / "a.tgz", files)).stdout
+
+
+@pytest.mark.parametrize("folder", ["", "nodes/w/"])
+def test_messages_about_a_snapshot_in_an_archive_name_the_archive(tmp_path, folder):
+    def unknowns(files):
+        machine = {"machine.yaml": (EXAMPLES / "machines/gpu-server.yaml").read_text()}
+        pack(archive, {folder + name: text for name, text in (machine | files).items()})
+        (name, node), = fleet_nodes("--cluster", archive).items()
+        assert name == ("w" if folder else archive.name)
+        return node["unknowns"]
+
+    archive = tmp_path / 'a "b".tgz'
+    assert unknowns({"cpu_manager_state": "{"})[0]["message"].count(f"{archive}/{folder}cpu_manager_state") == 1
+    gap, = [each for each in unknowns({"podresources.json": '{"podResources": []}'}) if each["kind"] == "requested"]
+    assert gap["message"].startswith(str(archive / folder)) and f"{archive}/{folder}pods.json" in gap["remedy"]
+
+
+def test_messages_about_objects_and_a_must_gather_in_an_archive_name_the_archive(tmp_path):
+    archive = tmp_path / "a.tgz"
+    assert refusal("fleet", "--cluster", pack(archive, {"d/a.yaml": "a: ["})).startswith(f"berth: {archive}/d/a.yaml:")
+    files = must_gather(tmp_path) | {"top/image/namespaces/x/core/pods.yaml": "kind: Pod"}
+    files["top/image/nodes/w/sysinfo.tgz"] = pack(tmp_path / "s.tgz", {"machineinfo.json": "{"}).read_bytes()
+    done = berth("fleet", "-o", "json", "--cluster", pack(archive, files))
+    assert f"{archive}/top/image/nodes/w/sysinfo.tgz/machineinfo.json:" in done.stdout
+    assert all(f"{archive}/top/image/namespaces/{name}/core/pods.yaml:" in done.stderr for name in ("ns", "x"))
+
+
+@pytest.mark.parametrize("version, kind, meant", [
+    ("berth.internal/v1", "Berthnode", "BerthNode"), ("v1", "pod", "Pod"), ("v1", "Nodes", "Node"),
+    ("topology.node.k8s.io/v1alpha2", "NodeResourceTopolgy", "NodeResourceTopology"),
+    ("v1", "Service", None), ("config.openshift.io/v1", "Node", None), ("example.com/v1", "Mode", None),
+    ("resource.k8s.io/v1alpha2", "ResourceClass", None)])
+def test_a_misspelt_kind_gets_a_warning_and_another_kind_none(tmp_path, version, kind, meant):
+    arguments = save(tmp_path, report("a"))
+    (tmp_path / "b.yaml").write_text(f"apiVersion: {version}\nkind: {kind}\nmetadata: {{name: b}}\n")
+    warning = f'warning: {tmp_path}/b.yaml:2: unknown kind "{kind}" is left out; did you mean "{meant}"?\n'
+    assert berth("fleet", *arguments).stderr.split() == (warning.split() if meant else [])
+
+
+@pytest.mark.parametrize("line", ["", "kind:", "kind: \uff2eode"])
+def test_an_object_without_a_usable_kind_gets_a_warning(tmp_path, line):
+    arguments = save(tmp_path, report("a"))
+    (tmp_path / "b.yaml").write_text(f"{line}\nmetadata: {{name: b}}\n---\nreplicas: 2\n")
+    assert berth("fleet", *arguments).stderr.count("an object is left out") == 1
+
+
+def test_a_resource_whose_plugin_may_be_down_is_rejected_for_certain(tmp_path):
+    shutil.copytree(EXAMPLES / "snapshots/gpu-server", tmp_path / "c/w", ignore=shutil.ignore_patterns("*_checkpoint"))
+    other = pod("p")
+    other["spec"]["containers"][0]["resources"]["limits"]["example.com/other"] = 1
+    workload = write(tmp_path / "pod.yaml", other)
+    berth("fleet", "--cluster", tmp_path / "c", workload, status=1)
+    assert "plugin is down" in berth("fleet", "--cluster", tmp_path / "c", "-o", "json").stdout

@@ -13,7 +13,6 @@
 #include <zlib.h>
 
 #include "base/os.h"
-#include "base/text.h"
 
 enum {
     BLOCK_BYTES = 1 << 16,
@@ -175,7 +174,7 @@ berth_status unpack(const char *path, const char *const *patterns, struct unpack
         return FAIL_AT(error, path, 0, "is no tar or zip archive, or is damaged");
     if (!mkdtemp(folder))
         return FAIL_ERRNO(error, "cannot make %s to unpack %s", folder, path);
-    unpacked->folder = STEAL(folder);
+    *unpacked = (struct unpacked){STEAL(folder), path};
     berth_status status = unpack_entries(archive, patterns, unpacked->folder, error);
     if (status == BERTH_OK && archive_filter_code(archive, 0) == ARCHIVE_FILTER_GZIP)
         status = check_gzip(file, error);
@@ -194,5 +193,53 @@ void unpacked_free(struct unpacked *unpacked)
 {
     if (unpacked->folder)
         nftw(unpacked->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    free(unpacked->folder);
+    free(STEAL(unpacked->folder));
+}
+
+void put_with_archive(struct text *out, const struct unpacked *unpacked, const char *string)
+{
+    for (const char *found; unpacked->folder && (found = strstr(string, unpacked->folder));) {
+        text_append(out, string, (size_t)(found - string));
+        text_puts(out, unpacked->archive);
+        string = found + strlen(unpacked->folder);
+    }
+    text_puts(out, string);
+}
+
+/* The inside of a JSON string, kept in `quoted`; NULL when out of memory. */
+static char *escape_for_json(struct text *quoted, const char *string)
+{
+    text_put_json_string(quoted, string);
+    if (quoted->failed)
+        return NULL;
+    quoted->data[quoted->length - 1] = '\0';
+    return quoted->data + 1;
+}
+
+void put_json_with_archive(struct text *out, const struct unpacked *unpacked, const char *json)
+{
+    CLEANUP(text_free) struct text folder = {0};
+    CLEANUP(text_free) struct text archive = {0};
+    struct unpacked escaped = {0};
+    if (unpacked->folder)
+        escaped = (struct unpacked){escape_for_json(&folder, unpacked->folder),
+                                    escape_for_json(&archive, unpacked->archive)};
+    if (folder.failed || archive.failed)
+        out->failed = true;
+    else
+        put_with_archive(out, &escaped, json);
+}
+
+berth_status error_with_archive(berth_error *error, berth_status status, const struct unpacked *unpacked)
+{
+    if (status == BERTH_OK)
+        return status;
+    CLEANUP(text_free) struct text message = {0};
+    CLEANUP(text_free) struct text archive = {0};
+    text_put_printable(&archive, unpacked->folder ? unpacked->archive : "");
+    put_with_archive(&message, &(struct unpacked){unpacked->folder, text_string(&archive)}, error->message);
+    if (message.failed || archive.failed)
+        return FAIL_MEMORY(error);
+    snprintf(error->message, sizeof error->message, "%s", text_string(&message));
+    return status;
 }

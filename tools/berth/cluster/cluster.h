@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "tools/berth/cluster/archive.h"
 #include "tools/berth/handles.h"
 #include "tools/berth/invocation.h"
 
@@ -19,7 +20,8 @@ struct cluster {
     berth_fleet *fleet;
     const char **names; /* of the nodes that --selector picks, in order */
     size_t node_count;
-    struct table reported; /* names of the nodes that snapshots have described */
+    struct table reported;    /* names of the nodes that snapshots have described */
+    struct unpacked unpacked; /* while an archive is being read */
     struct arena arena;
 };
 
@@ -59,6 +61,9 @@ MUST_USE berth_status list_cluster(const struct invocation *call, const char *on
 
 MUST_USE berth_status cluster_read_path(struct cluster *cluster, const char *path, berth_error *error);
 MUST_USE berth_status cluster_read_file(struct cluster *cluster, const char *path, berth_error *error);
+
+MUST_USE berth_status cluster_put_report(struct cluster *cluster, const char *name, const char *json,
+                                         berth_error *error);
 
 /* Takes the report of an open node. With a NULL `node`, the node becomes unknown for the cause in `problem`.
  */

@@ -6,17 +6,27 @@
 #include "base/document/document.h"
 #include "base/json_writer.h"
 #include "base/os.h"
-#include "tools/berth/cluster/archive.h"
 #include "tools/berth/cluster/must_gather.h"
 #include "tools/common/files.h"
 
 berth_status cluster_read_file(struct cluster *cluster, const char *path, berth_error *error)
 {
     CLEANUP(freep) char *bytes = NULL;
+    CLEANUP(text_free) struct text name = {0};
     size_t length;
-    TRY(doc_read_file(path, &bytes, &length, error));
-    return berth_fleet_put(cluster->fleet, NULL, strcmp(path, "-") == 0 ? "standard input" : path, bytes,
-                           length, error);
+    TRY(error_with_archive(error, doc_read_file(path, &bytes, &length, error), &cluster->unpacked));
+    put_with_archive(&name, &cluster->unpacked, strcmp(path, "-") == 0 ? "standard input" : path);
+    return name.failed ? FAIL_MEMORY(error)
+                       : berth_fleet_put(cluster->fleet, NULL, name.data, bytes, length, error);
+}
+
+berth_status cluster_put_report(struct cluster *cluster, const char *name, const char *json,
+                                berth_error *error)
+{
+    CLEANUP(text_free) struct text report = {0};
+    put_json_with_archive(&report, &cluster->unpacked, json);
+    return report.failed ? FAIL_MEMORY(error)
+                         : berth_fleet_put(cluster->fleet, NULL, name, report.data, report.length, error);
 }
 
 static void put_failed_report(struct text *json, const char *name, const char *cause)
@@ -43,8 +53,7 @@ berth_status cluster_add_report(struct cluster *cluster, const char *name, berth
         put_failed_report(&failed, name, problem->message);
     if (failed.failed || (!node && problem->status == BERTH_NO_MEMORY))
         return FAIL_MEMORY(error);
-    const char *json = node ? report : failed.data;
-    return berth_fleet_put(cluster->fleet, NULL, name, json, strlen(json), error);
+    return cluster_put_report(cluster, name, node ? report : failed.data, error);
 }
 
 /* The first of `names` that the folder has, or NULL. */
@@ -71,12 +80,14 @@ static berth_status read_entry(struct cluster *cluster, const char *folder, cons
     return path ? cluster_read_file(cluster, path, error) : FAIL_MEMORY(error);
 }
 
-/* A snapshot's node has the name that its files give it, or else that of its folder. */
+/* A snapshot's node has the name that its files give it, or else that of its folder, which may be an archive.
+ */
 static berth_status read_snapshot(struct cluster *cluster, const char *folder, berth_error *error)
 {
     CLEANUP(berth_snapshot_freep) berth_snapshot *snapshot = NULL;
     CLEANUP(berth_node_closep) berth_node *node = NULL;
-    CLEANUP(freep) char *whole = realpath(folder, NULL);
+    CLEANUP(freep)
+    char *whole = realpath(folder == cluster->unpacked.folder ? cluster->unpacked.archive : folder, NULL);
     berth_error problem = BERTH_ERROR_INIT;
     const char *name = NULL;
     if (berth_snapshot_open(folder, NULL, &snapshot, &problem) == BERTH_OK) {
@@ -153,8 +164,12 @@ berth_status cluster_read_path(struct cluster *cluster, const char *path, berth_
     if (!is_archive_name(path))
         return cluster_read_file(cluster, path, error);
     /* Logs make up most of a must-gather. */
-    CLEANUP(unpacked_free) struct unpacked unpacked = {0};
-    TRY(unpack(path, WORDS("*.yaml", "*.yml", "*.json", "*.xml", "*sysinfo.tgz", "*_state", "*_checkpoint"),
-               &unpacked, error));
-    return error_wrap(error, read_folder(cluster, unpacked.folder, error), "%s", path);
+    const char *const *wanted =
+        WORDS("*.yaml", "*.yml", "*.json", "*.xml", "*sysinfo.tgz", "*_state", "*_checkpoint");
+    berth_status status = unpack(path, wanted, &cluster->unpacked, error);
+    if (status == BERTH_OK)
+        status = read_folder(cluster, cluster->unpacked.folder, error);
+    status = error_with_archive(error, status, &cluster->unpacked);
+    unpacked_free(&cluster->unpacked);
+    return status;
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/unknowns.h"
-#include "tools/berth/cluster/archive.h"
 #include "tools/berth/progress.h"
 #include "tools/common/files.h"
 
@@ -131,9 +130,9 @@ static berth_status settle_pods(struct gathered *node, berth_node *opened, berth
 }
 
 /* Sets `opened` to NULL for a node whose hardware was not gathered. */
-static berth_status open_gathered(struct gathered *node, berth_node **opened, berth_error *error)
+static berth_status open_gathered(struct gathered *node, struct unpacked *sysinfo, berth_node **opened,
+                                  berth_error *error)
 {
-    CLEANUP(unpacked_free) struct unpacked sysinfo = {0};
     CLEANUP(berth_machine_freep) berth_machine *machine = NULL;
     CLEANUP(berth_config_freep) berth_config *config = NULL;
     CLEANUP(berth_snapshot_freep) berth_snapshot *snapshot = NULL;
@@ -142,11 +141,11 @@ static berth_status open_gathered(struct gathered *node, berth_node **opened, be
     if (!archive)
         return FAIL_MEMORY(error);
     if (access(archive, F_OK) == 0)
-        TRY(unpack(archive, sysinfo_files, &sysinfo, error));
-    node->sysinfo = sysinfo.folder;
+        TRY(unpack(archive, sysinfo_files, sysinfo, error));
+    node->sysinfo = sysinfo->folder;
     berth_status status = open_gathered_machine(node, &machine, error);
     if (status != BERTH_OK)
-        return status == BERTH_NOT_FOUND ? BERTH_OK : error_wrap(error, status, "%s", archive);
+        return status == BERTH_NOT_FOUND ? BERTH_OK : status;
     TRY(gathered_read(node, &node->node_object, error, "cluster-scoped-resources/core/nodes/%s.yaml",
                       node->name));
     TRY(open_pod_resources(node, &snapshot, error));
@@ -173,15 +172,17 @@ static berth_status add_report(struct cluster *cluster, const char *name, berth_
     for (size_t i = 0; i < json_array_size(unknowns); i++)
         json_object_set_new(json_array_get(unknowns, i), "remedy", json_string(remedy));
     CLEANUP(freep) char *json = json_dumps(report, JSON_COMPACT);
-    return json ? berth_fleet_put(cluster->fleet, NULL, name, json, strlen(json), error) : FAIL_MEMORY(error);
+    return json ? cluster_put_report(cluster, name, json, error) : FAIL_MEMORY(error);
 }
 
 static berth_status add_node(struct cluster *cluster, const char *top, const char *folder, berth_error *error)
 {
     CLEANUP(berth_node_closep) berth_node *opened = NULL;
+    CLEANUP(unpacked_free) struct unpacked sysinfo = {0};
     struct gathered node = {cluster, top, folder, strrchr(folder, '/') + 1};
     berth_error problem = BERTH_ERROR_INIT;
-    berth_status status = open_gathered(&node, &opened, &problem);
+    berth_status status =
+        error_with_archive(&problem, open_gathered(&node, &sysinfo, &opened, &problem), &sysinfo);
     arena_free(&node.arena);
     if (status != BERTH_OK)
         return cluster_add_report(cluster, node.name, NULL, &problem, error);

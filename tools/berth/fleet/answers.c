@@ -2,20 +2,24 @@
 #include "base/unknowns.h"
 #include "tools/berth/fleet/survey.h"
 #include "tools/common/play.h"
+#include "tools/common/unknowns.h"
 
 enum {
     MOST_COPIES = 10000,
 };
 
-static berth_status count_copies(berth_node *start, const berth_pod *pod, size_t *copies, berth_error *error)
+static berth_status count_copies(berth_node *start, const berth_pod *pod, struct node_answer *answer,
+                                 struct arena *arena, berth_error *error)
 {
     CLEANUP(berth_node_closep) berth_node *node = NULL;
     TRY(berth_node_fork(start, NULL, &node, error));
-    for (; *copies < MOST_COPIES; ++*copies) {
+    for (; answer->copies < MOST_COPIES; answer->copies++) {
         CLEANUP(berth_pod_freep) berth_pod *copy = NULL;
         CLEANUP(berth_decision_freep) const berth_decision *decision = NULL;
-        TRY(copy_pod_with_suffix(pod, &copy, error, "-copy%zu", *copies + 1));
+        TRY(copy_pod_with_suffix(pod, &copy, error, "-copy%zu", answer->copies + 1));
         TRY(berth_admit(node, copy, BERTH_ADMIT_START, &decision, error));
+        if (!answer->unknowns.count && !unknowns_gather(&answer->copy_unknowns, arena, decision->unknowns))
+            return FAIL_MEMORY(error);
         if (!decision->admitted)
             break;
     }
@@ -47,7 +51,7 @@ static berth_status ask_node(struct survey *survey, berth_node *node, const bert
     if (!unknowns_add_all(&answer->unknowns, arena, verdict.decision->unknowns))
         return FAIL_MEMORY(error);
     if (answer->admitted)
-        return count_copies(node, pod, &answer->copies, error);
+        return count_copies(node, pod, answer, arena, error);
     const berth_explained_cause *first = verdict.explanation->causes[0];
     answer->reason = arena_strdup(arena, verdict.decision->reason);
     answer->cause = first->kind_name;
@@ -74,6 +78,7 @@ berth_status answer_workload(struct survey *survey, struct workload *workload, s
     workload->admitting += answer->admitted;
     workload->copies += answer->copies;
     workload->guessed += answer->unknowns.count > 0;
+    workload->guessed_counts += answer->copy_unknowns.count > 0;
     workload->guessed_copies += answer->unknowns.count ? answer->copies : 0;
     return BERTH_OK;
 }

@@ -87,6 +87,7 @@ static void put_answer(struct text *json, const char *node_name, const struct no
         if (words[i].value)
             json_put_string(json, words[i].key, words[i].value);
     certainty_json(json, answer->unknowns);
+    unknowns_json(json, "copyUnknowns", answer->copy_unknowns);
     json_close(json, '}');
 }
 

@@ -174,6 +174,8 @@ void say_missing_facts(struct output *out, const struct survey *survey, const st
     CLEANUP(buckets_free) struct buckets gaps = {0};
     for (size_t i = 0; i < survey->node_count; i++) {
         berth_unknowns unknowns = workload ? workload->answers[i].unknowns : survey->nodes[i].unknowns;
+        if (workload && !unknowns.count)
+            unknowns = workload->answers[i].copy_unknowns;
         for (size_t at = 0; at < unknowns.count; at++)
             buckets_add(&gaps, unknowns.items[at]->message, survey->nodes[i].name, unknowns.items[at], out);
     }

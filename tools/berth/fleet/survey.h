@@ -45,12 +45,14 @@ struct node_answer {
     const char *rule;                       /* the scheduling rule that keeps the pod off the node, or NULL */
     const char *cause, *resource, *message; /* of a rejection's first cause */
     berth_unknowns unknowns;
+    berth_unknowns copy_unknowns; /* what makes `copies` a guess, where the verdict is certain */
 };
 
 struct workload {
     berth_pod *pod;
     struct node_answer *answers; /* for each node */
     size_t admitting, guessed;   /* nodes */
+    size_t guessed_counts;       /* nodes with `copy_unknowns` */
     size_t copies, guessed_copies;
 };
 

@@ -50,6 +50,9 @@ static void say_headline(struct output *out, const struct survey *survey, const 
         say(out, NOTABLE, workload->guessed_copies ? ", and so are %zu of the copies." : ".",
             workload->guessed_copies);
     }
+    if (workload->guessed_counts)
+        say(out, NOTABLE, " For %zu %snode%s the number of copies is a guess.", workload->guessed_counts,
+            workload->guessed ? "other " : "", plural(workload->guessed_counts));
     end_line(out, 2);
 }
 
