@@ -146,7 +146,8 @@
     X(node_join)                                                                                             \
     X(resize)                                                                                                \
     X(reader_follow_resizes)                                                                                 \
-    X(reader_take_volumes)
+    X(reader_take_volumes)                                                                                   \
+    X(fleet_ask_each)
 
 /* A library older than this header has a smaller `size`, and lacks the members beyond it. */
 typedef struct berth_api {

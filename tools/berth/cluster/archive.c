@@ -134,7 +134,7 @@ static berth_status check_gzip(int file, berth_error *error)
     CLEANUP(gzclosep) gzFile stream = gzdopen(copy, "r");
     if (!stream)
         return FAIL_ERRNO(error, "cannot check the archive");
-    copy = -1; /* the stream closes it */
+    copy = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): for the cleanup; the stream closes it */
     char block[BLOCK_BYTES];
     while (gzread(stream, block, sizeof block) > 0)
         continue;
