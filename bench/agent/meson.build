@@ -1,4 +1,2 @@
-# `ninja bench-agent-NAME`. Each fails when it misses its target.
-foreach name : ['beside', 'idle', 'soak']
-  run_target('bench-agent-' + name, command: [python, files(name + '.py')], env: test_env, depends: test_programs)
-endforeach
+# What the agent's benchmarks run.
+alias_target('bench-agent', test_programs)
