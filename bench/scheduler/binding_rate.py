@@ -7,10 +7,12 @@ that a change in the machine's speed falls on all alike.
 
 import contextlib
 import importlib
+import os
 import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 # Imported by name, since they have no types.
@@ -48,10 +50,15 @@ def fill(plane: Any, replicas: int, has_reports: bool) -> None:
     create_all(plane, PODS, pods)
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 class Side:
     """One cluster of a comparison. It is paused outside its turns."""
 
-    def __init__(self, stack: contextlib.ExitStack, berth: bool = True, replicas: int = 1, has_reports: bool = True,
+    def __init__(self, stack: contextlib.ExitStack, berth: bool, replicas: int = 1, has_reports: bool = True,
                  **scheduler_options: int) -> None:
         plane = stack.enter_context(cluster.ControlPlane())
         fill(plane, replicas, has_reports)
@@ -59,8 +66,9 @@ class Side:
         extenders = [extender.start().wait_ready().configuration()] if berth else []
         self.bound = plane.open("GET", f"{PODS}?watch=true&resourceVersion=0&fieldSelector=spec.nodeName!%3D")
         plane.start_scheduler(extenders, **scheduler_options)
-        self.processes = plane.processes
+        self.processes = [process for process in plane.processes if process.poll() is None]
         self.run(TURN)
+        self.first_cpu_times = [cpu_seconds(process.pid) for process in self.processes]
 
     def run(self, bindings: int) -> float:
         """Returns the seconds that so many more took."""
@@ -73,11 +81,9 @@ class Side:
             process.send_signal(signal.SIGSTOP)
         return time.monotonic() - start
 
-
-def compare(title: str, rates: dict[str, float]) -> None:
-    print(f"{title}: bindings a second (target: 0.8 of the first)")
-    for label, rate in rates.items():
-        print(f"  {label:48}{rate:5.0f}  {rate / rates['alone']:.2f}", flush=True)
+    def costs(self, bindings: int) -> str:
+        return ", ".join(f"{Path(process.args[0]).name} {(cpu_seconds(process.pid) - first) * 1000 / bindings:.1f}"
+                         for process, first in zip(self.processes, self.first_cpu_times))
 
 
 def limited_rate(berth: bool) -> float:
@@ -89,17 +95,20 @@ def limited_rate(berth: bool) -> float:
     return 5 * TURN / seconds
 
 
-def unlimited_rates(options: dict[str, dict[str, Any]]) -> dict[str, float]:
+def compare_unlimited(replicas: int) -> None:
+    print(f"With a limit of 500, and {replicas} of each pod; and milliseconds of CPU time for a pod")
     with contextlib.ExitStack() as stack:
-        sides = {label: Side(stack, **chosen) for label, chosen in options.items()}
+        sides = {"alone": Side(stack, False, replicas), "with berth": Side(stack, True, replicas),
+                 "with no reports": Side(stack, True, replicas, has_reports=False)}
         turns = [{label: side.run(TURN) for label, side in sides.items()} for _ in range(TURNS)]
-    return {label: TURN * TURNS / sum(turn[label] for turn in turns) for label in options}
+        rates = {label: TURN * TURNS / sum(turn[label] for turn in turns) for label in sides}
+        for label, rate in rates.items():
+            print(f"  {label:16}{rate:5.0f}  {rate / rates['alone']:.2f}  {sides[label].costs(TURN * TURNS)}")
 
 
 if __name__ == "__main__":
-    compare("With kube-scheduler's default limit on its requests",
-            {"alone": limited_rate(False), "with berth": limited_rate(True)})
-    for replicas in (20, 1):
-        compare(f"Without that limit, in workloads of {replicas}", unlimited_rates({
-            "alone": dict(berth=False, replicas=replicas), "with berth": dict(replicas=replicas),
-            "with berth, but no report to work on": dict(replicas=replicas, has_reports=False)}))
+    alone, with_berth = limited_rate(False), limited_rate(True)
+    print(f"Bindings a second (target: 0.8 of those alone)\nWith kube-scheduler's default limit of 50 requests\n"
+          f"  {'alone':16}{alone:5.0f}  1.00\n  {'with berth':16}{with_berth:5.0f}  {with_berth / alone:.2f}")
+    compare_unlimited(20)
+    compare_unlimited(1)
