@@ -100,6 +100,17 @@ def test_a_new_configuration_counts_once_the_kubelet_has_restarted(beside):
     agent.wait_reported(pod)
 
 
+def test_a_restart_counts_even_if_the_machine_cannot_be_read_just_then(beside):
+    agent = beside().start()
+    agent.node.put(f"{KUBELET}/config.yaml", json.dumps(agent.node.policy | dict(topologyManagerPolicy="restricted")))
+    (agent.node.root / "sys").rename(agent.node.root / "later")
+    agent.node.stop()
+    agent.node.start()
+    agent.wait_reported(unknowns=1)
+    (agent.node.root / "later").rename(agent.node.root / "sys")
+    assert agent.wait_reported()["status"]["summary"]["policy"] == "restricted"
+
+
 def test_a_node_that_cannot_be_read_is_reported_as_unknown_until_it_can(beside, plane):
     agent = beside().start()
     pod = agent.play(make_pod("a"))

@@ -99,9 +99,11 @@ berth_status reading_open(struct reading *reading, const struct arguments *argum
 
 berth_status reading_renew(struct reading *reading, const char *version, berth_error *error)
 {
-    bool restarted = has_restarted(reading);
-    if (restarted || clock_now() >= reading->next_survey)
+    reading->has_new_kubelet |= has_restarted(reading);
+    if (reading->has_new_kubelet || clock_now() >= reading->next_survey)
         TRY(survey(reading, error));
+    bool restarted = reading->has_new_kubelet;
+    reading->has_new_kubelet = false;
     if (restarted)
         log_event("the kubelet has started");
     if (restarted || (*version && strncmp(version, reading->version, sizeof reading->version - 1) != 0))
