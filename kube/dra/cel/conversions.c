@@ -13,6 +13,27 @@ enum {
 
 DEFINE_CLEANUP(locale_t, freelocale)
 
+/* Rewrites Go's spelling of a double as C's, in place. False for what only C would read. */
+static bool respell_real(char *text)
+{
+    char *number = text + is_char_of(*text, "+-"), *kept = number;
+    bool is_hex = strncasecmp(number, "0x", 2) == 0;
+    if (is_char_of(*text, " \t\n\v\f\r") || (is_hex && !strpbrk(number, "pP")) ||
+        (is_char_of(*number, "nN") && strcasecmp(text, "nan") != 0))
+        return false;
+    const char *digits = is_hex ? "0123456789abcdefABCDEF" : "0123456789";
+    bool follows_digit = false;
+    for (const char *at = number; *at; at++) {
+        if (*at != '_')
+            *kept++ = *at;
+        else if (!follows_digit || !is_char_of(at[1], digits))
+            return false;
+        follows_digit = is_char_of(*at, digits) || (is_hex && at == number + 1);
+    }
+    *kept = '\0';
+    return true;
+}
+
 bool real_parse(struct cel_run *run, struct cel_string text, double *real)
 {
     CLEANUP(freelocalep) locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
@@ -20,9 +41,10 @@ bool real_parse(struct cel_run *run, struct cel_string text, double *real)
     char *copy = cel_terminated(run, text), *end;
     if (!locale || !copy)
         return false;
+    bool is_well_spelt = text.length && strlen(copy) == text.length && respell_real(copy);
     errno = 0;
     *real = strtod_l(copy, &end, locale);
-    if (!text.length || end != copy + text.length || is_char_of(*copy, " \t\n\v\f\r"))
+    if (!is_well_spelt || *end)
         return CEL_FAIL(run, "\"%.*s\" is not a number", SHOWN(text));
     return errno != ERANGE || !isinf(*real) || CEL_FAIL(run, "the number is out of range");
 }
