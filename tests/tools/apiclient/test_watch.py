@@ -6,6 +6,7 @@ import pytest
 
 from api_driver import Watch
 from cluster import wait
+from cluster.control_plane import make_certificate
 
 
 def item(name, version, uid=None, **more):
@@ -46,6 +47,16 @@ def test_after_an_expired_version_or_a_fault_it_lists_again_and_tells_only_what_
     with Watch(server.kubeconfig()) as watch:
         assert watch.told(11)[4:] == ["current", "behind", "deleted default/reborn", "changed default/reborn",
                                       "changed default/edited", "deleted default/gone", "current"]
+
+
+def test_after_a_refused_certificate_the_authority_is_read_again(server):
+    make_certificate(server.folder, "old")
+    server.answer(page(5, item("a", 1)))
+    with Watch(server.kubeconfig({"certificate-authority": "old.crt"})) as watch:
+        wait("the refusal", lambda: any("certificate" in line for line in watch.log))
+        (server.folder / "tls.crt").rename(server.folder / "old.crt")
+        wait("a request", lambda: server.requests, 20)
+        assert watch.told(2) == ["changed default/a", "current"]
 
 
 def test_a_list_that_expires_half_way_deletes_nothing(server):
