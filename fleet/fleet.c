@@ -123,10 +123,14 @@ static berth_status read_object(struct input *input, const struct doc_node *obje
     berth_fleet *fleet = input->fleet;
     const struct kind *kind = find_kind(kind_of(input, object));
     const char *name = text_at(doc_get(object, "metadata"), "name");
-    if (!kind)
+    if (!kind) {
         warn_if_misspelt(input, object);
-    if (!kind || !is_of_group(object, kind->group))
         return BERTH_OK;
+    }
+    if (!is_of_group(object, kind->group)) {
+        warn_if_group_misspelt(&input->source, object, kind->name, kind->group);
+        return BERTH_OK;
+    }
     if (!*name) {
         doc_warn(&input->source, object, "a %s without metadata.name is left out", kind->name);
         return BERTH_OK;

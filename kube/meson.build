@@ -1,4 +1,4 @@
-engine_sources += files('behaviour.c', 'names.c', 'pinning.c', 'pod.c', 'pod_builder.c', 'pod_check.c', 'pod_sizes.c', 'quantity.c', 'resource.c')
+engine_sources += files('behaviour.c', 'kind.c', 'names.c', 'pinning.c', 'pod.c', 'pod_builder.c', 'pod_check.c', 'pod_sizes.c', 'quantity.c', 'resource.c')
 subdir('config')
 subdir('dra')
 subdir('manifest')

@@ -9,6 +9,8 @@
 #include "kube/manifest/workload.h"
 #include "kube/storage/object.h"
 
+#define STORAGE_GROUP "storage.k8s.io"
+
 enum {
     KIND_SIZE = 64,
     LIST_LENGTH = sizeof "List" - 1
@@ -87,6 +89,15 @@ static berth_status read_with(const struct kind_reader *reader, struct input *in
     return BERTH_OK;
 }
 
+static void check_group(const struct input *input, const struct manifest *manifest)
+{
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i].read && strcmp(manifest->kind, readers[i].kind) == 0)
+            warn_if_group_misspelt(&input->source, manifest->node, manifest->kind, readers[i].group);
+    if (storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT)
+        warn_if_group_misspelt(&input->source, manifest->node, manifest->kind, STORAGE_GROUP);
+}
+
 static berth_status read_kind(struct input *input, const struct manifest *manifest)
 {
     const char *api_version = text_at(manifest->node, "apiVersion");
@@ -98,7 +109,7 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
             return read_with(&readers[i], input, manifest);
         *candidate++ = readers[i].kind;
     }
-    bool may_be_storage = may_be_in_group(api_version, "storage.k8s.io");
+    bool may_be_storage = may_be_in_group(api_version, STORAGE_GROUP);
     if (may_be_storage && storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT)
         return read_storage_entry(input, manifest);
     for (enum storage_kind i = 0; may_be_storage && input->reader->takes_volumes && i < STORAGE_KIND_COUNT;
@@ -116,6 +127,7 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
     /* A slip in the group must not hide an object that pods depend on. */
     if (dra_is_kind(manifest->kind) && strstr(api_version, "k8s.io/"))
         return read_dra_object_entry(input, manifest);
+    check_group(input, manifest);
     return read_custom_workload(input, manifest);
 }
 

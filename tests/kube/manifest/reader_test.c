@@ -108,6 +108,17 @@ static void text_that_is_no_manifest_gets_advice(void **state)
     assert_contains(logged(), "did you mean \"kind\"?");
 }
 
+static void a_misspelt_group_gets_a_warning_and_another_group_none(void **state)
+{
+    (void)state;
+    steps_of("{apiVersion: node.k8.io/v1, kind: RuntimeClass, metadata: {name: a}}");
+    assert_contains(logged(), "did you mean \"node.k8s.io\"?");
+    steps_of("{apiVersion: storage.k8s.oi/v1, kind: CSIDriver, metadata: {name: a}}");
+    assert_contains(logged(), "did you mean \"storage.k8s.io\"?");
+    steps_of("{apiVersion: example.com/v1, kind: VirtualMachine, metadata: {name: a}}");
+    assert_null(strstr(logged(), "kubevirt.io"));
+}
+
 static void a_failed_call_adds_nothing(void **state)
 {
     (void)state;
@@ -235,6 +246,7 @@ int main(void)
         cmocka_unit_test(other_kinds_are_skipped_with_a_count),
         cmocka_unit_test(a_slip_in_a_storage_kind_is_refused_where_volumes_count),
         cmocka_unit_test(text_that_is_no_manifest_gets_advice),
+        cmocka_unit_test(a_misspelt_group_gets_a_warning_and_another_group_none),
         cmocka_unit_test(a_failed_call_adds_nothing),
         cmocka_unit_test(a_rewind_gives_the_same_steps_without_the_same_warnings),
         cmocka_unit_test(a_folder_is_read_in_order_and_owners_leave_the_count_to_their_pods),

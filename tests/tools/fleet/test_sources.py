@@ -292,6 +292,15 @@ def test_a_misspelt_kind_gets_a_warning_and_another_kind_none(tmp_path, version,
     assert berth("fleet", *arguments).stderr.split() == (warning.split() if meant else [])
 
 
+@pytest.mark.parametrize("version, kind, meant", [
+    ("berth.internl/v1", "BerthNode", "berth.internal"), ("resource.k8.io/v1", "DeviceClass", "resource.k8s.io")])
+def test_a_misspelt_group_gets_a_warning(tmp_path, version, kind, meant):
+    arguments = save(tmp_path, report("a"))
+    (tmp_path / "b.yaml").write_text(f"kind: {kind}\napiVersion: {version}\nmetadata: {{name: b}}\n")
+    warning = " ".join(berth("fleet", *arguments).stderr.split())
+    assert f"b.yaml:2: a {kind} of the group" in warning and f'did you mean "{meant}"?' in warning
+
+
 @pytest.mark.parametrize("line", ["", "kind:", "kind: \uff2eode"])
 def test_an_object_without_a_usable_kind_gets_a_warning(tmp_path, line):
     arguments = save(tmp_path, report("a"))
