@@ -13,6 +13,11 @@ def problems(*arguments, **options):
     return answer["problems"]
 
 
+def mentions(found, folder, *words):
+    """How many problems have each word, outside the folder's path, which has pytest's run number."""
+    return [sum(word in problem.replace(str(folder), "") for problem in found) for word in words]
+
+
 @pytest.mark.parametrize("policy", sorted((SOURCE / "policies").glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_ready_made_policy_is_valid(tmp_path, policy):
     assert berth_json("check", *hardware(tmp_path), policy) == dict(valid=True, problems=[], warnings=[])
@@ -21,13 +26,13 @@ def test_a_ready_made_policy_is_valid(tmp_path, policy):
 def test_every_problem_is_listed_once(tmp_path):
     found = problems(*node(tmp_path, topologyManagerScope="Pod", reservedSystemCPUs="99",
                            gpus=[dict(id="gpu", numaNodes=[7])]))
-    assert [sum(word in problem for problem in found) for word in ('"Pod"', "99", "devices.yaml")] == [1, 1, 1]
+    assert mentions(found, tmp_path, '"Pod"', "99", "devices.yaml") == [1, 1, 1]
 
 
 def test_a_policys_own_options_are_checked_beside_other_problems(tmp_path):
     found = problems(*node(tmp_path, topologyManagerPolicy="aligned", reservedSystemCPUs="99",
                            topologyManagerPolicyOptions=dict(alignment="rack")))
-    assert [sum(word in problem for problem in found) for word in ("rack", "99")] == [1, 1]
+    assert mentions(found, tmp_path, "rack", "99") == [1, 1]
 
 
 def test_the_policy_is_checked_even_when_the_machine_is_missing(tmp_path):
