@@ -7,7 +7,6 @@ that a change in the machine's speed falls on all alike.
 
 import contextlib
 import importlib
-import os
 import random
 import signal
 import time
@@ -17,6 +16,7 @@ from typing import Any
 
 # Imported by name, since they have no types.
 cluster, scheduling = (importlib.import_module(f"cluster{part}") for part in ("", ".scheduling"))
+cpu_seconds = importlib.import_module("processes").cpu_seconds
 PODS, REPORTS = cluster.PODS, cluster.REPORTS
 NODES, POD_COUNT, TURN, TURNS = 500, 1200, 100, 10
 
@@ -48,11 +48,6 @@ def fill(plane: Any, replicas: int, has_reports: bool) -> None:
             pods += [pod] * replicas
     node.stop()
     create_all(plane, PODS, pods)
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 class Side:

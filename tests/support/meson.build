@@ -1,4 +1,4 @@
-support_sources += files('api_server.c', 'check.c', 'enumerate.c', 'folder.c', 'random_map.c', 'random_pod.c', 'scene.c')
+support_sources += files('api_server.c', 'check.c', 'enumerate.c', 'files.c', 'folder.c', 'random_map.c', 'random_pod.c', 'scene.c')
 test_programs += shared_module(
   'state_faults',
   'state_faults.c',

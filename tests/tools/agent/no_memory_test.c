@@ -1,9 +1,8 @@
 /* Each allocation fails in turn while the agent reads a kubelet's host. It never takes that for an answer. */
-#include <sys/stat.h>
-
 #include "rpc/grpc/server.h"
 #include "rpc/pod_resources.pb-c.h"
 #include "tests/support/api_server.h"
+#include "tests/support/files.h"
 #include "tests/support/folder.h"
 #include "tests/support/sweep.h"
 #include "tools/agent/command.h"
@@ -16,12 +15,11 @@ static struct arena arena;
 static char *in_root(const char *name)
 {
     char *path = arena_printf(&arena, "%s/%s", root, name);
-    assert_ok(
-        ensure_folder(arena_strndup(&arena, path, (size_t)(strrchr(path, '/') - path)), S_IRWXU, &error));
+    make_folders_above(path);
     return path;
 }
 
-#define PUT_FILE(name, bytes) assert_ok(replace_file(in_root(name), bytes, sizeof(bytes) - 1, 0600, &error))
+#define PUT_FILE(name, bytes) put_bytes(in_root(name), bytes, sizeof(bytes) - 1)
 
 static int make_host(void **state)
 {

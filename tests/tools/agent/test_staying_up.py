@@ -10,7 +10,6 @@ import socket
 import string
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -18,13 +17,9 @@ from berth_cli import ENVIRONMENT, GPU, SOURCE, pod, write
 from device_plugin import DevicePlugin
 from grpc_wire import wait_until
 from live_node import AGENT, GPU_NODES, in_background, listens
+from processes import cpu_seconds
 
 SOCKETS = ["agent.sock", "device-plugins/kubelet.sock", "pod-resources/kubelet.sock"]
-
-
-def cpu_seconds(pid):
-    user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def test_without_descriptors_no_listener_spins_or_floods_the_log_and_all_recover(agent, peers):

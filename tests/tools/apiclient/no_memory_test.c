@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/api_server.h"
+#include "tests/support/files.h"
 #include "tests/support/sweep.h"
 #include "tools/common/apiclient/watch.h"
 #include "tools/common/daemon/http_server.h"
@@ -93,11 +94,6 @@ static void in_a_call_that_is_refused(void **state)
 {
     (void)state;
     sweep_failing_call(server.kubeconfig, BERTH_NOT_FOUND, "no such thing");
-}
-
-static void put_file(const char *path, const char *text)
-{
-    assert_ok(replace_file(path, text, strlen(text), 0600, &error));
 }
 
 /* The server hangs up on TLS, but by then all the credentials have been read. */

@@ -5,6 +5,7 @@
 
 #include "base/os.h"
 #include "tests/admit/state/root_folder.h"
+#include "tests/support/files.h"
 #include "tests/support/sweep.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/live/commands.h"
@@ -15,13 +16,6 @@
 #define MACHINE "{kind: Machine, sockets: 2, coresPerNumaNode: 1, memoryPerNumaNode: 4Gi}"
 #define CPU_STATE "{\"policyName\": \"none\", \"defaultCpuSet\": \"\", \"checksum\": 1}"
 
-static void lay(const char *path, const char *content)
-{
-    CLEANUP(freep) char *folder = strndup(path, (size_t)(strrchr(path, '/') - path));
-    assert_ok(ensure_folder(folder, S_IRWXU, &error));
-    assert_ok(replace_file(path, content, strlen(content), S_IRWXU, &error));
-}
-
 /* The test's folder becomes the current one, with kubectl in bin/, and scratch/ for all that berth writes. */
 static void enter(const char *root)
 {
@@ -29,7 +23,7 @@ static void enter(const char *root)
     assert_ok(ensure_folder("scratch", S_IRWXU, &error));
     setenv("TMPDIR", "scratch", true);
     setenv("PATH", "bin:/usr/bin:/bin", true);
-    lay("bin/kubectl", "#!/bin/sh\necho '{\"items\": []}'\n");
+    put_file("bin/kubectl", "#!/bin/sh\necho '{\"items\": []}'\n");
 }
 
 static void pack(const char *arguments)
@@ -115,14 +109,14 @@ static void sweep_both(const struct command *command, const char *const *words, 
 static void a_snapshot_is_collected_whole_or_not_at_all(void **root)
 {
     enter(*root);
-    lay("./machine.yaml", MACHINE);
-    lay(KUBELET "config.yaml", "{kind: KubeletConfiguration, maxPods: 9}");
-    lay(KUBELET "cpu_manager_state", CPU_STATE);
-    lay(KUBELET "device-plugins/kubelet_internal_checkpoint", "{}");
+    put_file("./machine.yaml", MACHINE);
+    put_file(KUBELET "config.yaml", "{kind: KubeletConfiguration, maxPods: 9}");
+    put_file(KUBELET "cpu_manager_state", CPU_STATE);
+    put_file(KUBELET "device-plugins/kubelet_internal_checkpoint", "{}");
     sweep_both(&collect_command,
                WORDS("--host-root", "host", "-m", "machine.yaml", "--node-name", "n", "scratch/out"),
                "maxPods: 9");
-    lay("host/proc/7/cmdline", "/usr/bin/kubelet");
+    put_file("host/proc/7/cmdline", "/usr/bin/kubelet");
     sweep_both(&collect_command, WORDS("--host-root", "host", "-m", "machine.yaml", "scratch/out"),
                "policyName");
 }
@@ -136,32 +130,36 @@ static void a_cluster_is_saved_whole_or_not_at_all(void **root)
 static void a_snapshot_in_an_archive_is_read_whole_or_not_at_all(void **root)
 {
     enter(*root);
-    lay("n/machine.yaml", MACHINE);
-    lay("n/cpu_manager_state", CPU_STATE);
-    lay("n/node.json", "{kind: Node, apiVersion: v1, metadata: {name: n}, spec: {unschedulable: true}}");
+    put_file("n/machine.yaml", MACHINE);
+    put_file("n/cpu_manager_state", CPU_STATE);
+    put_file("n/node.json", "{kind: Node, apiVersion: v1, metadata: {name: n}, spec: {unschedulable: true}}");
     pack("a.tgz n");
     sweep_both(&fleet_command, WORDS("--cluster", "a.tgz"), "cordoned");
-    lay("./pod.yaml", "{kind: Pod, apiVersion: v1, metadata: {name: p}, spec: {containers: [{name: c}]}}");
+    put_file("./pod.yaml",
+             "{kind: Pod, apiVersion: v1, metadata: {name: p}, spec: {containers: [{name: c}]}}");
     sweep_both(&fleet_command, WORDS("--cluster", "a.tgz", "pod.yaml"), "none of 1 node admits it");
 }
 
 static void a_must_gather_in_an_archive_is_read_whole_or_not_at_all(void **root)
 {
     enter(*root);
-    lay("top/cluster-scoped-resources/core/nodes/w.yaml",
+    put_file(
+        "top/cluster-scoped-resources/core/nodes/w.yaml",
         "{apiVersion: v1, kind: Node, status: {allocatable: {a.io/vf: '3'}},\n"
         " metadata: {name: w, annotations: {machineconfiguration.openshift.io/currentConfig: rendered}}}");
-    lay("top/cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/rendered.yaml",
-        "spec: {config: {storage: {files: [{path: /etc/kubernetes/kubelet.conf,\n"
-        "  contents: {source: 'data:,topologyManagerPolicy:%20restricted'}}]}}}");
-    lay("top/namespaces/openshift-sriov-network-operator/sriovnetwork.openshift.io/sriovnetworknodestates/"
+    put_file("top/cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/rendered.yaml",
+             "spec: {config: {storage: {files: [{path: /etc/kubernetes/kubelet.conf,\n"
+             "  contents: {source: 'data:,topologyManagerPolicy:%20restricted'}}]}}}");
+    put_file(
+        "top/namespaces/openshift-sriov-network-operator/sriovnetwork.openshift.io/sriovnetworknodestates/"
         "w.yaml",
         "spec: {interfaces: [{pciAddress: '81:00.0', vfGroups: [{resourceName: vf, vfRange: 0-1}]}]}\n"
         "status: {interfaces: [{pciAddress: '81:00.0', Vfs: [{vfID: 1, pciAddress: b}]}]}");
-    lay("top/nodes/w/podresources.json", "{\"pod_resources\": []}");
-    lay("sys/devices/pci0/81:00.0/numa_node", "0\n");
-    lay("./machineinfo.json", "{\"num_cores\": 1, \"topology\": [{\"node_id\": 0, \"memory\": 4294967296,\n"
-                              " \"cores\": [{\"core_id\": 0, \"socket_id\": 0, \"thread_ids\": [0]}]}]}");
+    put_file("top/nodes/w/podresources.json", "{\"pod_resources\": []}");
+    put_file("sys/devices/pci0/81:00.0/numa_node", "0\n");
+    put_file("./machineinfo.json",
+             "{\"num_cores\": 1, \"topology\": [{\"node_id\": 0, \"memory\": 4294967296,\n"
+             " \"cores\": [{\"core_id\": 0, \"socket_id\": 0, \"thread_ids\": [0]}]}]}");
     pack("top/nodes/w/sysinfo.tgz sys machineinfo.json");
     pack("a.tgz top");
     sweep_both(&fleet_command, WORDS("--cluster", "a.tgz", "-o", "json"), "\"policy\":\"restricted\"");

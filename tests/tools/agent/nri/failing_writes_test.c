@@ -171,7 +171,7 @@ static bool play(berth_node *like, size_t at, size_t *hang_ups)
 static void from_registration_to_a_pinned_container(void **state)
 {
     (void)state;
-    berth_node *like = open_small_node();
+    berth_node *like = open_four_cpu_node();
     size_t hang_ups = 0;
     for (size_t at = 1; play(like, at, &hang_ups);)
         at++;

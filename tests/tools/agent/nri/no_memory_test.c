@@ -96,7 +96,7 @@ static void in_each_event_of_a_pods_life(void **state)
     (void)state;
     char folder[] = "/tmp/berth-test-XXXXXX";
     snprintf(no_socket, sizeof no_socket, "%s/none.sock", mkdtemp(folder));
-    berth_node *like = open_small_node();
+    berth_node *like = open_four_cpu_node();
     for (size_t call = 0; call < COUNT_OF(methods); call++) {
         size_t at = 1;
         while (play(like, call, at))

@@ -1,6 +1,6 @@
 #include "tests/tools/agent/nri/told.h"
 
-berth_node *open_small_node(void)
+berth_node *open_four_cpu_node(void)
 {
     return open_node(
         "{kind: Machine, sockets: 1, coresPerNumaNode: 2, threadsPerCore: 2, memoryPerNumaNode: 8Gi}",

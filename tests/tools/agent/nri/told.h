@@ -10,7 +10,7 @@ enum {
 };
 
 /* For its machine and policy, under which such a pinned pod gets CPUs 1 and 3, and the others 0 and 2. */
-berth_node *open_small_node(void);
+berth_node *open_four_cpu_node(void);
 
 /* Gives `specs` a pod, and returns an event about it. The pod, its sandbox and its container all go by
  * `name`. */
