@@ -31,17 +31,20 @@ static void put_identity(struct text *json, const struct api_object *object)
 static berth_status change_fleet(const struct watched *watched, const struct api_object *object,
                                  berth_error *error)
 {
+    berth_fleet *fleet = watched->scheduler->fleet;
+    const char *kind = watched->watcher.kind;
     CLEANUP(text_free) struct text json = {0};
-    if (object->deleted)
+    if (object->deleted) {
         put_identity(&json, object);
-    else if (watched == &watched->scheduler->watched[WATCHED_PODS])
-        put_without_managed_fields(&json, (struct json_span){object->json, object->json + object->length});
-    else /* a report's managedFields tell its age */
-        text_append(&json, object->json, object->length);
-    if (json.failed)
-        return FAIL_MEMORY(error);
-    return (object->deleted ? berth_fleet_delete : berth_fleet_put)(
-        watched->scheduler->fleet, watched->watcher.kind, object->name, json.data, json.length, error);
+        return json.failed ? FAIL_MEMORY(error)
+                           : berth_fleet_delete(fleet, kind, object->name, json.data, json.length, error);
+    }
+    /* A report keeps its managedFields, which tell its age. */
+    if (watched != &watched->scheduler->watched[WATCHED_PODS])
+        return berth_fleet_put(fleet, kind, object->name, object->json, object->length, error);
+    put_without_managed_fields(&json, (struct json_span){object->json, object->json + object->length});
+    return json.failed ? FAIL_MEMORY(error)
+                       : berth_fleet_put(fleet, kind, object->name, json.data, json.length, error);
 }
 
 /* The scheduler writes its reasons into the pod's conditions. So a pod that berth refused before a restart is
