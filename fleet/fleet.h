@@ -3,6 +3,7 @@
 #pragma once
 
 #include "admit/plan/plan.h"
+#include "base/fleet_pod.h"
 #include "fleet/report/report.h"
 
 enum {
@@ -98,11 +99,6 @@ struct berth_fleet {
     berth_verdict verdict;
     struct question questions[KEPT_QUESTIONS];
 };
-
-static inline bool pod_is_on_node(const berth_fleet_pod *pod)
-{
-    return pod->state == BERTH_POD_ASSUMED || pod->state == BERTH_POD_BOUND;
-}
 
 /* nodes.c */
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "admit/node/container_map.h"
+#include "base/amounts.h"
 
 static struct claim_allocations claims_of(const struct admitted_pod *admitted)
 {
@@ -65,10 +66,7 @@ void node_replace_pod(berth_node *node, struct admitted_pod *held, struct admitt
 
 int64_t requested_by(const berth_decision *decision, const char *resource)
 {
-    for (EACH_OF(request, decision->requests, decision->request_count))
-        if (strcmp((*request)->resource, resource) == 0)
-            return (*request)->amount;
-    return 0;
+    return amount_of(decision->requests, decision->request_count, resource);
 }
 
 static int compare_amounts(const void *a, const void *b)

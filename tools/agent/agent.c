@@ -56,7 +56,7 @@ berth_status report_deliver(struct agent *agent, struct rpc_exchange *exchange, 
                             berth_error *error)
 {
     Berth__V1__Report *report = exchange->response;
-    if (out->text.failed || out->scratch.failed)
+    if (output_failed(out))
         return FAIL_MEMORY(error);
     report->output = (char *)text_string(&out->text);
     if (fits_one_message(report)) {

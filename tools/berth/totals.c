@@ -102,11 +102,3 @@ void say_total_name(struct output *out, const struct resource_total *resource_to
     if (resource_total->kind >= TOTAL_CLAIMED)
         say_text(out, FAINT, resource_total->kind == TOTAL_CLAIMED ? " (claims)" : " (shares)");
 }
-
-int64_t amount_of(const berth_amount *const *amounts, size_t count, const char *resource)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(amounts[i]->resource, resource) == 0)
-            return amounts[i]->amount;
-    return 0;
-}

@@ -3,6 +3,7 @@
 
 #include <berth/view.h>
 
+#include "base/amounts.h"
 #include "base/arena.h"
 #include "tools/common/output.h"
 
@@ -40,6 +41,3 @@ void totals_free(struct totals *totals);
 const char *device_total_name(const berth_device_view *device);
 
 void say_total_name(struct output *out, const struct resource_total *resource_total);
-
-/* 0 for a resource that is not listed. */
-int64_t amount_of(const berth_amount *const *amounts, size_t count, const char *resource);

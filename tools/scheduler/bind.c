@@ -3,6 +3,7 @@
  * the earlier ones; and each terminating pod is tried as gone and as still there. */
 #include <string.h>
 
+#include "base/fleet_pod.h"
 #include "base/json_writer.h"
 #include "tools/common/daemon/log.h"
 #include "tools/scheduler/scheduler.h"
@@ -67,14 +68,10 @@ static bool waits_its_turn(const struct scheduler *scheduler, const berth_fleet_
     return bind && !bind->is_sent;
 }
 
-static bool is_on_node(const berth_fleet_pod *pod)
-{
-    return pod->state == BERTH_POD_ASSUMED || pod->state == BERTH_POD_BOUND;
-}
-
 static bool is_awaited(const struct scheduler *scheduler, const berth_fleet_pod *pod)
 {
-    return pod && is_on_node(pod) && !pod->reported && !pod->terminating && !waits_its_turn(scheduler, pod);
+    return pod && pod_is_on_node(pod) && !pod->reported && !pod->terminating &&
+           !waits_its_turn(scheduler, pod);
 }
 
 void bind_node_changed(struct scheduler *scheduler, const char *name)
@@ -185,7 +182,7 @@ static berth_status check_each_way(struct bind *bind, const berth_pod *pod, bert
         size_t count = 0, terminating = 0;
         for (size_t i = 0; i < node->pod_count; i++) {
             const berth_fleet_pod *other = node->pods[i];
-            bool is_terminating = is_on_node(other) && other->terminating;
+            bool is_terminating = pod_is_on_node(other) && other->terminating;
             if (waits_its_turn(bind->scheduler, other) ||
                 (is_terminating && way >> MIN(terminating, MOST_TRIED_BOTH_WAYS - 1) & 1))
                 gone[count++] = other->uid;
@@ -263,8 +260,8 @@ static berth_status send_and_note(struct bind *bind, bool *may_be_bound, berth_e
     pthread_mutex_unlock(&scheduler->lock);
     berth_status status = send_binding(bind, error);
     pthread_mutex_lock(&scheduler->lock);
-    /* libcurl repeats a request when a reused connection dies, so a conflict can be with the first. Any other
-     * means that the pod is bound or on its way out, which the watch will show. */
+    /* A conflict means that the pod is bound or being deleted, and the watch will show which. This very call
+     * may have bound it, since libcurl repeats a request when a reused connection dies. */
     sent->is_confirmed = status == BERTH_OK || status == BERTH_CONFLICT;
     sent->until = deadline_in(BINDING_LIFE_MS);
     *may_be_bound = sent->is_confirmed || status == BERTH_SYSTEM_ERROR || status == BERTH_NO_MEMORY;
