@@ -104,7 +104,7 @@ static bool is_of_group(const struct doc_node *object, const char *group)
     return !slash || (strlen(group) == (size_t)(slash - version) && starts_with(version, group));
 }
 
-static void warn_if_misspelt(const struct input *input, const struct doc_node *object)
+static void warn_if_kind_misspelt(const struct input *input, const struct doc_node *object)
 {
     const char *candidates[COUNT_OF(kinds) + 1] = {0}, **candidate = candidates;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -124,7 +124,7 @@ static berth_status read_object(struct input *input, const struct doc_node *obje
     const struct kind *kind = find_kind(kind_of(input, object));
     const char *name = text_at(doc_get(object, "metadata"), "name");
     if (!kind) {
-        warn_if_misspelt(input, object);
+        warn_if_kind_misspelt(input, object);
         return BERTH_OK;
     }
     if (!is_of_group(object, kind->group)) {

@@ -257,6 +257,14 @@ static berth_status replay_bound_pods(const struct opening *opening, berth_error
     return BERTH_OK;
 }
 
+/* A pod that the node rejects, or cannot take at all, leaves it as it is. */
+static berth_status admit_extra_pod(const struct opening *opening, const berth_pod *pod, berth_error *error)
+{
+    bool admitted;
+    TRY(pod_check_finished(pod, error));
+    return admit(opening, *pod, &admitted, error) == BERTH_NO_MEMORY ? BERTH_NO_MEMORY : BERTH_OK;
+}
+
 berth_status fleet_open(struct opening *opening, berth_error *error)
 {
     TRY(open_best_source(opening, error));
@@ -264,11 +272,8 @@ berth_status fleet_open(struct opening *opening, berth_error *error)
         return BERTH_OK;
     release_ended_pods(opening);
     TRY(replay_bound_pods(opening, error));
-    const berth_pod *with = opening->what_if->with;
-    if (with)
-        TRY(pod_check_finished(with, error));
-    if (with && admit(opening, *with, &(bool){false}, error) == BERTH_NO_MEMORY)
-        return BERTH_NO_MEMORY;
+    if (opening->what_if->with)
+        TRY(admit_extra_pod(opening, opening->what_if->with, error));
     opening->node->reject_unknown_resources = opening->what_if->as_scheduler;
     opening->node->log = *COPY_IN(berth_log, opening->what_if->log);
     return BERTH_OK;

@@ -88,6 +88,7 @@ enum doc_kind scalar_kind(const char *plain)
         const char *number = without_underscores(plain, buffer);
         return is_decimal(number) || parse_prefixed(number, &value) ? DOC_NUMBER : DOC_STRING;
     }
+    /* No word for null, true or false is longer, and most strings are. */
     if (strlen(plain) > strlen("false"))
         return DOC_STRING;
     if (is_one_of(plain, null_words))

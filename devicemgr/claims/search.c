@@ -206,8 +206,9 @@ static enum progress pick_any(struct claim_plan *plan, size_t index)
     struct subrequest *subrequest = &request->subrequests[request->chosen];
     size_t words = plan->catalog->words;
     uint64_t *candidates = request->candidates + request->pick_count * words;
-    for (size_t word = 0; word < (plan->prunes ? words : 0); word++)
-        candidates[word] = of_interest(plan, request, word);
+    if (plan->prunes)
+        for (size_t word = 0; word < words; word++)
+            candidates[word] = of_interest(plan, request, word);
     for (size_t device = next_candidate(plan, request, candidates, first_candidate(request));
          device != NO_BIT; device = next_candidate(plan, request, candidates, device + 1)) {
         if (bits_has(subrequest->pending, device) && !subrequest_evaluate(plan, subrequest, device))

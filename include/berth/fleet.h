@@ -179,7 +179,7 @@ BERTH_API berth_status berth_fleet_ask(berth_fleet *fleet, const char *node_name
 
 /* As berth_fleet_ask with both flags, for `count` nodes. It sets as many `verdicts`, which are valid until
  * this is called again or the fleet changes. A node that has not changed answers from memory for the last 16
- * kinds of pod. */
+ * pod specs. */
 BERTH_API berth_status berth_fleet_ask_each(berth_fleet *fleet, const char *const *node_names, size_t count,
                                             const berth_pod *pod, const berth_verdict **verdicts,
                                             berth_error *error);

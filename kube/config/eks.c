@@ -45,7 +45,6 @@ static void assume_no_change(struct policy_draft *draft, const char *message)
  */
 static void put_parts(struct policy_draft *draft, struct text *kept, const char *text, const char *type)
 {
-
     const char *boundary = strstr(text, "\n--");
     bool in_headers = true, is_wanted = false;
     for (size_t length; *text; text += length + (text[length] == '\n')) {

@@ -233,7 +233,9 @@ static void set_from_flag(struct policy_draft *draft, const struct flag *flag, c
 static void warn_of_wrong_dashes(const struct policy_draft *draft, const struct doc_node *word)
 {
     const char *name = word->text + strspn(word->text, "-\u2013\u2014");
-    for (EACH_OF(flag, flags, name == word->text ? 0 : COUNT_OF(flags)))
+    if (name == word->text)
+        return;
+    for (EACH_OF(flag, flags, COUNT_OF(flags)))
         if (starts_with(name, flag->name) && strchr("=", name[strlen(flag->name)]))
             doc_warn(draft->source, word, "\"%.100s\" is ignored; write it with two hyphens, as --%s",
                      word->text, flag->name);

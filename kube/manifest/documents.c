@@ -89,7 +89,7 @@ static berth_status read_with(const struct kind_reader *reader, struct input *in
     return BERTH_OK;
 }
 
-static void check_group(const struct input *input, const struct manifest *manifest)
+static void warn_of_misspelt_group(const struct input *input, const struct manifest *manifest)
 {
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (readers[i].read && strcmp(manifest->kind, readers[i].kind) == 0)
@@ -112,9 +112,9 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
     bool may_be_storage = may_be_in_group(api_version, STORAGE_GROUP);
     if (may_be_storage && storage_kind_named(manifest->kind) != STORAGE_KIND_COUNT)
         return read_storage_entry(input, manifest);
-    for (enum storage_kind i = 0; may_be_storage && input->reader->takes_volumes && i < STORAGE_KIND_COUNT;
-         i++)
-        *candidate++ = storage_kind_name(i);
+    if (may_be_storage && input->reader->takes_volumes)
+        for (enum storage_kind i = 0; i < STORAGE_KIND_COUNT; i++)
+            *candidate++ = storage_kind_name(i);
     *candidate = NULL;
     const char *meant = near_miss(manifest->kind, candidates);
     const struct doc_node *kind = doc_get(manifest->node, "kind"), *place = kind ? kind : manifest->node;
@@ -127,7 +127,7 @@ static berth_status read_kind(struct input *input, const struct manifest *manife
     /* A slip in the group must not hide an object that pods depend on. */
     if (dra_is_kind(manifest->kind) && strstr(api_version, "k8s.io/"))
         return read_dra_object_entry(input, manifest);
-    check_group(input, manifest);
+    warn_of_misspelt_group(input, manifest);
     return read_custom_workload(input, manifest);
 }
 

@@ -61,7 +61,9 @@ static bool attach_others(struct attaching *attaching)
     const struct seen_user *user = table_get(&snapshot->claim_users, pod->uid);
     if (!user)
         user = table_get(&snapshot->claim_users, pod_key);
-    for (size_t i = 0; user && i < user->claim_count; i++) {
+    if (!user)
+        return true;
+    for (size_t i = 0; i < user->claim_count; i++) {
         const struct seen_claim *claim = user->claims[i];
         if (has_claim(attaching, claim))
             continue;

@@ -23,7 +23,7 @@ struct reading {
     struct start_inputs on_disk;
     berth_error config_problem; /* why `on_disk` has no config */
     struct stat socket;         /* of PodResources, which each kubelet makes anew */
-    bool has_new_kubelet;       /* whose inputs could not be read yet */
+    bool has_new_kubelet;       /* it has restarted, and `in_force` is still the earlier one's */
     char version[64];           /* that `in_force` was read for */
     int64_t next_survey;        /* of the processes and the hardware, whose changes no file event shows */
 };

@@ -52,7 +52,8 @@ berth_status destination_write(struct destination *destination, const char *name
 
 void destination_free(struct destination *destination)
 {
-    for (size_t i = destination->made_count; !destination->complete && i--;)
-        remove(destination->made[i]);
+    if (!destination->complete)
+        for (size_t i = destination->made_count; i--;)
+            remove(destination->made[i]);
     arena_free(&destination->arena);
 }

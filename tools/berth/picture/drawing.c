@@ -237,8 +237,9 @@ static int put_caption(struct text *svg, const struct frame *frame, int width)
         say_unknowns(&words, 2, "Some of this picture is assumed:", frame->view->unknowns);
     svg->failed |= output_failed(&words);
     int y = 36;
-    for (const char *line = svg->failed ? "" : text_string(&words.text); *line;
-         line += strcspn(line, "\n") + 1) {
+    if (svg->failed)
+        return y + MARGIN;
+    for (const char *line = text_string(&words.text); *line; line += strcspn(line, "\n") + 1) {
         y += LINE_HEIGHT;
         text_printf(svg, "<text class='caption' x='%zu' y='%d'>", (strspn(line, " ") - 2) * 5, y);
         put_escapedf(svg, "%.*s", (int)strcspn(line, "\n"), line);

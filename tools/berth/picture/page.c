@@ -114,8 +114,9 @@ static void put_placements(struct text *page, const berth_decision *decision)
 static void put_paragraphs(struct text *page, const struct output *words)
 {
     page->failed |= output_failed(words);
-    for (const char *line = page->failed ? "" : text_string(&words->text); *line;
-         line += strcspn(line, "\n") + 1) {
+    if (page->failed)
+        return;
+    for (const char *line = text_string(&words->text); *line; line += strcspn(line, "\n") + 1) {
         size_t indent = strspn(line, " ");
         bool is_cause = line[indent] == '-';
         text_printf(page, "<p class='%s'>",

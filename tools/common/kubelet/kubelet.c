@@ -6,8 +6,8 @@
 
 #include "tools/common/files.h"
 
-/* Passes on an allocation, and notes that it failed. */
-static void *noted(struct kubelet *kubelet, void *allocated)
+/* Returns `allocated`, and sets `out_of_memory` if it is NULL. */
+static void *note_if_failed(struct kubelet *kubelet, void *allocated)
 {
     kubelet->out_of_memory |= !allocated;
     return allocated;
@@ -16,8 +16,8 @@ static void *noted(struct kubelet *kubelet, void *allocated)
 /* A path of the host as seen from here, or NULL when out of memory. */
 static const char *kubelet_path(struct kubelet *kubelet, const char *path)
 {
-    return noted(kubelet,
-                 arena_printf(&kubelet->arena, "%s%s%s", kubelet->host_root, *path == '/' ? "" : "/", path));
+    return note_if_failed(
+        kubelet, arena_printf(&kubelet->arena, "%s%s%s", kubelet->host_root, *path == '/' ? "" : "/", path));
 }
 
 /* Of the last --root-dir=DIR or --root-dir DIR. */
@@ -43,8 +43,8 @@ static char **read_kubelet_words(struct kubelet *kubelet, const char *path)
     kubelet->out_of_memory |= status == BERTH_NO_MEMORY;
     if (status != BERTH_OK || strcmp(basename(text_string(&line)), "kubelet") != 0)
         return NULL;
-    char *copy = noted(kubelet, arena_copy(&kubelet->arena, line.data, line.length + 1));
-    char **words = noted(kubelet, ARENA_NEW(&kubelet->arena, char *, line.length + 1));
+    char *copy = note_if_failed(kubelet, arena_copy(&kubelet->arena, line.data, line.length + 1));
+    char **words = note_if_failed(kubelet, ARENA_NEW(&kubelet->arena, char *, line.length + 1));
     if (!copy || !words)
         return NULL;
     for (size_t at = 0, count = 0; at < line.length; at += strlen(copy + at) + 1)
@@ -63,7 +63,8 @@ static bool is_same_file(const char *a, const char *b)
 static bool is_on_host(struct kubelet *kubelet, const char *command_line)
 {
     int length = (int)(strlen(command_line) - strlen("cmdline"));
-    const char *root = noted(kubelet, arena_printf(&kubelet->arena, "%.*sroot", length, command_line));
+    const char *root =
+        note_if_failed(kubelet, arena_printf(&kubelet->arena, "%.*sroot", length, command_line));
     struct stat unused;
     return !root || stat(root, &unused) < 0 || is_same_file(root, kubelet_path(kubelet, "/"));
 }
@@ -82,7 +83,8 @@ static void consider_process(struct kubelet *kubelet, const char *command_line)
 
 static bool has_file(struct kubelet *kubelet, const char *folder, const char *name)
 {
-    const char *path = folder ? noted(kubelet, arena_printf(&kubelet->arena, "%s/%s", folder, name)) : NULL;
+    const char *path =
+        folder ? note_if_failed(kubelet, arena_printf(&kubelet->arena, "%s/%s", folder, name)) : NULL;
     return path && may_exist(path);
 }
 
@@ -129,7 +131,8 @@ static const char *find_config_file(struct kubelet *kubelet)
     static const char *const usual[] = {
         "/etc/kubernetes/kubelet/config.json", "/etc/kubernetes/kubelet/kubelet-config.json",
         "/home/kubernetes/kubelet-config.yaml", "/etc/rancher/k3s/config.yaml"};
-    const char *path = noted(kubelet, arena_printf(&kubelet->arena, "%s/config.yaml", kubelet->folder));
+    const char *path =
+        note_if_failed(kubelet, arena_printf(&kubelet->arena, "%s/config.yaml", kubelet->folder));
     bool usual_folder = is_same_file(kubelet->folder, kubelet_path(kubelet, KUBELET_ROOT));
     for (size_t i = 0; usual_folder && i < COUNT_OF(usual) && path && !may_exist(path); i++)
         path = kubelet_path(kubelet, usual[i]);
